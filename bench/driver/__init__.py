@@ -1,0 +1,1 @@
+"""Runs the workloads against libuv and uvrs in turn, and reports the ratios."""
