@@ -8,6 +8,9 @@ STATIC := $(BUILD)/libuv.a
 REFERENCE ?= $(BUILD)/reference
 REFERENCE_LIB := $(REFERENCE)/lib/libuv.so.1
 
+# Real programs that use libuv, for `make apps` and `make bench`.
+APPS ?= $(BUILD)/apps
+
 CARGO ?= cargo
 CONDA ?= micromamba
 CFLAGS ?= -O2 -g

@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.20)
+project(square C)
+include(../harness.cmake)
+
+include(CheckSymbolExists)
+check_symbol_exists(printf stdio.h HAVE_PRINTF)
+check_symbol_exists(no_such_function stdio.h HAVE_NO_SUCH_FUNCTION)
+assert_equal("${HAVE_PRINTF},${HAVE_NO_SUCH_FUNCTION}" "1,")
+
+add_executable(square square.c)
+
+enable_testing()
+add_test(NAME mapped COMMAND assert-mapped)
+foreach(number RANGE 1 32)
+  math(EXPR square "${number} * ${number}")
+  add_test(NAME square-${number} COMMAND square ${number})
+  set_tests_properties(square-${number} PROPERTIES PASS_REGULAR_EXPRESSION "^${square}\n$")
+endforeach()
+add_test(NAME hangs COMMAND sleep 3600)
+set_tests_properties(hangs PROPERTIES TIMEOUT 0.2)
