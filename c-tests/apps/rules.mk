@@ -2,7 +2,7 @@ BIND ?= $(BUILD)/bind9
 
 $(APPS)/bin/node:
 	$(CONDA) create --yes --quiet --prefix $(abspath $(APPS)) -c conda-forge \
-	  libuv=1.52.1 nodejs=26 nvim=0.12 cmake=4 uvloop=0.22
+	  libuv=1.52.1 nodejs=26 nvim=0.12 cmake=4 uvloop=0.22 'python>=3.11'
 
 # Unpacked, never installed, with the libraries that this machine lacks. libuv is not among them.
 $(BIND)/usr/sbin/named:
