@@ -68,3 +68,12 @@ const char* take_notes(void) {
   notes[0] = '\0';
   return taken;
 }
+
+static bool notes_lead_to(const char* expected) {
+  size_t length = strlen(notes);
+  return length == 0 || (strncmp(notes, expected, length) == 0 && expected[length] == ' ');
+}
+
+void run_towards_notes(const char* expected) {
+  while (notes_lead_to(expected) && uv_run(loop, UV_RUN_ONCE) != 0) continue;
+}

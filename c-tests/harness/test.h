@@ -90,6 +90,11 @@ void check_str(const char* file, int line, const char* what, const char* actual,
 __attribute__((format(printf, 1, 2))) void note(const char* format, ...);
 const char* take_notes(void);
 
+// The same, after running the loop for as long as the notes could still become `expected`.
+#define AWAIT_NOTES(expected) (run_towards_notes(expected), CHECK_NOTES(expected))
+
+void run_towards_notes(const char* expected);
+
 // "ok" for 0, the error's name for a negative status, and otherwise the number.
 const char* status_name(int64_t status);
 
