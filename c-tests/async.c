@@ -113,11 +113,17 @@ TEST(async_loses_no_send_among_many_threads_and_handles) {
   for (int i = 0; i < SENDERS; i++) CHECK_OK(uv_thread_join(&threads[i]));
 }
 
-static atomic_uint published, seen;
+static _Alignas(128) atomic_uint published, seen;
 static atomic_bool finished;
 
+// Stores to cache lines that the loop has just read are slow, which widens the race.
+static atomic_uint ballast[24][1040];
+
 static void see_published(uv_async_t* async) {
-  seen = atomic_load_explicit(&published, memory_order_acquire);
+  unsigned latest = atomic_load_explicit(&published, memory_order_acquire);
+  for (size_t i = 0; i < COUNT_OF(ballast); i++)
+    atomic_load_explicit(ballast[i], memory_order_relaxed);
+  seen = latest;
 }
 
 // The second send of each round races the wake-up that the first began. Losing it hangs the test.
@@ -125,10 +131,14 @@ static void publish_between_two_sends(void* unused) {
   uint64_t end = uv_hrtime() + 200 * 1000 * 1000;
   for (unsigned round = 1; uv_hrtime() < end; round++) {
     CHECK_OK(uv_async_send(&a));
-    for (uint64_t until = uv_hrtime() + round * 37 % 20000; uv_hrtime() < until;) continue;
+    for (uint64_t until = uv_hrtime() + round * 37 % (round % 2 ? 3000 : 30000);
+         uv_hrtime() < until;)
+      continue;
+    for (size_t i = 0; i < COUNT_OF(ballast); i++)
+      atomic_store_explicit(ballast[i], round, memory_order_relaxed);
     atomic_store_explicit(&published, round, memory_order_release);
     CHECK_OK(uv_async_send(&a));
-    while (seen != round) sched_yield();
+    while (seen != round) continue;
   }
   finished = true;
   CHECK_OK(uv_async_send(&a));

@@ -169,8 +169,7 @@ TEST(ipc_handle_closed_while_queued_fails_only_its_own_write) {
   CHECK_STR(get(fd_of(&receiver)), "after");
 }
 
-TEST_DIFFERENCE(ipc_gives_every_message_sent_before_a_hang_up,
-                "reports the end after the first handle") {
+TEST(ipc_gives_every_message_sent_before_a_hang_up) {
   open_channel();
   bind_loopback(&passed);
   for (int i = 0; i < 3; i++) CHECK_EQ(try_passing(&sender), 1);

@@ -208,7 +208,7 @@ TEST_DIFFERENCE(poll_reports_a_descriptor_closed_behind_it, "aborts") {
   CHECK_NOTES("EBADF");
 }
 
-TEST_DIFFERENCE(poll_start_refuses_bad_arguments, "fails an assertion or calls NULL") {
+TEST_DIFFERENCE(poll_start_refuses_bad_arguments, "accepts them") {
   watch_lasting_socket(&watcher, 0, note_poll);
   CHECK_EQ(uv_poll_start(&watcher, UV_READABLE | 0x100, note_poll), UV_EINVAL);
   CHECK_EQ(uv_poll_start(&watcher, UV_WRITABLE, NULL), UV_EINVAL);

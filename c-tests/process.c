@@ -119,7 +119,7 @@ TEST(process_exec_errors_are_returned_at_once_and_leave_no_child) {
   CHECK(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD);
 }
 
-TEST_DIFFERENCE(process_refuses_bad_options, "fails an assertion or ignores them") {
+TEST_DIFFERENCE(process_refuses_bad_options, "ignores unknown flags") {
   CHECK_STR(OUTCOME(.file = "true", .flags = 1u << 20), "EINVAL");
   CHECK_STR(outcome(uv_spawn(loop, &child, &(uv_process_options_t){0})), "EINVAL");
 }

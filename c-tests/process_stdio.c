@@ -190,7 +190,7 @@ TEST(stdio_that_makes_no_sense_is_refused_and_leaks_nothing) {
 }
 
 TEST_DIFFERENCE(stdio_pipe_that_is_already_open_starts_no_child,
-                "starts the child and corrupts its lists") {
+                "returns the error with the child running") {
   close_later(open_pipe(&output, SOCK_STREAM, 0));
   CHECK_EQ(shell("", STDIO(IGNORED, {UV_CREATE_PIPE | UV_WRITABLE_PIPE, {STREAM(&output)}})),
            UV_EBUSY);

@@ -191,8 +191,7 @@ TEST_DIFFERENCE(signal_burst_does_not_hide_a_childs_exit, "never calls exit_cb")
   AWAIT_NOTES("exit:0");
 }
 
-TEST_DIFFERENCE(signal_start_refuses_a_closing_handle,
-                "fails an assertion or keeps the closed handle") {
+TEST_DIFFERENCE(signal_start_refuses_a_closing_handle, "starts it") {
   CHECK_OK(uv_signal_init(loop, &a));
   uv_close(HANDLE(&a), NULL);
   CHECK_EQ(uv_signal_start(&a, note_signal, SIGUSR1), UV_EINVAL);

@@ -48,8 +48,7 @@ TEST(read_gives_data_before_the_end_of_a_pipe) {
   check_data_then_end(&stream, fds[1]);
 }
 
-TEST_DIFFERENCE(read_gives_every_message_before_the_end,
-                "takes a short read before a hang-up for the end") {
+TEST(read_gives_every_message_before_the_end) {
   peer = open_pipe(&stream, SOCK_SEQPACKET, 0);
   put(peer, "one");
   put(peer, "two");
@@ -200,14 +199,15 @@ static void stop_while_allocating(uv_handle_t* handle, size_t suggested, uv_buf_
   note("stopped");
 }
 
-static void note_any_read(uv_stream_t* from, ssize_t count, const uv_buf_t* buffer) {
+// The read may still be delivered or be left with the kernel; this makes the two alike.
+static void put_back(uv_stream_t* from, ssize_t count, const uv_buf_t* buffer) {
   if (count > 0) put(peer, "kept");
 }
 
 TEST_DIFFERENCE(read_stop_inside_the_allocation_callback_loses_nothing,
                 "calls a NULL read callback") {
   open_stream();
-  CHECK_OK(uv_read_start(STREAM(&stream), stop_while_allocating, note_any_read));
+  CHECK_OK(uv_read_start(STREAM(&stream), stop_while_allocating, put_back));
   put(peer, "kept");
   AWAIT_NOTES("stopped");
   start_reading(&stream);

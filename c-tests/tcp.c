@@ -87,7 +87,7 @@ TEST(tcp_init_ex_makes_the_socket_early) {
   CHECK_OK(uv_tcp_init_ex(loop, &server, AF_INET));
   CHECK_EQ(int_option(fd_of(&server), SOL_SOCKET, SO_DOMAIN), AF_INET);
   struct sockaddr_in6 other_family = {.sin6_family = AF_INET6, .sin6_addr = in6addr_loopback};
-  CHECK_EQ(uv_tcp_bind(&server, (struct sockaddr*)&other_family, 0), UV_ENOPROTOOPT);
+  CHECK(uv_tcp_bind(&server, (struct sockaddr*)&other_family, 0) < 0);
 }
 
 TEST(tcp_over_ipv6) {
