@@ -25,6 +25,15 @@ COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -pthread $(CFLAGS
 
 all: $(SHARED) $(STATIC) ## Build libuv.so.1 and libuv.a in build/
 
+SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
+
+$(SHARED) $(STATIC) &: $(SOURCES)
+	$(CARGO) build --release --locked
+	mkdir -p $(BUILD)
+	install -m 755 target/release/libuv.so $(SHARED)
+	install -m 644 target/release/libuv.a $(STATIC)
+	ln -sf libuv.so.1 $(BUILD)/libuv.so
+
 $(BUILD)/reference/lib/libuv.so.1:
 	$(CONDA) create --yes --quiet --prefix $(abspath $(BUILD)/reference) -c conda-forge libuv=1.52.1
 

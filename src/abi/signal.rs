@@ -1,0 +1,24 @@
+//! Signal handles.
+
+use core::cell::Cell;
+use core::ffi::c_int;
+
+use super::{Handle, Letter};
+use crate::raw::{Link, Private, Ptr, extends, has};
+
+/// Turns a signal into a callback on the loop's thread.
+#[doc(alias = "uv_signal_t", alias = "struct uv_signal_s")]
+#[repr(C)]
+pub struct Signal {
+    pub base: Handle,
+    pub signal_cb: Cell<SignalCb>,
+    /// The signal being watched, or 0. Read-only.
+    pub signum: Cell<c_int>,
+    pub(crate) is_one_shot: Cell<bool>,
+    pub(crate) letter: Private<Letter, 5>,
+}
+extends!(Signal: Handle);
+has!(Signal: Link = base.link, Letter = letter);
+
+#[doc(alias = "uv_signal_cb")]
+pub type SignalCb = Option<extern "C" fn(handle: Ptr<Signal>, signum: c_int)>;

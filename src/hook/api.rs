@@ -1,0 +1,65 @@
+use core::ffi::c_int;
+
+use super::{init, start, stop};
+use crate::abi::{Check, CheckCb, Idle, IdleCb, Loop, Prepare, PrepareCb};
+use crate::raw::{Ptr, Status};
+
+/// Initialises an idle handle, stopped.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_idle_init(r#loop: Ptr<Loop>, idle: Ptr<Idle>) -> c_int {
+    init(idle, r#loop).status()
+}
+
+/// Runs `cb` on every iteration, and keeps the loop from waiting.
+/// A handle that is already started keeps its callback.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_idle_start(idle: Ptr<Idle>, cb: IdleCb) -> c_int {
+    start(idle, cb).status()
+}
+
+/// Stops an idle handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_idle_stop(idle: Ptr<Idle>) -> c_int {
+    stop(idle.handle());
+    0
+}
+
+/// Initialises a prepare handle, stopped.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_prepare_init(r#loop: Ptr<Loop>, prepare: Ptr<Prepare>) -> c_int {
+    init(prepare, r#loop).status()
+}
+
+/// Runs `cb` on every iteration, just before the loop waits.
+/// A handle that is already started keeps its callback.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_prepare_start(prepare: Ptr<Prepare>, cb: PrepareCb) -> c_int {
+    start(prepare, cb).status()
+}
+
+/// Stops a prepare handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_prepare_stop(prepare: Ptr<Prepare>) -> c_int {
+    stop(prepare.handle());
+    0
+}
+
+/// Initialises a check handle, stopped.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_check_init(r#loop: Ptr<Loop>, check: Ptr<Check>) -> c_int {
+    init(check, r#loop).status()
+}
+
+/// Runs `cb` on every iteration, just after the loop has handled I/O.
+/// A handle that is already started keeps its callback.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_check_start(check: Ptr<Check>, cb: CheckCb) -> c_int {
+    start(check, cb).status()
+}
+
+/// Stops a check handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_check_stop(check: Ptr<Check>) -> c_int {
+    stop(check.handle());
+    0
+}

@@ -1,0 +1,34 @@
+//! libuv 1.52.1, written anew in Rust.
+//!
+//! The crate is built in floors, and imports point down only. `docs/architecture.md` is the tour.
+
+#![cfg_attr(not(test), no_std)]
+#![cfg_attr(test, allow(clippy::disallowed_methods, clippy::disallowed_macros))]
+
+extern crate alloc;
+
+// The loop's phases, its set-up and tear-down, and what concerns the library as a whole.
+mod library;
+mod run;
+
+// Features: each holds safe logic and an `api` of thin exports.
+mod hook;
+mod poll;
+mod pool;
+mod process;
+mod signal;
+mod stream;
+mod timer;
+mod wake;
+
+// What features share.
+mod reactor;
+
+// The types that C sees.
+mod abi;
+
+// System calls, and the memory that C owns.
+#[allow(unsafe_code)]
+mod raw;
+#[allow(unsafe_code)]
+mod sys;

@@ -1,0 +1,62 @@
+//! What concerns the library as a whole: its version, its errors, its allocator and its end.
+
+#[allow(unsafe_code)]
+mod api;
+
+use core::ffi::{CStr, c_int};
+
+use crate::pool;
+use crate::raw::Error;
+use crate::sys::Lock;
+
+/// The version of libuv that this library stands in for.
+const VERSION: [u32; 3] = [1, 52, 1];
+const VERSION_TEXT: &CStr = c"1.52.1";
+
+/// Releases what outlives loops. It also runs at exit, so that no write in flight is lost.
+extern "C" fn shut_down() {
+    pool::shut_down();
+}
+
+const UNKNOWN: &CStr = c"Unknown system error";
+
+/// [`UNKNOWN`], a space, an `int` and a NUL.
+type UnknownText = [u8; 36];
+
+/// What `lookup` says of `code`, or else a text that gives the number, made in `room`.
+fn describe(
+    code: c_int,
+    lookup: fn(Error) -> Option<&'static CStr>,
+    room: &mut UnknownText,
+) -> &CStr {
+    if let Some(text) = Error::from_code(code).and_then(lookup) {
+        return text;
+    }
+    let digits = (0..=code.unsigned_abs().checked_ilog10().unwrap_or(0))
+        .rev()
+        .map(|place| b'0' + (code.unsigned_abs() / 10u32.pow(place) % 10) as u8);
+    let sign = (code < 0).then_some(b'-');
+    let text = UNKNOWN.to_bytes().iter().copied().chain([b' ']).chain(sign).chain(digits);
+    room.iter_mut().zip(text.chain(core::iter::repeat(0))).for_each(|(slot, byte)| *slot = byte);
+    CStr::from_bytes_until_nul(room).unwrap_or(UNKNOWN)
+}
+
+/// Texts for unknown codes, which must last for ever. libuv leaks one on every call.
+static REMEMBERED: Lock<[UnknownText; 64]> = Lock::new([[0; _]; _]);
+
+/// Like [`describe`], with a text that is never freed. When the room runs out it has no number.
+fn describe_for_ever(code: c_int, lookup: fn(Error) -> Option<&'static CStr>) -> crate::raw::Str {
+    let mut text = [0; _];
+    let description = describe(code, lookup, &mut text).into();
+    if text[0] == 0 {
+        return description;
+    }
+    let mut remembered = REMEMBERED.lock();
+    let Some(slot) = remembered.iter_mut().find(|slot| **slot == text || slot[0] == 0) else {
+        return UNKNOWN.into();
+    };
+    if slot[0] == 0 {
+        *slot = text;
+    }
+    CStr::from_bytes_until_nul(slot).ok().into()
+}

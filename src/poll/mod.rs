@@ -1,0 +1,79 @@
+//! Poll handles.
+
+#[allow(unsafe_code)]
+mod api;
+
+use core::cell::Cell;
+use core::ffi::c_int;
+
+use crate::abi::{HandleKind, Loop, Poll, PollCb, PollEvents, Watcher};
+use crate::raw::{Error, Ptr, Result};
+use crate::sys::fd::Fd;
+use crate::sys::poller::Events;
+
+const EQUIVALENTS: [(PollEvents, Events); 4] = [
+    (PollEvents::READABLE, Events::READABLE),
+    (PollEvents::WRITABLE, Events::WRITABLE),
+    (PollEvents::DISCONNECT, Events::PEER_CLOSED),
+    (PollEvents::PRIORITIZED, Events::URGENT),
+];
+
+impl Ptr<Poll> {
+    fn init(self, event_loop: Ptr<Loop>, fd: Fd) -> Result {
+        event_loop.reactor.watchers.ensure_unwatched(fd)?;
+        event_loop.poller().probe(fd)?;
+        fd.set_nonblocking(true)?;
+        self.init_handle(event_loop, HandleKind::Poll, |base| Poll {
+            base,
+            poll_cb: Cell::new(None),
+            io_watcher: Watcher::new(on_ready, fd),
+        });
+        Ok(())
+    }
+
+    fn start(self, wanted: c_int, callback: PollCb) -> Result {
+        self.ensure_open()?;
+        let wanted = PollEvents::from_bits(wanted.cast_unsigned()).ok_or(Error::EINVAL)?;
+        if !self.is_active() {
+            self.r#loop.reactor.watchers.ensure_unwatched(self.fd()?)?;
+        }
+        if wanted.is_empty() {
+            self.stop();
+            return Ok(());
+        }
+        self.poll_cb.set(Some(callback.ok_or(Error::EINVAL)?));
+        let events = EQUIVALENTS.iter().filter(|(ours, _)| wanted.contains(*ours));
+        self.watcher().renew(self.r#loop, events.map(|(_, kernel)| *kernel).collect());
+        self.activate();
+        Ok(())
+    }
+
+    pub fn stop(self) {
+        self.watcher().detach(self.r#loop);
+        self.deactivate();
+    }
+}
+
+fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
+    let poll = watcher.whole::<Poll>();
+    let outcome = outcome.and_then(|mut events| {
+        // The program learns of a bare condition from the read or write that it tries next.
+        if events == Events::ERROR || events == Events::HANG_UP {
+            events |= watcher.wanted();
+        }
+        // sysfs announces a change as an error together with urgent data.
+        let has_failed = events.contains(Events::ERROR) && !events.contains(Events::URGENT);
+        if has_failed { Err(Error::EBADF) } else { Ok(events) }
+    });
+    match outcome {
+        Ok(events) => {
+            let ready = EQUIVALENTS.iter().filter(|(_, kernel)| events.contains(*kernel));
+            let ready: PollEvents = ready.map(|(ours, _)| *ours).collect();
+            poll.call(poll.poll_cb.get(), (0, ready.bits().cast_signed()));
+        }
+        Err(error) => {
+            poll.stop();
+            poll.call(poll.poll_cb.get(), (error.code(), 0));
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The thread pool, which all loops share, and `uv_queue_work`.
+//!
+//! From [`Ptr::submit`] until its letter is back in the loop's inbox, a request belongs to the
+//! pool; the loop's thread touches only its `stage`, and only under the pool's lock.
+
+#[allow(unsafe_code)]
+mod api;
+mod crew;
+mod lifetime;
+mod worker;
+
+pub use lifetime::shut_down;
+
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::abi::{Errand, Job, Letter, Loop, Request, Steps, Topic, Work};
+use crate::raw::{Error, Has, Mailbox, Ptr, Result, Status};
+use crate::sys::Lock;
+use crew::Crew;
+
+/// New jobs. It is armed while no worker is about to look at it.
+static INTAKE: Mailbox<Letter> = Mailbox::new();
+static CREW: Lock<Crew> = Lock::new(Crew::new());
+
+/// A type of request that runs on the pool.
+pub trait Task: Has<Request> + Sized {
+    /// Lookups can block for long, so they may occupy only half the threads.
+    const IS_LOOKUP: bool = false;
+
+    /// Does the work, on one of the pool's threads.
+    fn run(request: Ptr<Self>);
+
+    /// Calls back, on the loop's thread. The only error is `ECANCELED`, when `run` was not called.
+    fn finish(request: Ptr<Self>, outcome: Result);
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    /// It never went to the pool.
+    Home = 0,
+    Queued,
+    Started,
+    Cancelled,
+}
+
+impl<T: Task> Ptr<T> {
+    /// Queues an initialised request. Fails only if the pool can get no thread at all.
+    pub fn submit(self, event_loop: Ptr<Loop>) -> Result {
+        lifetime::ensure_started()?;
+        let job = self.entrust(event_loop);
+        job.set_stage(Stage::Queued);
+        event_loop.active_reqs.in_pool.update(|count| count + 1);
+        INTAKE.send(job.part(), crew::summon_if_needed);
+        Ok(())
+    }
+
+    /// Schedules the callback of a request whose work has been done on the spot.
+    pub fn submit_as_done(self, event_loop: Ptr<Loop>) {
+        self.entrust(event_loop).send_home();
+    }
+
+    fn entrust(self, home: Ptr<Loop>) -> Ptr<Job> {
+        let steps = &const {
+            Steps {
+                run: |request| T::run(request.whole()),
+                finish: |request, outcome| T::finish(request.whole(), outcome),
+                is_lookup: T::IS_LOOKUP,
+            }
+        };
+        self.accept_on(home);
+        let job = self.request().part::<Job>();
+        job.errand.set(Some(Errand { steps, home }));
+        job
+    }
+}
+
+impl Ptr<Job> {
+    fn errand(self) -> Errand {
+        self.errand.get().expect("a job in the pool was submitted")
+    }
+
+    fn set_stage(self, stage: Stage) {
+        self.stage.store(stage as u8, Relaxed);
+    }
+
+    fn is_at(self, stage: Stage) -> bool {
+        self.stage.load(Relaxed) == stage as u8
+    }
+
+    /// The pool's last use of the job.
+    fn send_home(self) {
+        self.errand().home.reactor.inbox.post(self.part());
+    }
+}
+
+/// Whether every job that `event_loop` gave the pool has been run, so none can be overtaken.
+pub fn is_idle_for(event_loop: &Loop) -> bool {
+    event_loop.active_reqs.in_pool.get() == 0
+}
+
+/// Takes a job that has not started out of the queue. Its callback gets `ECANCELED`.
+pub fn cancel(request: Ptr<Request>) -> Result {
+    let job = request.part::<Job>();
+    if !job.is_at(Stage::Queued) {
+        return Err(Error::EBUSY);
+    }
+    CREW.lock().withdraw(job)?;
+    job.send_home();
+    Ok(())
+}
+
+/// Calls back the jobs that have come home.
+pub fn run_finished(event_loop: Ptr<Loop>) {
+    event_loop.reactor.inbox.about(Topic::JobDone).drain(|letter| {
+        let job = letter.whole::<Job>();
+        let outcome = if job.is_at(Stage::Cancelled) { Err(Error::ECANCELED) } else { Ok(()) };
+        if !job.is_at(Stage::Home) {
+            event_loop.active_reqs.in_pool.update(|count| count - 1);
+        }
+        let request = job.whole::<Request>();
+        request.retire_from(event_loop);
+        (job.errand().steps.finish)(request, outcome);
+    });
+}
+
+impl Task for Work {
+    fn run(work: Ptr<Self>) {
+        work.call(work.work_cb.get(), ());
+    }
+
+    fn finish(work: Ptr<Self>, outcome: Result) {
+        work.call(work.after_work_cb.get(), (outcome.status(),));
+    }
+}

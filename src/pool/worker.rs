@@ -1,0 +1,79 @@
+//! A thread of the pool.
+
+use core::cell::Cell;
+use core::ffi::c_void;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use super::crew::{NAP, Progress, Step};
+use super::{CREW, INTAKE};
+use crate::abi::Spinner;
+use crate::raw::{Link, Ptr, has};
+use crate::sys::{futex, thread};
+
+const ASLEEP: u32 = 0;
+const SUMMONED: u32 = 1;
+
+/// What the crew knows of a worker. The pool's lock guards the cells.
+#[derive(Default)]
+pub struct Sleeper {
+    pub link: Link,
+    /// When it was last summoned, or began to nap.
+    pub fell_behind: Cell<Progress>,
+    /// The pool's count of jobs when it started its last one.
+    pub last_job: Cell<u64>,
+    alarm: AtomicU32,
+}
+has!(Sleeper: Link = link);
+
+impl Ptr<Sleeper> {
+    pub fn lie_down(self) -> Self {
+        self.alarm.store(ASLEEP, Relaxed);
+        self
+    }
+
+    pub fn summon(self) {
+        self.alarm.store(SUMMONED, Release);
+    }
+
+    pub fn is_summoned(self) -> bool {
+        self.alarm.load(Acquire) == SUMMONED
+    }
+
+    /// Follows [`Self::summon`], once the lock is released. It uses only the address.
+    pub fn wake(self) {
+        futex::wake_one(&self.alarm);
+    }
+}
+
+pub extern "C" fn main(_: *mut c_void) {
+    // The name is only for people.
+    let _ = thread::set_name(c"libuv-worker");
+    let (sleeper, spinner) = (Sleeper::default(), Spinner::default());
+    let me = Ptr::to(&sleeper);
+    let mut step = Step::Search;
+    loop {
+        let mut crew = CREW.lock();
+        let previous = step;
+        step = crew.next_step(me, previous);
+        let summoned = crew.keep_a_lookout();
+        drop(crew);
+        // Only now, so that a job submitted in reply finds the lookout at its post.
+        if let Step::Run(finished) = previous {
+            finished.send_home();
+        }
+        summoned.inspect(|sleeper| sleeper.wake());
+
+        match step {
+            Step::Run(job) => (job.errand().steps.run)(job.whole()),
+            Step::Search => _ = spinner.spin_until(|| INTAKE.has_mail()),
+            Step::Nap => futex::wait(&me.alarm, ASLEEP, Some(NAP)),
+            Step::Sleep => {
+                while !me.is_summoned() {
+                    futex::wait(&me.alarm, ASLEEP, None);
+                }
+            }
+            Step::Exit => return,
+        }
+    }
+}

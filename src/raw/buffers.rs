@@ -1,0 +1,131 @@
+//! The caller's bytes: described here, moved only by the kernel.
+
+use alloc::vec::Vec;
+use core::ffi::c_char;
+
+use super::{Result, heap};
+
+/// A range of the caller's memory. It has the layout of `struct iovec`.
+#[doc(alias = "uv_buf_t", alias = "struct uv_buf_t")]
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Buf {
+    pub base: *mut c_char,
+    pub len: usize,
+}
+
+impl Buf {
+    pub const EMPTY: Self = Self { base: core::ptr::null_mut(), len: 0 };
+
+    /// Whether an allocation callback that left this behind declined to give memory.
+    pub fn is_missing(self) -> bool {
+        self.base.is_null() || self.len == 0
+    }
+
+    /// What is left after the first `count` bytes.
+    pub fn skip(self, count: usize) -> Self {
+        Self { base: self.base.wrapping_add(count), len: self.len - count }
+    }
+}
+
+pub fn total_len(bufs: &[Buf]) -> usize {
+    bufs.iter().fold(0, |total, buf| total.saturating_add(buf.len))
+}
+
+/// A C array as a slice. A null one is empty.
+///
+/// # Safety
+///
+/// An array that is not null has `count` items, which stay unchanged for `'a`.
+pub unsafe fn slice_from_c<'a, T>(items: *const T, count: usize) -> &'a [T] {
+    // SAFETY: as documented above.
+    if items.is_null() { &[] } else { unsafe { core::slice::from_raw_parts(items, count) } }
+}
+
+const INLINE: usize = 4;
+
+/// A request's own copy of the caller's array, which shrinks as bytes are transferred.
+pub enum Buffers {
+    Few { bufs: [Buf; INLINE], first: u8, end: u8 },
+    Many { bufs: Vec<Buf>, first: usize },
+}
+
+impl Buffers {
+    #[inline]
+    pub fn copy_of(originals: &[Buf]) -> Result<Self> {
+        if originals.len() > INLINE {
+            return Ok(Self::Many {
+                bufs: heap::try_collect(originals.iter().copied())?,
+                first: 0,
+            });
+        }
+        let bufs = core::array::from_fn(|i| originals.get(i).copied().unwrap_or(Buf::EMPTY));
+        Ok(Self::Few { bufs, first: 0, end: originals.len() as u8 })
+    }
+
+    pub fn remaining(&self) -> &[Buf] {
+        match self {
+            Self::Few { bufs, first, end } => &bufs[usize::from(*first)..usize::from(*end)],
+            Self::Many { bufs, first } => &bufs[*first..],
+        }
+    }
+
+    /// Drops up to `count` bytes from the front, with any empty buffers that follow them, and
+    /// returns how many it dropped.
+    pub fn advance(&mut self, count: usize) -> usize {
+        let mut left = count;
+        let mut consume = |bufs: &mut [Buf]| {
+            let mut finished = 0;
+            for buf in bufs {
+                let taken = left.min(buf.len);
+                left -= taken;
+                *buf = buf.skip(taken);
+                if buf.len > 0 {
+                    break;
+                }
+                finished += 1;
+            }
+            finished
+        };
+        match self {
+            Self::Few { bufs, first, end } => {
+                *first += consume(&mut bufs[usize::from(*first)..usize::from(*end)]) as u8;
+            }
+            Self::Many { bufs, first } => *first += consume(&mut bufs[*first..]),
+        }
+        count - left
+    }
+}
+
+impl Default for Buffers {
+    fn default() -> Self {
+        Self::Many { bufs: Vec::new(), first: 0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn addresses(bufs: &[Buf]) -> Vec<usize> {
+        bufs.iter().flat_map(|buf| buf.base.addr()..buf.base.addr() + buf.len).collect()
+    }
+
+    #[test]
+    fn advances_like_a_flat_list_of_bytes() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let originals: Vec<_> = (0..random.usize(0..9))
+                .map(|i| Buf { base: (i * 100) as *mut c_char, len: random.usize(0..4) })
+                .collect();
+            let mut model = addresses(&originals);
+            let mut buffers = Buffers::copy_of(&originals).unwrap();
+            while !buffers.remaining().is_empty() {
+                let count = random.usize(0..6);
+                assert_eq!(buffers.advance(count), model.drain(..count.min(model.len())).count());
+                assert_eq!(addresses(buffers.remaining()), model);
+                assert_eq!(buffers.remaining().is_empty(), model.is_empty());
+            }
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! An intrusive, circular, doubly linked list.
+//!
+//! The caller owns the items, so joining a list must not allocate, and a callback may stop any
+//! handle, so leaving one must not need to know which list that is.
+
+use core::cell::Cell;
+use core::marker::PhantomData;
+
+use super::{Has, Ptr};
+
+/// An item's place in a list. `Role` tells apart the links of an item that has several.
+#[repr(C)]
+pub struct Link<Role = ()> {
+    pub(super) next: Cell<Option<Ptr<Self>>>,
+    prev: Cell<Option<Ptr<Self>>>,
+    role: PhantomData<Role>,
+}
+
+impl<Role> Link<Role> {
+    pub const fn new() -> Self {
+        Self { next: Cell::new(None), prev: Cell::new(None), role: PhantomData }
+    }
+
+    pub fn is_linked(&self) -> bool {
+        self.prev.get().is_some()
+    }
+
+    /// Leaves the list that this is in, if any. Returns whether that made the list empty.
+    pub fn unlink(&self) -> bool {
+        let Some(prev) = self.prev.take() else { return false };
+        let Some(next) = self.next.take() else { return false };
+        join(prev, next);
+        prev == next
+    }
+}
+
+impl<Role> Default for Link<Role> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+fn join<Role>(prev: Ptr<Link<Role>>, next: Ptr<Link<Role>>) {
+    prev.next.set(Some(next));
+    next.prev.set(Some(prev));
+}
+
+/// A list of `T`. It may be moved only before its first use.
+#[repr(C)]
+pub struct List<T, Role = ()> {
+    /// Null links stand for links to the head itself, so that a new list needs no address.
+    head: Link<Role>,
+    items: PhantomData<Ptr<T>>,
+}
+
+impl<T, Role> Default for List<T, Role> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T, Role> List<T, Role> {
+    pub const fn new() -> Self {
+        Self { head: Link::new(), items: PhantomData }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.front_link() == self.end()
+    }
+
+    /// Moves all of `other` to the back of this list.
+    pub fn append(&self, other: &Self) {
+        if !other.is_empty() {
+            join(self.back_link(), other.front_link());
+            join(other.back_link(), self.end());
+            join(other.end(), other.end());
+        }
+    }
+
+    fn end(&self) -> Ptr<Link<Role>> {
+        Ptr::to(&self.head)
+    }
+
+    fn front_link(&self) -> Ptr<Link<Role>> {
+        self.head.next.get().unwrap_or(self.end())
+    }
+
+    fn back_link(&self) -> Ptr<Link<Role>> {
+        self.head.prev.get().unwrap_or(self.end())
+    }
+}
+
+impl<T: Has<Link<Role>>, Role> List<T, Role> {
+    pub fn front(&self) -> Option<Ptr<T>> {
+        self.item(self.front_link())
+    }
+
+    pub fn back(&self) -> Option<Ptr<T>> {
+        self.item(self.back_link())
+    }
+
+    /// The item after `item`, which is in this list.
+    pub fn after(&self, item: Ptr<T>) -> Option<Ptr<T>> {
+        self.item(item.part::<Link<Role>>().next.get()?)
+    }
+
+    pub fn push_front(&self, item: Ptr<T>) {
+        Self::insert(self.end(), item, self.front_link());
+    }
+
+    pub fn push_back(&self, item: Ptr<T>) {
+        Self::insert(self.back_link(), item, self.end());
+    }
+
+    pub fn pop_front(&self) -> Option<Ptr<T>> {
+        let item = self.front()?;
+        item.part::<Link<Role>>().unlink();
+        Some(item)
+    }
+
+    /// The items, front to back. Only the one just yielded may leave the list meanwhile.
+    pub fn iter(&self) -> impl Iterator<Item = Ptr<T>> {
+        let mut next = self.front();
+        core::iter::from_fn(move || next.inspect(|&item| next = self.after(item)))
+    }
+
+    /// Removes and visits each item that is in the list now. `visit` may change the list freely:
+    /// an item that it removes is not visited, and one that it adds waits for the next time.
+    #[inline]
+    pub fn drain(&self, mut visit: impl FnMut(Ptr<T>)) {
+        if self.is_empty() {
+            return;
+        }
+        let batch = Self::new();
+        batch.append(self);
+        while let Some(item) = batch.pop_front() {
+            visit(item);
+        }
+    }
+
+    /// Like [`List::drain`], but each item is back in the list by the time that it is visited.
+    #[inline]
+    pub fn cycle(&self, mut visit: impl FnMut(Ptr<T>)) {
+        self.drain(|item| {
+            self.push_back(item);
+            visit(item);
+        });
+    }
+
+    /// A stable merge sort, which takes one pass over a list that is in order already.
+    pub fn sort_by_key<Key: Ord>(&self, key: impl Fn(Ptr<T>) -> Key + Copy) {
+        if self.iter().is_sorted_by_key(key) {
+            return;
+        }
+        let (left, right) = (Self::new(), Self::new());
+        for item in self.iter().take(self.iter().count() / 2) {
+            item.part::<Link<Role>>().unlink();
+            left.push_back(item);
+        }
+        right.append(self);
+        left.sort_by_key(key);
+        right.sort_by_key(key);
+        while let (Some(a), Some(b)) = (left.front(), right.front()) {
+            let least = if key(a) <= key(b) { a } else { b };
+            least.part::<Link<Role>>().unlink();
+            self.push_back(least);
+        }
+        self.append(&left);
+        self.append(&right);
+    }
+
+    fn insert(prev: Ptr<Link<Role>>, item: Ptr<T>, next: Ptr<Link<Role>>) {
+        debug_assert!(!item.part::<Link<Role>>().is_linked());
+        join(prev, item.part());
+        join(item.part(), next);
+    }
+
+    fn item(&self, link: Ptr<Link<Role>>) -> Option<Ptr<T>> {
+        (link != self.end()).then(|| link.whole())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::raw::has;
+
+    struct Item {
+        id: usize,
+        link: Link,
+    }
+    has!(Item: Link = link);
+
+    #[test]
+    fn behaves_like_two_vectors() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let items: Vec<_> = (0..40).map(|id| Item { id, link: Link::new() }).collect();
+        let lists = [List::<Item>::new(), List::new()];
+        let mut models = [Vec::<usize>::new(), Vec::new()];
+        for _ in 0..50_000 {
+            let (item, side) = (Ptr::to(&items[random.usize(..items.len())]), random.usize(..2));
+            let emptied = models.iter().any(|model| model == &[item.id]);
+            assert_eq!(item.link.unlink(), emptied);
+            models.iter_mut().for_each(|model| model.retain(|&id| id != item.id));
+            let (list, model) = (&lists[side], &mut models[side]);
+            match random.u8(..20) {
+                0 => {
+                    list.append(&lists[1 - side]);
+                    let moved = core::mem::take(&mut models[1 - side]);
+                    models[side].extend(moved);
+                }
+                1 => {
+                    list.sort_by_key(|item| item.id % 7);
+                    model.sort_by_key(|id| id % 7);
+                }
+                2 => {
+                    let expected = (!model.is_empty()).then(|| model.remove(0));
+                    assert_eq!(list.pop_front().map(|item| item.id), expected);
+                }
+                3..10 => {
+                    list.push_front(item);
+                    model.insert(0, item.id);
+                }
+                _ => {
+                    list.push_back(item);
+                    model.push(item.id);
+                }
+            }
+            for (list, model) in lists.iter().zip(&models) {
+                assert_eq!(&list.iter().map(|item| item.id).collect::<Vec<_>>(), model);
+                assert_eq!(list.back().map(|item| item.id), model.last().copied());
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The memory that C owns, made usable from safe Rust.
+//!
+//! # The contract
+//!
+//! C allocates every handle and request, re-enters the library from callbacks, and may free an
+//! object in its last callback. No borrow checker can see that, so [`Ptr`], [`Str`] and [`Buf`] are
+//! safe by a contract private to this crate, not by proof:
+//!
+//! 1. The caller keeps libuv's rules: what it passes is valid, and stays in place until its last
+//!    callback.
+//! 2. Shared objects hold `Cell`s, or atomics where threads meet. Nobody forms a `&mut` to one.
+//! 3. Whatever can reach a callback takes its `Ptr` by value and holds no borrow across the call.
+//!    A close or request callback is the last use of that pointer; after any other, flags are
+//!    read again.
+//! 4. [`Ptr::whole`] is used only on a part that came from [`Ptr::part`] of that type, or after
+//!    checking the object's type field.
+//!
+//! `make sanitize` holds the crate to this, with tests that free everything as early as they may.
+
+mod buffers;
+mod enums;
+mod error;
+pub mod heap;
+mod list;
+mod mailbox;
+mod private;
+mod ptr;
+#[cfg(not(test))]
+mod runtime;
+mod text;
+
+pub use buffers::{Buf, Buffers, slice_from_c, total_len};
+pub use enums::{CEnum, Unchecked};
+pub(crate) use enums::{c_enum, c_flags};
+pub use error::{Error, Result, Status};
+pub use list::{Link, List};
+pub use mailbox::Mailbox;
+pub use private::Private;
+pub use ptr::{Has, Ptr};
+pub(crate) use ptr::{extends, has};
+pub use text::{OwnedStr, Str, TextOut};
+
+/// A result that C wants written through a pointer.
+pub type Out<'a, T> = &'a mut core::mem::MaybeUninit<T>;

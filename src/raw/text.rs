@@ -1,0 +1,124 @@
+//! C strings, which are bytes in no particular encoding.
+
+use alloc::vec::Vec;
+use core::ffi::{CStr, c_char};
+use core::mem::{ManuallyDrop, MaybeUninit};
+use core::ops::Deref;
+use core::ptr::{self, NonNull};
+
+use super::{Error, Result, heap};
+
+/// A `const char*` that someone else owns. It may be null.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Str(*const c_char);
+
+impl Str {
+    pub const NULL: Self = Self(ptr::null());
+
+    pub fn get<'a>(self) -> Option<&'a CStr> {
+        // SAFETY: a string that is not null is terminated and outlives its use (rule 1).
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
+    }
+
+    /// The string, where null is a bad argument.
+    pub fn required<'a>(self) -> Result<&'a CStr> {
+        self.get().ok_or(Error::EINVAL)
+    }
+
+    pub fn raw(self) -> *const c_char {
+        self.0
+    }
+}
+
+impl From<&CStr> for Str {
+    fn from(text: &CStr) -> Self {
+        Self(text.as_ptr())
+    }
+}
+
+impl From<Option<&CStr>> for Str {
+    fn from(text: Option<&CStr>) -> Self {
+        text.map_or(Self::NULL, Self::from)
+    }
+}
+
+/// A `char*` from the library's allocator.
+#[repr(transparent)]
+pub struct OwnedStr(NonNull<c_char>);
+
+impl OwnedStr {
+    /// Copies `bytes` and terminates them.
+    pub fn new(bytes: &[u8]) -> Result<Self> {
+        let mut copy = Vec::new();
+        copy.try_reserve_exact(bytes.len() + 1)?;
+        copy.extend(bytes.iter().copied().chain([0]));
+        Ok(Self(NonNull::from(copy.leak()).cast()))
+    }
+
+    /// Gives the string to C. It comes back through [`heap::free`].
+    pub fn into_raw(self) -> *mut c_char {
+        ManuallyDrop::new(self).0.as_ptr()
+    }
+}
+
+impl Deref for OwnedStr {
+    type Target = CStr;
+
+    fn deref(&self) -> &CStr {
+        // SAFETY: `new` terminated it.
+        unsafe { CStr::from_ptr(self.0.as_ptr()) }
+    }
+}
+
+impl Drop for OwnedStr {
+    fn drop(&mut self) {
+        // SAFETY: this is the only owner.
+        unsafe { heap::free(self.0.as_ptr()) }
+    }
+}
+
+/// The `char* buffer, size_t* size` pair through which C receives a string.
+pub struct TextOut<'a> {
+    buffer: &'a mut [MaybeUninit<u8>],
+    size: &'a mut usize,
+}
+
+impl<'a> TextOut<'a> {
+    /// Refuses a null or empty buffer.
+    ///
+    /// # Safety
+    ///
+    /// `buffer` has room for `*size` bytes.
+    pub unsafe fn new(buffer: *mut c_char, size: Option<&'a mut usize>) -> Result<Self> {
+        let size = size.filter(|size| **size > 0 && !buffer.is_null()).ok_or(Error::EINVAL)?;
+        // SAFETY: the caller vouches for the length.
+        let buffer = unsafe { core::slice::from_raw_parts_mut(buffer.cast(), *size) };
+        Ok(Self { buffer, size })
+    }
+
+    /// Stores `text`, terminated, and its length; or the size needed, with `ENOBUFS`.
+    pub fn put(mut self, text: &[u8]) -> Result {
+        self.room(text.len() + 1)?[text.len()].write(0);
+        self.put_unterminated(text)
+    }
+
+    pub fn put_unterminated(mut self, text: &[u8]) -> Result {
+        self.room(text.len())?.write_copy_of_slice(text);
+        *self.size = text.len();
+        Ok(())
+    }
+
+    /// Reports `error` with a length of zero.
+    pub fn fail(self, error: Error) -> Result {
+        *self.size = 0;
+        Err(error)
+    }
+
+    fn room(&mut self, needed: usize) -> Result<&mut [MaybeUninit<u8>]> {
+        self.buffer.get_mut(..needed).ok_or_else(|| {
+            *self.size = needed;
+            Error::ENOBUFS
+        })
+    }
+}

@@ -1,0 +1,41 @@
+//! The one place where the library calls back into the program.
+
+use crate::raw::Ptr;
+
+/// A C function whose first parameter is the handle or request that it concerns.
+pub trait Callback<Subject, Arguments>: Copy {
+    fn invoke(self, subject: Ptr<Subject>, arguments: Arguments);
+}
+
+macro_rules! callback_taking {
+    ($($argument:ident: $type:ident),*) => {
+        impl<Subject, $($type),*> Callback<Subject, ($($type,)*)>
+            for extern "C" fn(Ptr<Subject>, $($type),*)
+        {
+            #[inline(always)]
+            fn invoke(self, subject: Ptr<Subject>, ($($argument,)*): ($($type,)*)) {
+                self(subject, $($argument),*);
+            }
+        }
+    };
+}
+callback_taking!();
+callback_taking!(a: A);
+callback_taking!(a: A, b: B);
+callback_taking!(a: A, b: B, c: C);
+callback_taking!(a: A, b: B, c: C, d: D);
+
+impl<T> Ptr<T> {
+    /// Calls `callback(self, arguments...)` unless it is null. The program may do anything in
+    /// there, so see rule 3 in [`crate::raw`].
+    #[inline(always)]
+    pub fn call<Arguments>(
+        self,
+        callback: Option<impl Callback<T, Arguments>>,
+        arguments: Arguments,
+    ) {
+        if let Some(callback) = callback {
+            callback.invoke(self, arguments);
+        }
+    }
+}

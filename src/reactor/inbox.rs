@@ -1,0 +1,98 @@
+//! How other threads and signal handlers reach the loop.
+//!
+//! An async send, a caught signal and a finished job each post a letter that is part of their
+//! handle or request, so the loop never scans for news and nobody allocates. The mailbox is armed
+//! while the loop sleeps or is outside `uv_run`; only then does a letter cost a system call.
+
+use core::cell::Cell;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::AcqRel;
+
+use crate::abi::{Inbox, Letter, Topic};
+use crate::raw::{Link, List, Mailbox, Ptr};
+use crate::sys::poller::Poller;
+use crate::sys::thread;
+
+impl Letter {
+    pub const fn new(topic: Topic) -> Self {
+        Self { link: Link::new(), topic, events: AtomicU32::new(0) }
+    }
+}
+
+impl Inbox {
+    pub(super) fn new(poller: Poller) -> Self {
+        Self {
+            sorted: Default::default(),
+            is_lively: Cell::new(false),
+            poller,
+            mailbox: Mailbox::new(),
+        }
+    }
+
+    /// From any thread or signal handler. The letter must not be on its way already.
+    pub fn post(&self, letter: Ptr<Letter>) {
+        self.mailbox.send(letter, || self.poller.ring());
+    }
+
+    /// The letters about `topic` that have been received.
+    pub fn about(&self, topic: Topic) -> &List<Letter> {
+        &self.sorted[topic as usize]
+    }
+
+    /// Receives what has been posted, and says whether anything now awaits attention.
+    #[inline]
+    pub fn collect(&self) -> bool {
+        if self.mailbox.has_mail() {
+            self.sort_mail();
+        }
+        self.has_letters()
+    }
+
+    pub(super) fn has_letters(&self) -> bool {
+        self.sorted.iter().any(|letters| !letters.is_empty())
+    }
+
+    fn sort_mail(&self) {
+        let mail = List::new();
+        self.mailbox.receive(&mail);
+        while let Some(letter) = mail.pop_front() {
+            self.about(letter.topic).push_back(letter);
+        }
+    }
+
+    /// Takes `letter` out of circulation and leaves its count of events at `events`.
+    pub fn withdraw(&self, letter: Ptr<Letter>, events: u32) {
+        if letter.events.swap(events, AcqRel) == 0 {
+            return;
+        }
+        // Whoever counted the first event may be an instruction or two short of posting.
+        while self.collect_has_missed(letter) {
+            thread::yield_now();
+        }
+        letter.link.unlink();
+    }
+
+    fn collect_has_missed(&self, letter: Ptr<Letter>) -> bool {
+        self.collect();
+        !letter.link.is_linked()
+    }
+
+    /// On entering `uv_run`.
+    pub fn attend(&self) {
+        self.mailbox.disarm();
+    }
+
+    /// On leaving `uv_run`: from now on, any letter makes the poller's descriptor readable.
+    pub fn leave(&self) {
+        if self.has_letters() || !self.mailbox.arm() {
+            self.poller.ring();
+        }
+    }
+
+    /// Outwaits senders whose letters have arrived but who have yet to ring.
+    pub(super) fn await_wakers(&self) {
+        while self.mailbox.is_being_woken() {
+            thread::yield_now();
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Spinning for a moment in place of sleeping, only while that saves CPU time.
+//!
+//! Two threads that hand work back and forth spend nearly all their time going to sleep and waking
+//! up. Spinning avoids both, but is waste if the wait is long or the other thread needs our core.
+//! So a spinner keeps an account: every spin is charged, and each one that succeeds earns the cost
+//! of the sleep that it saved. With no credit, it sleeps at once.
+//!
+//! A thread that waits often gets a grant now and then, to find out if spinning would pay. Grants
+//! fall on boundaries of the clock, so that both threads try at the same moment.
+
+use crate::abi::Spinner;
+use crate::sys::{clock, thread};
+
+// All in nanoseconds.
+/// The CPU time that a sleep and its wake-up take, between the two threads.
+const SLEEP_COST: u32 = 10_000;
+/// Long enough for a thread that we have just woken to answer.
+const LONGEST_SPIN: u32 = 60_000;
+const GRANT: u32 = 2 * LONGEST_SPIN;
+const MOST_CREDIT: u32 = 4 * GRANT;
+/// Waits that begin this close together are a conversation.
+const BRISK: u64 = 200_000;
+
+/// Grants are 2^22 ns (4 ms) apart, and twice that after each one wasted, up to a second.
+const GRANT_PERIOD_LOG2: u32 = 22;
+const MOST_FAILURES: u32 = 8;
+
+const LOOKS_PER_CLOCK_READING: u32 = 8;
+
+impl Spinner {
+    /// Spins, if it is likely to pay, until `arrived`. Returns whether that happened.
+    pub fn spin_until(&self, arrived: impl Fn() -> bool) -> bool {
+        let start = clock::monotonic();
+        if start - self.last_wait.replace(start) < BRISK && self.credit.get() < GRANT {
+            self.consider_grant(start);
+        }
+        let allowance = self.credit.get().min(LONGEST_SPIN);
+        let mut spent = 0;
+        while spent < allowance {
+            for _ in 0..LOOKS_PER_CLOCK_READING {
+                if arrived() {
+                    self.settle(spent, SLEEP_COST);
+                    return true;
+                }
+                core::hint::spin_loop();
+            }
+            spent = (clock::monotonic() - start).min(allowance.into()) as u32;
+        }
+        self.settle(spent, 0);
+        false
+    }
+
+    fn consider_grant(&self, now: u64) {
+        let period = GRANT_PERIOD_LOG2 + self.failures.get();
+        if now >> period == self.last_grant.get() >> period {
+            return;
+        }
+        self.last_grant.set(now);
+        // Counted as wasted until it proves otherwise.
+        self.failures.update(|failures| MOST_FAILURES.min(failures + 1));
+        if thread::usable_cores() != Ok(1) {
+            self.credit.set(GRANT);
+        }
+    }
+
+    fn settle(&self, spent: u32, earned: u32) {
+        self.credit.update(|credit| MOST_CREDIT.min(credit - spent + earned));
+        if self.credit.get() == MOST_CREDIT {
+            self.failures.set(0);
+        }
+    }
+}

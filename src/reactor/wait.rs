@@ -1,0 +1,112 @@
+//! The pending and poll phases.
+
+use core::ffi::c_int;
+use core::mem::MaybeUninit;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::abi::Loop;
+use crate::raw::Ptr;
+use crate::sys::poller::{Events, Readiness};
+
+const BATCH: usize = 1024;
+
+/// A full batch suggests more, but timers must get their turn.
+const MOST_BATCHES: u32 = 48;
+
+impl Ptr<Loop> {
+    /// Calls the watchers that asked to be called back from the loop.
+    #[inline]
+    pub fn run_pending(self) {
+        self.reactor.watchers.pending.drain(|watcher| watcher.notify(Ok(Events::empty())));
+    }
+
+    /// Waits up to `timeout` milliseconds, or for ever, for I/O or a letter, and handles the I/O.
+    /// Returns whether there are letters to act on.
+    #[inline]
+    pub fn poll(self, timeout: Option<u64>) -> bool {
+        let reactor = &self.reactor;
+        let is_quiet = reactor.watchers.changed.is_empty()
+            && reactor.watchers.resting.is_empty()
+            && !self.kernel_has_news()
+            && !reactor.inbox.mailbox.has_mail()
+            && !reactor.inbox.has_letters();
+        if is_quiet && timeout == Some(0) {
+            self.uv__update_time();
+            return false;
+        }
+        self.poll_until(timeout.map(|timeout| self.time.get().saturating_add(timeout)))
+    }
+
+    #[inline(never)]
+    fn poll_until(self, deadline: Option<u64>) -> bool {
+        let (watchers, inbox) = (&self.reactor.watchers, &self.reactor.inbox);
+        let counters = &self.reactor.counters;
+        let mut room = [MaybeUninit::uninit(); BATCH];
+        let mut handled = watchers.submit_changes(self);
+        // To tell which events were waiting already, look once without sleeping.
+        let mut is_glance = counters.measures_idle_time.get();
+        let mut batches = 0;
+        loop {
+            let patience = deadline.map(|deadline| deadline.saturating_sub(self.time.get()));
+            let may_sleep = handled == 0 && !is_glance && patience != Some(0);
+            let batch = if may_sleep && !inbox.has_letters() {
+                counters.idling(|| self.sleep(&mut room, patience))
+            } else {
+                self.glance(&mut room)
+            };
+            self.uv__update_time();
+            handled += watchers.dispatch(batch, self.poller());
+            batches += u32::from(batch.len() == BATCH);
+
+            let has_letters = inbox.collect();
+            let events = handled + u64::from(has_letters);
+            if core::mem::take(&mut is_glance) {
+                counters.events_waiting.update(|count| count + events);
+            }
+            let is_over = events > 0 || deadline.is_some_and(|end| end <= self.time.get());
+            if is_over && (batch.len() < BATCH || batches == MOST_BATCHES) {
+                counters.events.update(|count| count + events);
+                inbox.is_lively.set(has_letters);
+                return has_letters;
+            }
+        }
+    }
+
+    /// May end early with nothing to show.
+    fn sleep(self, room: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) -> &[Readiness] {
+        let inbox = &self.reactor.inbox;
+        let has_mail = || inbox.mailbox.has_mail();
+        if inbox.is_lively.take() && self.reactor.spinner.spin_until(has_mail)
+            || !inbox.mailbox.arm()
+        {
+            return self.glance(room);
+        }
+        let batch =
+            self.ask_kernel(room, timeout.map_or(-1, |ms| ms.min(c_int::MAX as u64) as c_int));
+        inbox.mailbox.disarm();
+        batch
+    }
+
+    fn glance(self, room: &mut [MaybeUninit<Readiness>]) -> &[Readiness] {
+        if self.kernel_has_news() { self.ask_kernel(room, 0) } else { &[] }
+    }
+
+    /// With nothing registered, only an embedder cares whether the doorbell has been heard.
+    fn kernel_has_news(self) -> bool {
+        let watchers = &self.reactor.watchers;
+        watchers.registered.get() > 0 || watchers.is_embedded.load(Relaxed)
+    }
+
+    fn ask_kernel(self, room: &mut [MaybeUninit<Readiness>], timeout: c_int) -> &[Readiness] {
+        match self.poller().wait(room, timeout, self.reactor.watchers.block_profiler.get()) {
+            Ok(batch) => batch,
+            Err(crate::raw::Error::EINTR) => &[],
+            // The program has closed the loop's own descriptor. There is nobody to tell, and the
+            // number may be in use again, so keep timers and letters going without spinning.
+            Err(_) => {
+                crate::sys::clock::sleep(timeout.cast_unsigned().min(10));
+                &[]
+            }
+        }
+    }
+}

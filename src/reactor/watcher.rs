@@ -1,0 +1,234 @@
+//! Keeping the kernel's list of watched descriptors in step with the watchers' wishes.
+//!
+//! Wishes are only noted when they change, and submitted just before the loop waits, so a pause
+//! that is resumed in the same iteration costs no system call.
+
+use core::cell::Cell;
+use core::iter;
+
+use crate::abi::{Handler, Loop, Watcher, Watchers};
+use crate::raw::heap::TryGrow;
+use crate::raw::{Error, Link, Private, Ptr, Result};
+use crate::sys::fd::Fd;
+use crate::sys::poller::{Events, Poller, Readiness};
+
+/// How long a resting watcher is left alone, in milliseconds.
+const REST: u64 = 50;
+
+impl Watcher {
+    pub(crate) fn new(handler: Handler, fd: Fd) -> Self {
+        Self {
+            handler: Private::new(handler),
+            changed: Link::new(),
+            pending: Link::new(),
+            interest: Private::default(),
+            fd: Cell::new(fd),
+            owns_fd: Cell::new(false),
+        }
+    }
+
+    pub(crate) fn wanted(&self) -> Events {
+        self.interest.wanted.get()
+    }
+
+    fn is_registered(&self) -> bool {
+        !self.interest.registered.get().is_empty()
+    }
+
+    fn token(&self) -> u64 {
+        u64::from(self.interest.generation.get()) << 32 | self.fd.get().0 as u64
+    }
+}
+
+impl Ptr<Watcher> {
+    pub fn want_also(self, event_loop: Ptr<Loop>, events: Events) {
+        self.want(event_loop, self.wanted() | events);
+    }
+
+    pub fn want_no_more(self, event_loop: Ptr<Loop>, events: Events) {
+        self.want(event_loop, self.wanted() - events);
+    }
+
+    fn want(self, event_loop: Ptr<Loop>, events: Events) {
+        let watchers = &event_loop.reactor.watchers;
+        if self.interest.wanted.replace(events).is_empty() && !events.is_empty() {
+            // A failure comes up again, and is reported, when the wish is submitted.
+            let _ = watchers.claim_fd(self);
+        }
+        if events == self.interest.registered.get() {
+            self.changed.unlink();
+        } else if !self.changed.is_linked() {
+            watchers.changed.push_back(self);
+        }
+    }
+
+    /// Watches for exactly `events`, and tells the kernel even if it seems to know: the program
+    /// may have put another file behind the same number.
+    pub fn renew(self, event_loop: Ptr<Loop>, events: Events) {
+        if self.is_registered() {
+            // Nobody asks for this, so it differs from any wish.
+            self.interest.registered.set(Events::ERROR);
+        }
+        self.want(event_loop, events);
+    }
+
+    /// Leaves the loop and the kernel's list at once, so that the descriptor may be closed.
+    pub fn detach(self, event_loop: Ptr<Loop>) {
+        let watchers = &event_loop.reactor.watchers;
+        self.interest.wanted.set(Events::empty());
+        self.changed.unlink();
+        self.pending.unlink();
+        watchers.deregister(self, event_loop.poller());
+        if watchers.owner_of(self.fd.get()) == Some(self) {
+            watchers.by_fd.borrow_mut()[self.fd.get().0 as usize] = None;
+        }
+    }
+
+    /// Hears no events for a moment, because they cannot be served and would keep coming.
+    pub fn rest(self, event_loop: Ptr<Loop>) {
+        let watchers = &event_loop.reactor.watchers;
+        watchers.deregister(self, event_loop.poller());
+        if watchers.resting.is_empty() {
+            watchers.rest_ends.set(event_loop.time.get() + REST);
+        }
+        self.changed.unlink();
+        watchers.resting.push_back(self);
+    }
+
+    pub(super) fn notify(self, outcome: Result<Events>) {
+        (self.handler)(self, outcome);
+    }
+}
+
+impl Watchers {
+    /// The watcher that is waiting for something on `fd`.
+    pub fn active_on(&self, fd: Fd) -> Option<Ptr<Watcher>> {
+        self.owner_of(fd).filter(|watcher| !watcher.wanted().is_empty())
+    }
+
+    /// Refuses a descriptor that another handle is waiting on.
+    pub fn ensure_unwatched(&self, fd: Fd) -> Result {
+        self.active_on(fd).map_or(Ok(()), |_| Err(Error::EEXIST))
+    }
+
+    /// When the resting watchers, if any, are to be heard again.
+    pub fn end_of_rest(&self) -> Option<u64> {
+        (!self.resting.is_empty()).then(|| self.rest_ends.get())
+    }
+
+    /// Tells the kernel what has changed. Watchers that it refuses are notified here and now;
+    /// returns how many those were.
+    pub(super) fn submit_changes(&self, event_loop: Ptr<Loop>) -> u64 {
+        if self.end_of_rest().is_some_and(|end| end <= event_loop.time.get()) {
+            self.changed.append(&self.resting);
+        }
+        let mut notified = 0;
+        self.changed.drain(|watcher| {
+            let Err(error) = self.submit(watcher, event_loop.poller()) else { return };
+            notified += 1;
+            if error == Error::EPERM {
+                // A regular file is always ready, so it comes this way on every iteration.
+                self.changed.push_back(watcher);
+                watcher.notify(Ok(watcher.wanted()));
+            } else {
+                watcher.interest.wanted.set(Events::empty());
+                self.deregister(watcher, event_loop.poller());
+                watcher.notify(Err(error));
+            }
+        });
+        notified
+    }
+
+    fn submit(&self, watcher: Ptr<Watcher>, poller: Poller) -> Result {
+        if watcher.wanted().is_empty() {
+            self.deregister(watcher, poller);
+            return Ok(());
+        }
+        self.claim_fd(watcher)?;
+        let is_new = !watcher.is_registered();
+        if is_new {
+            self.last_generation.update(|generation| generation.wrapping_add(1));
+            watcher.interest.generation.set(self.last_generation.get());
+        }
+        poller.register(watcher.fd.get(), watcher.wanted(), watcher.token(), is_new)?;
+        self.note_registration(watcher, watcher.wanted());
+        Ok(())
+    }
+
+    fn deregister(&self, watcher: Ptr<Watcher>, poller: Poller) {
+        if watcher.is_registered() {
+            self.note_registration(watcher, Events::empty());
+            if poller.deregister(watcher.fd.get()).is_err() {
+                self.may_be_haunted.set(true);
+            }
+        }
+    }
+
+    fn note_registration(&self, watcher: Ptr<Watcher>, events: Events) {
+        let before = u32::from(watcher.is_registered());
+        watcher.interest.registered.set(events);
+        self.registered.update(|count| count + u32::from(watcher.is_registered()) - before);
+    }
+
+    fn owner_of(&self, fd: Fd) -> Option<Ptr<Watcher>> {
+        *self.by_fd.borrow().get(fd.0 as usize)?
+    }
+
+    /// Makes `watcher` the one that hears of its descriptor. There can be only one.
+    fn claim_fd(&self, watcher: Ptr<Watcher>) -> Result {
+        let fd = watcher.fd.get();
+        match self.owner_of(fd) {
+            Some(owner) if owner == watcher => return Ok(()),
+            Some(owner) if !owner.wanted().is_empty() => return Err(Error::EEXIST),
+            // Our registration will replace the idle owner's.
+            Some(owner) => self.note_registration(owner, Events::empty()),
+            None => {}
+        }
+        let index = usize::try_from(fd.0).or(Err(Error::EBADF))?;
+        let mut by_fd = self.by_fd.borrow_mut();
+        let missing = (index + 1).saturating_sub(by_fd.len());
+        by_fd.try_extend(iter::repeat_n(None, missing))?;
+        by_fd[index] = Some(watcher);
+        Ok(())
+    }
+
+    /// Notifies the watchers that `batch` is about, and returns how many that were.
+    pub(super) fn dispatch(&self, batch: &[Readiness], poller: Poller) -> u64 {
+        let (mut notified, mut has_stray) = (0, false);
+        for readiness in batch {
+            let Some(token) = readiness.token() else { continue };
+            // An earlier callback may have stopped the watcher, or closed it and reused the number.
+            let watcher = self.owner_of(Fd(token as i32));
+            let Some(watcher) = watcher.filter(|it| it.is_registered() && it.token() == token)
+            else {
+                has_stray = true;
+                continue;
+            };
+            let events = readiness.events() & (watcher.wanted() | Events::ERROR | Events::HANG_UP);
+            if !watcher.wanted().is_empty() && !events.is_empty() {
+                notified += 1;
+                watcher.notify(Ok(events));
+            }
+        }
+        // The registration of a descriptor that was closed behind our back can no longer be named.
+        // The only way to silence it is to start over, which is tried again if it fails.
+        if has_stray && self.may_be_haunted.get() {
+            let _ = self.reopen(poller);
+        }
+        notified
+    }
+
+    /// Moves every watcher to a fresh list in the kernel.
+    #[cold]
+    pub(super) fn reopen(&self, poller: Poller) -> Result {
+        poller.reopen()?;
+        self.may_be_haunted.set(false);
+        for &watcher in self.by_fd.borrow().iter().flatten() {
+            self.note_registration(watcher, Events::empty());
+            if !watcher.wanted().is_empty() && !watcher.changed.is_linked() {
+                self.changed.push_back(watcher);
+            }
+        }
+        Ok(())
+    }
+}

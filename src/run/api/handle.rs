@@ -1,0 +1,187 @@
+use core::ffi::{c_int, c_void};
+
+use crate::abi::{self, CloseCb, Flags, Handle, HandleKind, Loop, OsFd, Tcp};
+use crate::raw::{Error, Out, Ptr, Result, Status, Str, Unchecked};
+use crate::run::close;
+use crate::run::lifetime::default_loop;
+use crate::sys::socket::Setting;
+
+/// Stops a handle, closes its descriptor and cancels its requests. `close_cb`, which may be NULL,
+/// runs from the loop after the requests' callbacks; only then may the handle's memory be reused.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_close(handle: Ptr<Handle>, close_cb: CloseCb) {
+    close::begin(handle, close_cb);
+}
+
+/// Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_tcp_close_reset(handle: Ptr<Tcp>, close_cb: CloseCb) -> c_int {
+    handle.prepare_reset().map(|()| close::begin(handle.handle(), close_cb)).status()
+}
+
+/// Whether the handle has been started, or for a stream, is reading or listening.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_is_active(handle: &Handle) -> c_int {
+    handle.is_active().into()
+}
+
+/// Whether uv_close() has been called.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_is_closing(handle: &Handle) -> c_int {
+    handle.is_closing().into()
+}
+
+/// Lets the handle keep the loop alive while it is active, as it does at first.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_ref(handle: Ptr<Handle>) {
+    handle.set_referenced(true);
+}
+
+/// Lets the loop end even though the handle is active. References are not counted.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_unref(handle: Ptr<Handle>) {
+    handle.set_referenced(false);
+}
+
+/// Whether the handle is referenced.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_has_ref(handle: &Handle) -> c_int {
+    handle.is(Flags::REFERENCED).into()
+}
+
+/// The size of a type's struct, or (size_t) -1 if it has none.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_handle_size(r#type: Unchecked<HandleKind>) -> usize {
+    match r#type.check() {
+        Ok(HandleKind::Async) => size_of::<abi::Async>(),
+        Ok(HandleKind::Check) => size_of::<abi::Check>(),
+        Ok(HandleKind::Handle) => size_of::<abi::Handle>(),
+        Ok(HandleKind::Idle) => size_of::<abi::Idle>(),
+        Ok(HandleKind::NamedPipe) => size_of::<abi::Pipe>(),
+        Ok(HandleKind::Poll) => size_of::<abi::Poll>(),
+        Ok(HandleKind::Prepare) => size_of::<abi::Prepare>(),
+        Ok(HandleKind::Process) => size_of::<abi::Process>(),
+        Ok(HandleKind::Signal) => size_of::<abi::Signal>(),
+        Ok(HandleKind::Stream) => size_of::<abi::Stream>(),
+        Ok(HandleKind::Tcp) => size_of::<abi::Tcp>(),
+        Ok(HandleKind::Timer) => size_of::<abi::Timer>(),
+        Ok(HandleKind::Tty) => size_of::<abi::Tty>(),
+        _ => usize::MAX,
+    }
+}
+
+/// The name of a type, such as "tcp", or NULL if it has none.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_handle_type_name(r#type: Unchecked<HandleKind>) -> Str {
+    r#type.check().ok().and_then(HandleKind::name).into()
+}
+
+/// `handle->type`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_handle_get_type(handle: &Handle) -> HandleKind {
+    handle.r#type
+}
+
+/// `handle->loop`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_handle_get_loop(handle: &Handle) -> Ptr<Loop> {
+    handle.r#loop
+}
+
+/// `handle->data`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_handle_get_data(handle: &Handle) -> *mut c_void {
+    handle.data.get()
+}
+
+/// Sets `handle->data`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_handle_set_data(handle: Ptr<Handle>, data: *mut c_void) {
+    handle.data.set(data);
+}
+
+/// Stores the handle's descriptor in `fd`. UV_EINVAL for a type that never has one, and UV_EBADF
+/// if it has none yet or is closing.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fileno(handle: *const Handle, fd: Out<OsFd>) -> c_int {
+    let handle = Ptr::from_raw(handle.cast_mut()).ok_or(Error::EINVAL);
+    handle.and_then(Ptr::fileno).map(|found| _ = fd.write(found)).status()
+}
+
+/// Gets the socket's send buffer size if `*value` is 0, and otherwise sets it.
+/// Linux doubles what you set.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_send_buffer_size(
+    handle: Option<Ptr<Handle>>,
+    value: Option<&mut c_int>,
+) -> c_int {
+    buffer_size(handle, Setting::SEND_BUFFER, value).status()
+}
+
+/// The same for the receive buffer.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_recv_buffer_size(
+    handle: Option<Ptr<Handle>>,
+    value: Option<&mut c_int>,
+) -> c_int {
+    buffer_size(handle, Setting::RECEIVE_BUFFER, value).status()
+}
+
+/// Prints a line for each handle: R if referenced, A if active, its type and its address.
+/// NULL means the default loop, and stderr.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_print_all_handles(r#loop: Option<Ptr<Loop>>, stream: *mut libc::FILE) {
+    // SAFETY: the caller vouches for the stream.
+    unsafe { print_handles(r#loop, stream, |_| true) }
+}
+
+/// The same for active handles only.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_print_active_handles(
+    r#loop: Option<Ptr<Loop>>,
+    stream: *mut libc::FILE,
+) {
+    // SAFETY: the caller vouches for the stream.
+    unsafe { print_handles(r#loop, stream, |handle| handle.is_active()) }
+}
+
+fn buffer_size(handle: Option<Ptr<Handle>>, buffer: Setting, size: Option<&mut c_int>) -> Result {
+    let (handle, size) = handle.zip(size).ok_or(Error::EINVAL)?;
+    if !matches!(handle.r#type, HandleKind::Tcp | HandleKind::NamedPipe | HandleKind::Udp) {
+        return Err(Error::ENOTSUP);
+    }
+    let socket = handle.fileno()?;
+    if *size == 0 {
+        socket.setting(buffer).map(|found| *size = found)
+    } else {
+        socket.set(buffer, *size)
+    }
+}
+
+unsafe fn print_handles(
+    event_loop: Option<Ptr<Loop>>,
+    stream: *mut libc::FILE,
+    is_wanted: fn(&Ptr<Handle>) -> bool,
+) {
+    unsafe extern "C" {
+        static mut stderr: *mut libc::FILE;
+    }
+    let Some(event_loop) = event_loop.or_else(default_loop) else { return };
+    for handle in event_loop.handles.iter().filter(is_wanted) {
+        let mark = |flag, letter: u8| c_int::from(if handle.is(flag) { letter } else { b'-' });
+        let (referenced, active) = (mark(Flags::REFERENCED, b'R'), mark(Flags::ACTIVE, b'A'));
+        let name = handle.r#type.name().unwrap_or(c"<unknown>").as_ptr();
+        // SAFETY: the stream is open, and the arguments match the format.
+        unsafe {
+            let stream = if stream.is_null() { stderr } else { stream };
+            libc::fprintf(
+                stream,
+                c"[%c%c-] %-8s %p\n".as_ptr(),
+                referenced,
+                active,
+                name,
+                handle.raw(),
+            );
+        }
+    }
+}

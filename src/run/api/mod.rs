@@ -1,0 +1,3 @@
+mod event_loop;
+mod handle;
+mod request;

@@ -1,0 +1,39 @@
+//! Closing a handle of any type: it stops at once, and is called back from the loop.
+
+use crate::abi::{
+    Async, CloseCb, Flags, Handle, HandleKind, Pipe, Poll, Process, Signal, Stream, Timer, Tty,
+};
+use crate::hook;
+use crate::raw::Ptr;
+
+pub fn begin(handle: Ptr<Handle>, callback: CloseCb) {
+    if handle.is_closing() {
+        return;
+    }
+    handle.set(Flags::CLOSING);
+    handle.close_cb.set(callback);
+    match handle.r#type {
+        HandleKind::Async => handle.whole::<Async>().close(),
+        HandleKind::Check | HandleKind::Idle | HandleKind::Prepare => hook::stop(handle),
+        HandleKind::NamedPipe => handle.whole::<Pipe>().close(),
+        HandleKind::Poll => handle.whole::<Poll>().stop(),
+        HandleKind::Process => handle.whole::<Process>().close(),
+        HandleKind::Signal => handle.whole::<Signal>().stop(),
+        HandleKind::Tcp => handle.whole::<Stream>().close(),
+        HandleKind::Timer => handle.whole::<Timer>().stop(),
+        HandleKind::Tty => handle.whole::<Tty>().close(),
+        // It was never initialised, so it has no loop to be called back from.
+        _ => return,
+    }
+    handle.queue_close_callback();
+}
+
+pub fn finish(handle: Ptr<Handle>) {
+    handle.set(Flags::CLOSED);
+    if handle.r#type.is_stream() {
+        handle.whole::<Stream>().cancel_requests();
+    }
+    handle.set_referenced(false);
+    handle.membership.unlink();
+    handle.call(handle.close_cb.get(), ());
+}

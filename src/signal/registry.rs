@@ -1,0 +1,94 @@
+//! Which handles, of all loops, watch for which signal.
+//!
+//! The handler takes the registry's lock, so everyone else blocks signals while they hold it. The
+//! lock also guards a listed handle's `link`, `signum` and `is_one_shot` against change.
+
+use core::ffi::c_int;
+
+use super::Times;
+use crate::abi::Signal;
+use crate::raw::{Error, List, Ptr, Result};
+use crate::sys::signal::{self, Blocked, Disposition};
+use crate::sys::{Lock, thread};
+
+struct Registry {
+    watchers: [Watchers; signal::LIMIT],
+    survives_fork: bool,
+    /// Held, with the lock, from one side of a `fork()` to the other.
+    blocked_for_fork: Option<Blocked>,
+}
+
+struct Watchers {
+    lasting: List<Signal>,
+    one_shot: List<Signal>,
+}
+
+static REGISTRY: Lock<Registry> = Lock::new(Registry {
+    watchers: [const { Watchers { lasting: List::new(), one_shot: List::new() } }; signal::LIMIT],
+    survives_fork: false,
+    blocked_for_fork: None,
+});
+
+impl Watchers {
+    fn disposition(&self) -> Disposition {
+        match (self.lasting.is_empty(), self.one_shot.is_empty()) {
+            (false, _) => Disposition::Catch(on_signal),
+            // So that a second Ctrl-C ends a program whose loop is stuck.
+            (true, false) => Disposition::CatchOnce(on_signal),
+            (true, true) => Disposition::Default,
+        }
+    }
+}
+
+pub fn add(handle: Ptr<Signal>, signum: c_int, times: Times) -> Result {
+    let _blocked = Blocked::all();
+    let mut registry = REGISTRY.lock();
+    if !registry.survives_fork {
+        thread::around_fork(before_fork, after_fork, after_fork)?;
+        registry.survives_fork = true;
+    }
+    let watchers = registry.watchers.get(signum as usize).ok_or(Error::EINVAL)?;
+    let is_caught = !watchers.lasting.is_empty();
+    match times {
+        Times::Every => watchers.lasting.push_back(handle),
+        Times::Once => watchers.one_shot.push_back(handle),
+    }
+    if !is_caught && let Err(error) = signal::set_disposition(signum, watchers.disposition()) {
+        handle.link.unlink();
+        return Err(error);
+    }
+    handle.signum.set(signum);
+    handle.is_one_shot.set(times == Times::Once);
+    Ok(())
+}
+
+pub fn remove(handle: Ptr<Signal>) {
+    let _blocked = Blocked::all();
+    let registry = REGISTRY.lock();
+    let signum = handle.signum.replace(0);
+    let watchers = &registry.watchers[signum as usize];
+    if handle.link.unlink() && watchers.lasting.is_empty() {
+        // The kernel took this number before, so it cannot refuse it now.
+        let _ = signal::set_disposition(signum, watchers.disposition());
+    }
+}
+
+extern "C" fn on_signal(signum: c_int) {
+    signal::preserving_errno(|| {
+        if let Some(watchers) = REGISTRY.lock().watchers.get(signum as usize) {
+            watchers.lasting.iter().chain(watchers.one_shot.iter()).for_each(Ptr::count_one);
+        }
+    });
+}
+
+extern "C" fn before_fork() {
+    let blocked = Blocked::all();
+    let mut registry = REGISTRY.lock();
+    registry.blocked_for_fork = Some(blocked);
+    registry.hold_for_fork();
+}
+
+extern "C" fn after_fork() {
+    let blocked = REGISTRY.resume_after_fork().blocked_for_fork.take();
+    drop(blocked);
+}

@@ -1,0 +1,4 @@
+mod pipe;
+mod stream;
+mod tcp;
+mod tty;

@@ -1,0 +1,154 @@
+use core::ffi::{c_char, c_int, c_uint};
+
+use crate::abi::{
+    Connect, ConnectCb, File, HandleKind, Loop, OsSocket, Pipe, PipeFlags, StdioFlags,
+};
+use crate::raw::{Error, Out, Ptr, Result, Status, Str, TextOut, slice_from_c};
+use crate::reactor::guess_kind;
+use crate::stream::pipe::address_of;
+use crate::sys::fd::{self, Fd, OwnedFd};
+use crate::sys::socket::{self, Address};
+
+/// Initialises a pipe handle. With `ipc`, it can carry other handles, and cannot listen.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_pipe_init(r#loop: Ptr<Loop>, handle: Ptr<Pipe>, ipc: c_int) -> c_int {
+    handle.init(r#loop, ipc);
+    0
+}
+
+/// Gives the handle a descriptor of yours, which it makes non-blocking and, unless it is 0, 1 or 2,
+/// will close. A regular file counts as always ready.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_pipe_open(handle: Ptr<Pipe>, file: File) -> c_int {
+    handle.open(file).status()
+}
+
+/// Binds to a path, cut to 108 bytes. Closing the handle removes the file.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_pipe_bind(handle: Ptr<Pipe>, name: Str) -> c_int {
+    path_address(name).and_then(|address| handle.bind(&address)).status()
+}
+
+/// Like uv_pipe_bind(), with UV_PIPE_NO_TRUNCATE as a flag. A name that starts with NUL is abstract.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_pipe_bind2(
+    handle: Ptr<Pipe>,
+    name: *const c_char,
+    namelen: usize,
+    flags: c_uint,
+) -> c_int {
+    // SAFETY: the caller vouches for the name.
+    unsafe { counted_address(name, namelen, flags) }
+        .and_then(|address| handle.bind(&address))
+        .status()
+}
+
+/// Connects to a path. Every failure goes to `cb`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_pipe_connect(req: Ptr<Connect>, handle: Ptr<Pipe>, name: Str, cb: ConnectCb) {
+    if let Err(error) = path_address(name).and_then(|address| handle.connect(req, &address, cb)) {
+        handle.stream().await_connection(req, cb, Err(error));
+    }
+}
+
+/// Connects to a name as uv_pipe_bind2() takes it. Bad arguments are refused at once, with no callback.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_pipe_connect2(
+    req: Ptr<Connect>,
+    handle: Ptr<Pipe>,
+    name: *const c_char,
+    namelen: usize,
+    flags: c_uint,
+    cb: ConnectCb,
+) -> c_int {
+    // SAFETY: the caller vouches for the name.
+    let address = unsafe { counted_address(name, namelen, flags) };
+    address.and_then(|address| handle.connect(req, &address, cb)).status()
+}
+
+/// Stores the socket's name in `buffer` and its length in `*size`, or the size needed with
+/// UV_ENOBUFS. An abstract name is not terminated.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_pipe_getsockname(
+    handle: &Pipe,
+    buffer: *mut c_char,
+    size: Option<&mut usize>,
+) -> c_int {
+    // SAFETY: the caller vouches for the room.
+    let out = unsafe { TextOut::new(buffer, size) };
+    out.and_then(|out| Ptr::to(handle).name(Fd::own_address, out)).status()
+}
+
+/// The same for the peer's name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_pipe_getpeername(
+    handle: &Pipe,
+    buffer: *mut c_char,
+    size: Option<&mut usize>,
+) -> c_int {
+    // SAFETY: the caller vouches for the room.
+    let out = unsafe { TextOut::new(buffer, size) };
+    out.and_then(|out| Ptr::to(handle).name(Fd::peer_address, out)).status()
+}
+
+/// Has an effect only on Windows.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_pipe_pending_instances(_handle: Ptr<Pipe>, _count: c_int) {}
+
+/// How many handles an IPC pipe has received that await uv_accept().
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_pipe_pending_count(handle: Ptr<Pipe>) -> c_int {
+    if handle.stream().carries_handles() { handle.stream().arrival_count() as c_int } else { 0 }
+}
+
+/// The type of the first of them, or UV_UNKNOWN_HANDLE.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_pipe_pending_type(handle: Ptr<Pipe>) -> HandleKind {
+    let passed = handle.stream().next_arrival().filter(|_| handle.stream().carries_handles());
+    passed.map_or(HandleKind::UnknownHandle, guess_kind)
+}
+
+/// Opens a bound socket's file to all users: UV_READABLE, UV_WRITABLE or both.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_pipe_chmod(handle: Option<Ptr<Pipe>>, flags: c_int) -> c_int {
+    handle.ok_or(Error::EBADF).and_then(|handle| handle.open_to_all(flags)).status()
+}
+
+/// Makes a pipe, closed on exec: `fds[0]` reads and `fds[1]` writes. A flag is 0 or UV_NONBLOCK_PIPE.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_pipe(fds: Out<[File; 2]>, read_flags: c_int, write_flags: c_int) -> c_int {
+    fd::pipe().and_then(|ends| hand_over(ends, [read_flags, write_flags], fds)).status()
+}
+
+/// Makes two connected local sockets, closed on exec. A flag is 0 or UV_NONBLOCK_PIPE.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_socketpair(
+    r#type: c_int,
+    protocol: c_int,
+    socket_vector: Out<[OsSocket; 2]>,
+    flags0: c_int,
+    flags1: c_int,
+) -> c_int {
+    let ends = socket::pair(r#type, protocol);
+    ends.and_then(|ends| hand_over(ends, [flags0, flags1], socket_vector)).status()
+}
+
+fn hand_over(ends: [OwnedFd; 2], flags: [c_int; 2], out: Out<[Fd; 2]>) -> Result {
+    for (end, flags) in ends.iter().zip(flags) {
+        if StdioFlags::from_bits_retain(flags.cast_unsigned()).contains(StdioFlags::NONBLOCK_PIPE) {
+            end.set_nonblocking(true)?;
+        }
+    }
+    out.write(ends.map(OwnedFd::release));
+    Ok(())
+}
+
+fn path_address(path: Str) -> Result<Address> {
+    address_of(path.required()?.to_bytes(), PipeFlags::empty())
+}
+
+unsafe fn counted_address(name: *const c_char, len: usize, flags: c_uint) -> Result<Address> {
+    let flags = PipeFlags::from_bits(flags).filter(|_| !name.is_null()).ok_or(Error::EINVAL)?;
+    // SAFETY: `name` has `len` bytes.
+    address_of(unsafe { slice_from_c(name.cast(), len) }, flags)
+}

@@ -1,0 +1,119 @@
+use core::ffi::{c_int, c_uint};
+
+use crate::abi::{
+    AllocCb, ConnectionCb, Flags, ReadCb, Shutdown, ShutdownCb, Stream, Write, WriteCb,
+};
+use crate::raw::{Buf, Error, Ptr, Status, slice_from_c};
+
+/// Starts listening. `cb` runs for each connection, and should call uv_accept().
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_listen(stream: Ptr<Stream>, backlog: c_int, cb: ConnectionCb) -> c_int {
+    stream.listen(backlog, cb).status()
+}
+
+/// Gives an initialised `client` the connection that `server` announced, or the handle that an IPC
+/// pipe received. UV_EAGAIN if there is none. A server announces no more until this is called.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_accept(server: Ptr<Stream>, client: Ptr<Stream>) -> c_int {
+    server.accept(client.handle()).status()
+}
+
+/// Starts reading, until uv_read_stop(), the end or an error.
+/// UV_EALREADY if it is reading, UV_ENOTCONN if it is not readable.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_read_start(
+    stream: Option<Ptr<Stream>>,
+    alloc_cb: AllocCb,
+    read_cb: ReadCb,
+) -> c_int {
+    stream.ok_or(Error::EINVAL).and_then(|stream| stream.start_reading(alloc_cb, read_cb)).status()
+}
+
+/// Stops reading. What has not been read stays with the kernel.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_read_stop(stream: Ptr<Stream>) -> c_int {
+    stream.stop_reading();
+    0
+}
+
+/// Writes `bufs`, after all earlier writes. The array is copied, but `req` and the bytes must stay
+/// as they are until `cb` runs. With nothing queued, the kernel has the bytes before this returns.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_write(
+    req: Ptr<Write>,
+    handle: Ptr<Stream>,
+    bufs: *const Buf,
+    nbufs: c_uint,
+    cb: WriteCb,
+) -> c_int {
+    // SAFETY: the caller vouches for the array.
+    handle.write(req, unsafe { slice_from_c(bufs, nbufs as usize) }, None, cb).status()
+}
+
+/// Like uv_write(), and passes a TCP, pipe or UDP handle over an IPC pipe. At least one byte must
+/// go with it, and it must stay open until `cb` runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_write2(
+    req: Ptr<Write>,
+    handle: Ptr<Stream>,
+    bufs: *const Buf,
+    nbufs: c_uint,
+    send_handle: Option<Ptr<Stream>>,
+    cb: WriteCb,
+) -> c_int {
+    // SAFETY: the caller vouches for the array.
+    handle.write(req, unsafe { slice_from_c(bufs, nbufs as usize) }, send_handle, cb).status()
+}
+
+/// Writes what can be written now, and returns how many bytes that was, or UV_EAGAIN.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_try_write(
+    handle: Ptr<Stream>,
+    bufs: *const Buf,
+    nbufs: c_uint,
+) -> c_int {
+    // SAFETY: the caller vouches for the array. The kernel takes less than 2 GiB at a time.
+    handle.try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, None).status() as c_int
+}
+
+/// Like uv_try_write(), and passes a handle as uv_write2() does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_try_write2(
+    handle: Ptr<Stream>,
+    bufs: *const Buf,
+    nbufs: c_uint,
+    send_handle: Option<Ptr<Stream>>,
+) -> c_int {
+    // SAFETY: the caller vouches for the array.
+    handle.try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, send_handle).status() as c_int
+}
+
+/// Ends the writing side once all queued writes are done. UV_ENOTCONN if it is not writable.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_shutdown(req: Ptr<Shutdown>, handle: Ptr<Stream>, cb: ShutdownCb) -> c_int {
+    handle.shut_down(req, cb).status()
+}
+
+/// Whether the stream can be read.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_is_readable(handle: &Stream) -> c_int {
+    handle.is(Flags::READABLE).into()
+}
+
+/// Whether the stream can be written.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_is_writable(handle: &Stream) -> c_int {
+    handle.is(Flags::WRITABLE).into()
+}
+
+/// Makes writes finish before they return. Their callbacks still run from the loop.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_stream_set_blocking(handle: Ptr<Stream>, blocking: c_int) -> c_int {
+    handle.fd().and_then(|fd| fd.set_nonblocking(blocking == 0)).status()
+}
+
+/// `stream->write_queue_size`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_stream_get_write_queue_size(stream: &Stream) -> usize {
+    stream.write_queue_size.get()
+}

@@ -1,0 +1,63 @@
+use core::ffi::c_int;
+
+use crate::abi::{File, HandleKind, Loop, Tty, TtyMode, VtermState};
+use crate::raw::{Error, Out, Ptr, Status, Unchecked};
+use crate::reactor::guess_kind;
+use crate::stream::tty::reset_mode;
+use crate::sys::fd::Fd;
+use crate::sys::signal::preserving_errno;
+
+/// Initialises a handle on a terminal, which it reopens so that other processes are not affected.
+/// Where that is impossible, writes block. UV_EINVAL for a file. `readable` is ignored.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_tty_init(
+    r#loop: Ptr<Loop>,
+    handle: Ptr<Tty>,
+    fd: File,
+    _readable: c_int,
+) -> c_int {
+    handle.init(r#loop, fd).status()
+}
+
+/// Sets the terminal's mode, once its pending output has been sent.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_tty_set_mode(handle: Ptr<Tty>, mode: Unchecked<TtyMode>) -> c_int {
+    mode.check().and_then(|mode| handle.set_mode(mode)).status()
+}
+
+/// Restores the first terminal whose mode was changed. Call it before exiting. Safe in a signal
+/// handler, where it gives UV_EBUSY if it interrupted uv_tty_set_mode().
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_tty_reset_mode() -> c_int {
+    preserving_errno(reset_mode).status()
+}
+
+/// Stores the terminal's size, in characters.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_tty_get_winsize(
+    handle: Ptr<Tty>,
+    width: Out<c_int>,
+    height: Out<c_int>,
+) -> c_int {
+    let store = |(columns, rows): (u16, u16)| {
+        width.write(columns.into());
+        height.write(rows.into());
+    };
+    handle.stream().fd().and_then(Fd::window_size).map(store).status()
+}
+
+/// Has an effect only on Windows.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_tty_set_vterm_state(_state: Unchecked<VtermState>) {}
+
+/// UV_ENOTSUP, except on Windows.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_tty_get_vterm_state(_state: *mut VtermState) -> c_int {
+    Error::ENOTSUP.code()
+}
+
+/// What a descriptor refers to: UV_TTY, UV_NAMED_PIPE, UV_TCP, UV_UDP, UV_FILE or UV_UNKNOWN_HANDLE.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_guess_handle(file: File) -> HandleKind {
+    guess_kind(file)
+}

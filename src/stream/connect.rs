@@ -1,0 +1,74 @@
+//! The part of connecting that TCP and pipes share: waiting for the outcome.
+
+use core::cell::Cell;
+
+use super::TROUBLE;
+use crate::abi::{Connect, ConnectCb, RequestKind, Stream};
+use crate::raw::{Error, Private, Ptr, Result, Status};
+use crate::sys::poller::Events;
+
+impl Ptr<Stream> {
+    pub(super) fn ensure_may_connect(self) -> Result {
+        self.ensure_open()?;
+        self.connecting.get().map_or(Ok(()), |_| Err(Error::EALREADY))
+    }
+
+    /// Has `callback` told how an attempt ends, which may have failed from the start.
+    pub(super) fn await_connection(
+        self,
+        connect: Ptr<Connect>,
+        callback: ConnectCb,
+        start: Result,
+    ) {
+        connect.init_request(RequestKind::Connect, |base| Connect {
+            base,
+            cb: Cell::new(callback),
+            handle: self,
+            latecomer: Private::default(),
+        });
+        connect.accept_on(self.r#loop);
+        if let Some(earlier) = self.connecting.get() {
+            return connect.latecomer.set(earlier.latecomer.replace(Some(connect)));
+        }
+        self.connecting.set(Some(connect));
+        self.state.delayed_error.set(start.err());
+        match start {
+            Ok(()) => self.watch(Events::WRITABLE),
+            Err(_) if self.is_closing() => {}
+            Err(_) => self.defer(),
+        }
+    }
+
+    pub(super) fn check_connection(self, events: Events) {
+        let outcome = match self.state.delayed_error.take() {
+            Some(error) => Err(error),
+            None if events.is_empty() => return self.report_writes(),
+            None if events.intersects(TROUBLE) => self.fd().and_then(|fd| fd.take_error()),
+            None => Ok(()),
+        };
+        if outcome.is_err() {
+            self.fail_unsent(Error::ECANCELED);
+        }
+        // Writes that were made meanwhile go out, and a shutdown follows them, as usual.
+        if self.state.unsent.is_empty() {
+            self.unwatch(Events::WRITABLE);
+            if self.shutting_down.get().is_some() {
+                self.defer();
+            }
+        }
+        self.finish_connecting(outcome);
+        if outcome.is_err() && !self.is_closing() {
+            self.report_writes();
+        }
+    }
+
+    pub(super) fn finish_connecting(self, mut outcome: Result) {
+        let mut next = self.connecting.take();
+        while let Some(connect) = next {
+            next = connect.latecomer.get();
+            connect.retire_from(self.r#loop);
+            connect.call(connect.cb.get(), (outcome.status(),));
+            outcome = Err(Error::EALREADY);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Listening, and accepting what arrives: connections, or descriptors passed over a pipe.
+
+use super::DUPLEX;
+use crate::abi::{Arrivals, ConnectionCb, Flags, Handle, HandleKind, Pipe, Stream, Tcp, Transport};
+use crate::raw::heap::TryGrow;
+use crate::raw::{Error, Ptr, Result};
+use crate::sys::fd::{self, Fd};
+use crate::sys::poller::Events;
+
+/// A flood must not keep the loop turning connections away for ever.
+const MOST_REFUSALS_AT_ONCE: usize = 4096;
+
+impl Ptr<Stream> {
+    pub(super) fn listen(self, backlog: i32, callback: ConnectionCb) -> Result {
+        self.ensure_open()?;
+        callback.ok_or(Error::EINVAL)?;
+        let socket = match self.r#type {
+            HandleKind::Tcp => self.whole::<Tcp>().socket_to_listen_on()?,
+            HandleKind::NamedPipe => self.whole::<Pipe>().socket_to_listen_on()?,
+            _ => return Err(Error::EINVAL),
+        };
+        self.arrivals_with_room_for(1)?;
+        socket.listen(backlog)?;
+        self.reserve_spare_fd();
+        self.state.connection_cb.set(callback);
+        self.set(Flags::LISTENING | Flags::BOUND);
+        self.listen_if_caught_up();
+        self.activate();
+        Ok(())
+    }
+
+    pub(super) fn take_connection(self) {
+        let accepted = self.fd().and_then(Fd::accept);
+        match accepted.and_then(|connection| {
+            self.arrivals_with_room_for(1)?.borrow_mut().try_push(connection)
+        }) {
+            Ok(()) => {
+                self.call(self.state.connection_cb.get(), (0,));
+                self.listen_if_caught_up();
+            }
+            // Another process that shares the socket got there first, or the peer gave up.
+            Err(Error::EAGAIN | Error::ECONNABORTED) => {}
+            Err(Error::EMFILE | Error::ENFILE) if self.turn_connections_away() => {}
+            Err(error @ (Error::EBADF | Error::EINVAL | Error::ENOTSOCK)) => {
+                self.fail_listening(error)
+            }
+            Err(_) => self.watcher().rest(self.r#loop),
+        }
+    }
+
+    /// One connection at a time awaits the program; the rest wait in the kernel's backlog.
+    fn listen_if_caught_up(self) {
+        match self.arrival_count() {
+            _ if !self.is(Flags::LISTENING) => {}
+            0 => self.watch(Events::READABLE),
+            _ => self.unwatch(Events::READABLE),
+        }
+    }
+
+    /// With no descriptors left, peers are better closed at once than left to time out.
+    /// Returns whether that worked.
+    #[cold]
+    fn turn_connections_away(self) -> bool {
+        drop(self.r#loop.features.spare_fd.take());
+        let refuse = || self.fd().and_then(Fd::accept).map(drop);
+        let stopped_by = (0..MOST_REFUSALS_AT_ONCE).find_map(|_| refuse().err());
+        self.reserve_spare_fd();
+        matches!(stopped_by, None | Some(Error::EAGAIN))
+    }
+
+    fn reserve_spare_fd(self) {
+        let spare = &self.r#loop.features.spare_fd;
+        spare.set(spare.take().or_else(|| fd::placeholder().ok()));
+    }
+
+    pub(super) fn fail_listening(self, error: Error) {
+        self.clear(Flags::LISTENING);
+        self.unwatch(Events::READABLE);
+        self.deactivate();
+        self.call(self.state.connection_cb.get(), (error.code(),));
+    }
+
+    /// Gives the oldest arrival to `client`. If that has a descriptor already, the arrival is closed.
+    pub(super) fn accept(self, client: Ptr<Handle>) -> Result {
+        let arrivals = self.state.arrivals.get().ok_or(Error::EAGAIN)?;
+        let can_take_it = matches!(client.r#type, HandleKind::Tcp | HandleKind::NamedPipe);
+        if self.arrival_count() > 0 && (!can_take_it || client.is_closing()) {
+            return Err(Error::EINVAL);
+        }
+        let arrival = arrivals.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
+        self.listen_if_caught_up();
+        let is_passed = self.carries_handles();
+        let transport =
+            if is_passed { Transport::of(*arrival) } else { self.state.transport.get() };
+        client.whole::<Stream>().adopt(arrival, transport, DUPLEX | Flags::BOUND)
+    }
+
+    pub(super) fn arrival_count(self) -> usize {
+        self.state.arrivals.get().map_or(0, |arrivals| arrivals.borrow().len())
+    }
+
+    pub(super) fn next_arrival(self) -> Option<Fd> {
+        self.state.arrivals.get()?.borrow().front().map(|arrival| **arrival)
+    }
+
+    pub(super) fn arrivals_with_room_for(self, more: usize) -> Result<Ptr<Arrivals>> {
+        let existing = self.state.arrivals.get();
+        let arrivals = existing.map_or_else(|| Ptr::allocate(Arrivals::default()), Ok)?;
+        self.state.arrivals.set(Some(arrivals));
+        arrivals.borrow_mut().try_reserve(more)?;
+        Ok(arrivals)
+    }
+}

@@ -1,0 +1,135 @@
+//! Streams: TCP, pipes and terminals.
+
+#[allow(unsafe_code)]
+mod api;
+mod connect;
+mod listen;
+mod pipe;
+mod read;
+mod tcp;
+mod tty;
+mod write;
+
+use core::cell::Cell;
+
+use crate::abi::{Flags, Handle, Stream, Transport, Watcher};
+use crate::raw::{Error, Private, Ptr, Result};
+use crate::reactor::Origin;
+use crate::sys::fd::{Fd, FileKind, OpenMode, OwnedFd};
+use crate::sys::poller::Events;
+use crate::sys::socket::{self, Family, Setting};
+
+const DUPLEX: Flags = Flags::READABLE.union(Flags::WRITABLE);
+
+/// Whoever is reading or writing learns what the trouble is by trying.
+const TROUBLE: Events = Events::ERROR.union(Events::HANG_UP);
+
+impl Stream {
+    fn new(base: Handle) -> Self {
+        Self {
+            base,
+            write_queue_size: Cell::new(0),
+            alloc_cb: Cell::new(None),
+            read_cb: Cell::new(None),
+            connecting: Cell::new(None),
+            shutting_down: Cell::new(None),
+            io_watcher: Watcher::new(on_ready, Fd::NONE),
+            state: Private::default(),
+        }
+    }
+}
+
+impl Ptr<Stream> {
+    /// Takes on a descriptor that the library made. It is closed if that fails.
+    pub fn adopt(self, fd: OwnedFd, transport: Transport, abilities: Flags) -> Result {
+        self.take_on(*fd, Origin::Library, transport, abilities)?;
+        fd.release();
+        Ok(())
+    }
+
+    /// Takes on a descriptor of the program's, and makes it non-blocking.
+    fn open(self, fd: Fd, abilities: Flags) -> Result {
+        self.r#loop.reactor.watchers.ensure_unwatched(fd)?;
+        self.ensure_vacant_for(fd)?;
+        fd.set_nonblocking(true)?;
+        self.take_on(fd, Origin::Program, Transport::of(fd), abilities)
+    }
+
+    fn take_on(self, fd: Fd, origin: Origin, transport: Transport, abilities: Flags) -> Result {
+        self.ensure_vacant_for(fd)?;
+        self.apply_tcp_settings(fd)?;
+        self.attach_fd(fd, origin);
+        self.state.transport.set(transport);
+        self.set(abilities);
+        Ok(())
+    }
+
+    /// Lets go of every descriptor. Requests stay queued for [`Self::cancel_requests`].
+    pub fn close(self) {
+        self.stop_reading();
+        self.deactivate();
+        self.clear(DUPLEX | Flags::LISTENING);
+        self.close_fd();
+        if let Some(arrivals) = self.state.arrivals.take() {
+            arrivals.deallocate();
+        }
+    }
+
+    /// Calls back every request of a closed stream.
+    pub fn cancel_requests(self) {
+        self.finish_connecting(Err(Error::ECANCELED));
+        self.fail_unsent(Error::ECANCELED);
+        self.report_writes();
+        self.finish_shutdown();
+    }
+
+    /// Tells everyone who waits on the descriptor that it cannot be watched.
+    #[cold]
+    fn give_up(self, error: Error) {
+        self.finish_connecting(Err(error));
+        self.fail_unsent(error);
+        if self.is(Flags::LISTENING) {
+            self.fail_listening(error);
+        } else if self.is(Flags::READING) {
+            self.fail_reading(error);
+        }
+    }
+}
+
+fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
+    let stream = watcher.whole::<Stream>();
+    let events = match outcome {
+        Ok(events) => events,
+        Err(error) => return stream.give_up(error),
+    };
+    if stream.connecting.get().is_some() {
+        return stream.check_connection(events);
+    }
+    if events.intersects(Events::READABLE | TROUBLE) {
+        if stream.is(Flags::LISTENING) { stream.take_connection() } else { stream.read() }
+    }
+    let is_deferred = events.is_empty();
+    if (is_deferred || events.intersects(Events::WRITABLE | TROUBLE)) && !stream.is_closing() {
+        stream.serve_writes();
+    }
+}
+
+impl Transport {
+    fn of(fd: Fd) -> Self {
+        match fd.kind() {
+            Ok(FileKind::Socket) if fd.setting(Setting::STYLE) == Ok(socket::STREAM) => {
+                let is_local = fd.setting(Setting::FAMILY).map(Family) == Ok(Family::LOCAL);
+                if is_local { Self::LocalSocket } else { Self::NetworkSocket }
+            }
+            Ok(FileKind::Pipe) if fd.open_mode().is_ok_and(|mode| !mode.is_direct()) => Self::Pipe,
+            _ => Self::Other,
+        }
+    }
+}
+
+fn abilities_of(mode: OpenMode) -> Flags {
+    let mut abilities = Flags::empty();
+    abilities.set(Flags::READABLE, mode.reads());
+    abilities.set(Flags::WRITABLE, mode.writes());
+    abilities
+}

@@ -1,0 +1,116 @@
+//! What is particular to local sockets and pipes.
+
+use core::cell::Cell;
+use core::ffi::c_int;
+
+use super::{DUPLEX, abilities_of};
+use crate::abi::{
+    Connect, ConnectCb, Flags, HandleKind, Loop, Pipe, PipeFlags, PollEvents, Stream, Transport,
+};
+use crate::raw::{Error, OwnedStr, Ptr, Result, TextOut};
+use crate::sys::fd::{self, Fd};
+use crate::sys::socket::{self, Address, Family, MAX_LOCAL_NAME};
+
+/// The address for a path, or for an abstract name, which starts with NUL and may hold more.
+pub fn address_of(name: &[u8], flags: PipeFlags) -> Result<Address> {
+    let is_broken_path = !is_abstract(name) && name.contains(&0);
+    let is_too_long = flags.contains(PipeFlags::NO_TRUNCATE) && name.len() > MAX_LOCAL_NAME;
+    if is_broken_path || is_too_long { Err(Error::EINVAL) } else { Ok(Address::local(name)) }
+}
+
+fn is_abstract(name: &[u8]) -> bool {
+    matches!(name, [] | [0, ..])
+}
+
+impl Ptr<Pipe> {
+    pub(super) fn init(self, event_loop: Ptr<Loop>, ipc: c_int) {
+        self.init_handle(event_loop, HandleKind::NamedPipe, |base| Pipe {
+            base: Stream::new(base),
+            ipc: Cell::new(ipc),
+            pipe_fname: Cell::new(None),
+        });
+    }
+
+    pub(super) fn stream(self) -> Ptr<Stream> {
+        self.part()
+    }
+
+    pub(super) fn open(self, fd: Fd) -> Result {
+        self.stream().open(fd, abilities_of(fd.open_mode()?))
+    }
+
+    /// An empty name has the kernel pick an abstract one.
+    pub(super) fn bind(self, address: &Address) -> Result {
+        if self.is_closing() || self.stream().fd().is_ok() {
+            return Err(Error::EINVAL);
+        }
+        let name = address.local_name();
+        let path = (!is_abstract(name)).then(|| OwnedStr::new(name)).transpose()?;
+        let socket = socket::open(Family::LOCAL, socket::STREAM)?;
+        // libuv reports a missing folder as Windows does.
+        socket
+            .bind(address)
+            .map_err(|error| if error == Error::ENOENT { Error::EACCES } else { error })?;
+        self.pipe_fname.set(path);
+        self.stream().adopt(socket, Transport::LocalSocket, Flags::BOUND)
+    }
+
+    /// Fails only on bad arguments. Any other failure goes to the callback.
+    pub(super) fn connect(
+        self,
+        connect: Ptr<Connect>,
+        address: &Address,
+        callback: ConnectCb,
+    ) -> Result {
+        if address.local_name().is_empty() {
+            return Err(Error::EINVAL);
+        }
+        self.stream().ensure_may_connect()?;
+        self.stream().await_connection(connect, callback, self.start_connecting(address));
+        Ok(())
+    }
+
+    fn start_connecting(self, address: &Address) -> Result {
+        if self.stream().fd().is_err() {
+            let socket = socket::open(Family::LOCAL, socket::STREAM)?;
+            self.stream().adopt(socket, Transport::LocalSocket, Flags::empty())?;
+        }
+        self.stream().fd()?.connect(address)?;
+        self.set(DUPLEX);
+        Ok(())
+    }
+
+    pub(super) fn socket_to_listen_on(self) -> Result<Fd> {
+        self.stream().fd().ok().filter(|_| self.ipc.get() == 0).ok_or(Error::EINVAL)
+    }
+
+    pub(super) fn name(self, query: fn(Fd) -> Result<Address>, out: TextOut) -> Result {
+        match self.stream().fd().and_then(query).as_ref().map(Address::local_name) {
+            Ok(name) if is_abstract(name) => out.put_unterminated(name),
+            Ok(path) => out.put(path),
+            Err(&error) => out.fail(error),
+        }
+    }
+
+    /// Lets everybody, and nobody in any other way, use the socket's file as `access` says.
+    pub(super) fn open_to_all(self, access: c_int) -> Result {
+        const READ: u32 = PollEvents::READABLE.bits();
+        const WRITE: u32 = PollEvents::WRITABLE.bits();
+        let socket = self.stream().fd()?;
+        let mode = match access.cast_unsigned() {
+            READ => 0o444,
+            WRITE => 0o222,
+            both if both == READ | WRITE => 0o666,
+            _ => return Err(Error::EINVAL),
+        };
+        fd::change_mode(&OwnedStr::new(socket.own_address()?.local_name())?, mode)
+    }
+
+    pub fn close(self) {
+        // Before the socket closes, or this could remove a successor's file.
+        if let Some(path) = self.pipe_fname.take() {
+            let _may_be_gone = fd::unlink(&path);
+        }
+        self.stream().close();
+    }
+}

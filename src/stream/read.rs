@@ -1,0 +1,112 @@
+//! Reading. The kernel fills the program's buffer directly, and nothing is read ahead.
+
+use crate::abi::{AllocCb, Flags, HandleKind, Pipe, ReadCb, Stream, Transport};
+use crate::raw::heap::TryGrow;
+use crate::raw::{Buf, Error, Ptr, Result, Status};
+use crate::sys::poller::Events;
+use crate::sys::socket;
+
+const SUGGESTED_SIZE: usize = 64 * 1024;
+
+/// A fast sender must not starve the loop's other handles.
+const MOST_READS_AT_ONCE: u32 = 32;
+
+impl Ptr<Stream> {
+    pub(super) fn start_reading(self, alloc_cb: AllocCb, read_cb: ReadCb) -> Result {
+        self.ensure_open()?;
+        alloc_cb.and(read_cb).ok_or(Error::EINVAL)?;
+        if self.is(Flags::READING) {
+            return Err(Error::EALREADY);
+        }
+        if !self.is(Flags::READABLE) {
+            return Err(Error::ENOTCONN);
+        }
+        self.alloc_cb.set(alloc_cb);
+        self.read_cb.set(read_cb);
+        self.set(Flags::READING);
+        self.watch(Events::READABLE);
+        self.activate();
+        Ok(())
+    }
+
+    pub(super) fn stop_reading(self) {
+        if self.is(Flags::READING) {
+            self.alloc_cb.set(None);
+            self.read_cb.set(None);
+            self.pause_reading();
+        }
+    }
+
+    fn pause_reading(self) {
+        self.clear(Flags::READING);
+        self.unwatch(Events::READABLE);
+        self.deactivate();
+    }
+
+    pub(super) fn read(self) {
+        for _ in 0..MOST_READS_AT_ONCE {
+            if !self.is(Flags::READING) || !self.read_once() {
+                return;
+            }
+        }
+    }
+
+    /// One allocation callback and its read callback. Returns whether the buffer was filled.
+    fn read_once(self) -> bool {
+        // The allocation callback may stop the stream, and must get its buffer back all the same.
+        let read_cb = self.read_cb.get();
+        let mut buf = Buf::EMPTY;
+        self.handle().call(self.alloc_cb.get(), (SUGGESTED_SIZE, &raw mut buf));
+        let report =
+            |outcome: Result<usize>| self.call(read_cb, (outcome.status(), &raw const buf));
+
+        if buf.is_missing() {
+            report(Err(Error::ENOBUFS));
+            return false;
+        }
+        match if self.is(Flags::READING) { self.receive(buf) } else { Err(Error::EAGAIN) } {
+            Ok(0) => {
+                self.pause_reading();
+                report(Err(Error::EOF));
+            }
+            Ok(count) => {
+                let is_full = count == buf.len;
+                report(Ok(count));
+                return is_full;
+            }
+            Err(Error::EAGAIN) => report(Ok(0)),
+            Err(error) => {
+                self.clear(super::DUPLEX);
+                report(Err(error));
+                if self.is(Flags::READING) {
+                    self.pause_reading();
+                }
+            }
+        }
+        false
+    }
+
+    fn receive(self, buf: Buf) -> Result<usize> {
+        let fd = self.fd()?;
+        if self.carries_handles() {
+            // Room first, because the kernel hands over descriptors only once.
+            let arrivals = self.arrivals_with_room_for(socket::MAX_FDS)?;
+            return socket::receive_with_fds(fd, buf, |passed| {
+                let _cannot_fail = arrivals.borrow_mut().try_push(passed);
+            });
+        }
+        match self.state.transport.get() {
+            Transport::NetworkSocket | Transport::LocalSocket => fd.receive(buf),
+            Transport::Pipe | Transport::Other => fd.read(buf),
+        }
+    }
+
+    pub(super) fn fail_reading(self, error: Error) {
+        self.pause_reading();
+        self.call(self.read_cb.get(), (error.code() as isize, core::ptr::from_ref(&Buf::EMPTY)));
+    }
+
+    pub(super) fn carries_handles(self) -> bool {
+        self.r#type == HandleKind::NamedPipe && self.whole::<Pipe>().ipc.get() != 0
+    }
+}

@@ -1,0 +1,166 @@
+//! What is particular to TCP.
+
+use core::ffi::{c_int, c_uint};
+
+use super::DUPLEX;
+use crate::abi::{
+    Connect, ConnectCb, Flags, HandleKind, KeepAlive, Loop, Stream, Tcp, TcpFlags, Transport,
+};
+use crate::raw::{Error, Ptr, Result};
+use crate::sys::fd::Fd;
+use crate::sys::socket::{self, Address, Family, Setting};
+
+/// What a handle that has no socket yet makes of a keep-alive delay of zero, as in libuv.
+const DEFAULT_KEEP_ALIVE: KeepAlive = KeepAlive { idle: 60, interval: 1, probes: 10 };
+
+impl Ptr<Tcp> {
+    pub(super) fn init(self, event_loop: Ptr<Loop>, family: Family) -> Result {
+        if !family.is_ip() && family != Family::UNSPECIFIED {
+            return Err(Error::EINVAL);
+        }
+        self.init_handle(event_loop, HandleKind::Tcp, |base| Tcp { base: Stream::new(base) });
+        if family.is_ip() {
+            self.socket_for(family).inspect_err(|_| self.handle().disown())?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn stream(self) -> Ptr<Stream> {
+        self.part()
+    }
+
+    /// The handle's socket, made now if it has none.
+    fn socket_for(self, family: Family) -> Result<Fd> {
+        if self.stream().fd().is_err() {
+            let socket = socket::open(family, socket::STREAM)?;
+            self.stream().adopt(socket, Transport::NetworkSocket, Flags::empty())?;
+        }
+        self.stream().fd()
+    }
+
+    pub(super) fn bind(self, address: &Address, flags: TcpFlags) -> Result {
+        self.ensure_open()?;
+        let is_ipv6 = address.family() == Family::IPV6;
+        if !address.family().is_ip() || flags.contains(TcpFlags::IPV6ONLY) && !is_ipv6 {
+            return Err(Error::EINVAL);
+        }
+        let socket = self.socket_for(address.family())?;
+        socket.set(Setting::REUSE_ADDRESS, true)?;
+        if flags.contains(TcpFlags::REUSEPORT) {
+            socket.set(Setting::REUSE_PORT, true)?;
+        }
+        if is_ipv6 {
+            socket.set(Setting::IPV6_ONLY, flags.contains(TcpFlags::IPV6ONLY))?;
+        }
+        match socket.bind(address) {
+            // Programs expect to hear of this from listen, connect or getsockname, as on Windows.
+            outcome @ (Ok(()) | Err(Error::EADDRINUSE)) => {
+                self.state.delayed_error.set(outcome.err())
+            }
+            Err(Error::EAFNOSUPPORT) => return Err(Error::EINVAL),
+            Err(error) => return Err(error),
+        }
+        self.set(if is_ipv6 { Flags::BOUND | Flags::IPV6 } else { Flags::BOUND });
+        Ok(())
+    }
+
+    pub(super) fn connect(
+        self,
+        connect: Ptr<Connect>,
+        address: Address,
+        callback: ConnectCb,
+    ) -> Result {
+        self.stream().ensure_may_connect()?;
+        if !address.family().is_ip() {
+            return Err(Error::EINVAL);
+        }
+        let mut start = self.ensure_sound();
+        if start.is_ok() {
+            let socket = self.socket_for(address.family())?;
+            self.set(DUPLEX);
+            start = socket.connect(&address.with_default_scope());
+            if start != Err(Error::ECONNREFUSED) {
+                start?;
+            }
+        }
+        self.stream().await_connection(connect, callback, start);
+        Ok(())
+    }
+
+    pub(super) fn socket_to_listen_on(self) -> Result<Fd> {
+        self.ensure_sound()?;
+        self.socket_for(Family::IPV4)
+    }
+
+    pub(super) fn address(self, query: fn(Fd) -> Result<Address>) -> Result<Address> {
+        self.ensure_sound()?;
+        query(self.stream().fd()?)
+    }
+
+    fn ensure_sound(self) -> Result {
+        self.state.delayed_error.get().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn set_no_delay(self, on: bool) -> Result {
+        if let Ok(socket) = self.stream().fd() {
+            socket.set(Setting::NO_DELAY, on)?;
+        }
+        self.set_to(Flags::TCP_NO_DELAY, on);
+        Ok(())
+    }
+
+    /// `timing` is the idle time, the interval and the number of probes; none turns it off.
+    pub(super) fn set_keep_alive(self, timing: Option<[c_uint; 3]>) -> Result {
+        match (self.stream().fd(), timing) {
+            (Ok(socket), Some(timing)) => keep_alive(socket, timing.map(c_uint::cast_signed))?,
+            (Ok(socket), None) => socket.set(Setting::KEEP_ALIVE, false)?,
+            (Err(_), Some(timing)) if timing.contains(&0) => {
+                self.state.keep_alive.set(DEFAULT_KEEP_ALIVE)
+            }
+            // The fields are as wide as the kernel's limits.
+            (Err(_), Some([idle, interval, probes])) => self.state.keep_alive.set(KeepAlive {
+                idle: idle.try_into().or(Err(Error::EINVAL))?,
+                interval: interval.try_into().or(Err(Error::EINVAL))?,
+                probes: probes.try_into().or(Err(Error::EINVAL))?,
+            }),
+            (Err(_), None) => {}
+        }
+        self.set_to(Flags::TCP_KEEP_ALIVE, timing.is_some());
+        Ok(())
+    }
+
+    pub fn prepare_reset(self) -> Result {
+        if self.shutting_down.get().is_some() {
+            return Err(Error::EINVAL);
+        }
+        self.stream().fd()?.reset_on_close()
+    }
+}
+
+impl Ptr<Stream> {
+    /// Gives a new socket the settings that were made before there was one.
+    pub(super) fn apply_tcp_settings(self, socket: Fd) -> Result {
+        if self.is(Flags::TCP_NO_DELAY) {
+            socket.set(Setting::NO_DELAY, true)?;
+        }
+        if self.is(Flags::TCP_KEEP_ALIVE) {
+            // The flag alone may have been copied from another handle.
+            let chosen = Some(self.state.keep_alive.get()).filter(|chosen| chosen.probes > 0);
+            let KeepAlive { idle, interval, probes } = chosen.unwrap_or(DEFAULT_KEEP_ALIVE);
+            keep_alive(socket, [idle.into(), interval.into(), probes.into()])?;
+        }
+        Ok(())
+    }
+}
+
+/// Turns keep-alive on even if the timing is then refused: Node.js asks for the system's timing by
+/// passing zero and ignoring the error.
+fn keep_alive(socket: Fd, timing @ [idle, interval, probes]: [c_int; 3]) -> Result {
+    socket.set(Setting::KEEP_ALIVE, true)?;
+    if timing.contains(&0) {
+        return Err(Error::EINVAL);
+    }
+    socket.set(Setting::KEEP_ALIVE_IDLE, idle)?;
+    socket.set(Setting::KEEP_ALIVE_INTERVAL, interval)?;
+    socket.set(Setting::KEEP_ALIVE_PROBES, probes)
+}

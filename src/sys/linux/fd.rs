@@ -1,0 +1,206 @@
+//! File descriptors. Every one made here is closed on exec.
+
+use core::ffi::{CStr, c_int};
+use core::mem::{ManuallyDrop, MaybeUninit};
+use core::ops::Deref;
+
+use super::{check, retry, transfer};
+use crate::raw::{Buf, Error, Result};
+
+/// The most buffers that one system call takes.
+pub const MAX_BUFS: usize = libc::UIO_MAXIOV as usize;
+
+/// The longest write to a pipe that is never interleaved with another writer's.
+pub const ATOMIC_PIPE_WRITE: usize = libc::PIPE_BUF;
+
+/// A descriptor's number, which says nothing of who closes it.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fd(pub c_int);
+
+/// A descriptor that is closed when dropped.
+pub struct OwnedFd(Fd);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    Regular,
+    Device,
+    Pipe,
+    Socket,
+    Other,
+}
+
+/// How a descriptor was opened.
+#[derive(Clone, Copy)]
+pub struct OpenMode(pub(super) c_int);
+
+impl OpenMode {
+    pub fn reads(self) -> bool {
+        self.0 & libc::O_ACCMODE != libc::O_WRONLY
+    }
+
+    pub fn writes(self) -> bool {
+        self.0 & libc::O_ACCMODE != libc::O_RDONLY
+    }
+
+    /// On a file, this bypasses the page cache. On a pipe, it makes each write a packet.
+    pub fn is_direct(self) -> bool {
+        self.0 & libc::O_DIRECT != 0
+    }
+}
+
+impl Fd {
+    pub const NONE: Self = Self(-1);
+
+    pub fn is_open(self) -> bool {
+        self.0 >= 0
+    }
+
+    pub fn is_stdio(self) -> bool {
+        (0..=2).contains(&self.0)
+    }
+
+    pub fn close(self) -> Result {
+        // SAFETY: takes no pointer.
+        match check(unsafe { libc::close(self.0) }) {
+            // Linux has released the number by then, and another thread may have it already.
+            Ok(_) | Err(Error::EINTR) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn open_mode(self) -> Result<OpenMode> {
+        // SAFETY: takes no pointer.
+        check(unsafe { libc::fcntl(self.0, libc::F_GETFL) }).map(OpenMode)
+    }
+
+    pub fn set_nonblocking(self, on: bool) -> Result {
+        // SAFETY: FIONBIO reads one `int`.
+        retry(|| unsafe { libc::ioctl(self.0, libc::FIONBIO, &c_int::from(on)) }).map(drop)
+    }
+
+    pub fn set_close_on_exec(self) -> Result {
+        // SAFETY: takes no pointer.
+        check(unsafe { libc::fcntl(self.0, libc::F_SETFD, libc::FD_CLOEXEC) }).map(drop)
+    }
+
+    /// Makes the number `target` refer to this descriptor's file.
+    pub fn duplicate_onto(self, target: Self) -> Result {
+        // SAFETY: takes no pointer.
+        retry(|| unsafe { libc::dup3(self.0, target.0, libc::O_CLOEXEC) }).map(drop)
+    }
+
+    /// A duplicate whose number is `lowest` or more.
+    pub fn duplicate_from(self, lowest: c_int) -> Result<OwnedFd> {
+        // SAFETY: takes no pointer.
+        OwnedFd::from_call(unsafe { libc::fcntl(self.0, libc::F_DUPFD_CLOEXEC, lowest) })
+    }
+
+    pub fn kind(self) -> Result<FileKind> {
+        let mut status = MaybeUninit::uninit();
+        // SAFETY: a successful call fills `status`.
+        let status = unsafe {
+            check(libc::fstat(self.0, status.as_mut_ptr()))?;
+            status.assume_init()
+        };
+        Ok(match status.st_mode & libc::S_IFMT {
+            libc::S_IFREG => FileKind::Regular,
+            libc::S_IFCHR => FileKind::Device,
+            libc::S_IFIFO => FileKind::Pipe,
+            libc::S_IFSOCK => FileKind::Socket,
+            _ => FileKind::Other,
+        })
+    }
+
+    pub fn read(self, buf: Buf) -> Result<usize> {
+        // SAFETY: a `Buf` is valid memory.
+        transfer(|| unsafe { libc::read(self.0, buf.base.cast(), buf.len) })
+    }
+
+    pub fn read_bytes(self, bytes: &mut [u8]) -> Result<usize> {
+        self.read(Buf { base: bytes.as_mut_ptr().cast(), len: bytes.len() })
+    }
+
+    /// Writes from the first [`MAX_BUFS`] of `bufs`.
+    pub fn write(self, bufs: &[Buf]) -> Result<usize> {
+        // SAFETY: a `Buf` is valid memory, and laid out as an `iovec`.
+        transfer(|| unsafe {
+            match bufs {
+                [buf] => libc::write(self.0, buf.base.cast(), buf.len),
+                _ => libc::writev(self.0, bufs.as_ptr().cast(), bufs.len().min(MAX_BUFS) as c_int),
+            }
+        })
+    }
+
+    /// Blocks until a write would make progress or fail.
+    pub fn wait_until_writable(self) -> Result {
+        let mut entry = libc::pollfd { fd: self.0, events: libc::POLLOUT, revents: 0 };
+        // SAFETY: the array has one entry.
+        retry(|| unsafe { libc::poll(&mut entry, 1, -1) }).map(drop)
+    }
+}
+
+impl OwnedFd {
+    /// Takes over closing `fd`.
+    pub fn new(fd: Fd) -> Self {
+        Self(fd)
+    }
+
+    pub(super) fn from_call(returned: c_int) -> Result<Self> {
+        check(returned).map(|fd| Self(Fd(fd)))
+    }
+
+    /// Renumbers a lasting descriptor: programs that start with stdio closed go on to `dup2` over it.
+    pub fn clear_of_stdio(self) -> Result<Self> {
+        if self.is_stdio() { self.duplicate_from(3) } else { Ok(self) }
+    }
+
+    /// Leaves closing to someone else.
+    pub fn release(self) -> Fd {
+        ManuallyDrop::new(self).0
+    }
+}
+
+impl Deref for OwnedFd {
+    type Target = Fd;
+
+    fn deref(&self) -> &Fd {
+        &self.0
+    }
+}
+
+impl Drop for OwnedFd {
+    fn drop(&mut self) {
+        // The number is released whatever the result, and nobody is left to tell.
+        let _ = self.0.close();
+    }
+}
+
+pub fn open(path: &CStr, flags: c_int) -> Result<OwnedFd> {
+    // SAFETY: `path` is terminated.
+    retry(|| unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, 0) })
+        .and_then(OwnedFd::from_call)
+}
+
+/// A descriptor that does nothing but hold a place in the process's table.
+pub fn placeholder() -> Result<OwnedFd> {
+    open(c"/", libc::O_PATH)?.clear_of_stdio()
+}
+
+pub fn unlink(path: &CStr) -> Result {
+    // SAFETY: `path` is terminated.
+    check(unsafe { libc::unlink(path.as_ptr()) }).map(drop)
+}
+
+pub fn change_mode(path: &CStr, mode: libc::mode_t) -> Result {
+    // SAFETY: `path` is terminated.
+    check(unsafe { libc::chmod(path.as_ptr(), mode) }).map(drop)
+}
+
+/// The reading and the writing end of a new, blocking pipe.
+pub fn pipe() -> Result<[OwnedFd; 2]> {
+    let mut ends = [0; 2];
+    // SAFETY: the array has room for both ends.
+    check(unsafe { libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC) })?;
+    Ok(ends.map(|end| OwnedFd(Fd(end))))
+}

@@ -1,0 +1,25 @@
+//! Sleeping until another thread changes a word.
+
+use core::ptr;
+use core::sync::atomic::AtomicU32;
+use core::time::Duration;
+
+/// Sleeps if `word` still holds `expected`. May return early for no reason.
+pub fn wait(word: &AtomicU32, expected: u32, limit: Option<Duration>) {
+    let limit = limit.map(|limit| libc::timespec {
+        tv_sec: limit.as_secs() as _,
+        tv_nsec: limit.subsec_nanos().into(),
+    });
+    futex(word, libc::FUTEX_WAIT, expected, limit.as_ref());
+}
+
+pub fn wake_one(word: &AtomicU32) {
+    futex(word, libc::FUTEX_WAKE, 1, None);
+}
+
+fn futex(word: &AtomicU32, operation: i32, value: u32, limit: Option<&libc::timespec>) {
+    let operation = operation | libc::FUTEX_PRIVATE_FLAG;
+    let limit = limit.map_or(ptr::null(), ptr::from_ref);
+    // SAFETY: the kernel only reads through these pointers.
+    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), operation, value, limit) };
+}

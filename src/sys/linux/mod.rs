@@ -1,0 +1,54 @@
+//! Linux 4.18 or later, with glibc.
+
+pub mod clock;
+pub mod fd;
+pub mod futex;
+pub mod poller;
+pub mod process;
+pub mod signal;
+pub mod socket;
+pub mod terminal;
+pub mod thread;
+
+use core::ffi::c_int;
+
+use crate::raw::{Error, Result};
+
+fn errno() -> c_int {
+    // SAFETY: every thread has an `errno`.
+    unsafe { *libc::__errno_location() }
+}
+
+fn set_errno(errno: c_int) {
+    // SAFETY: every thread has an `errno`.
+    unsafe { *libc::__errno_location() = errno }
+}
+
+fn last_error() -> Error {
+    Error::from_errno(errno())
+}
+
+/// For calls that return -1 and set `errno`.
+fn check<T: PartialEq + From<i8>>(returned: T) -> Result<T> {
+    if returned == T::from(-1) { Err(last_error()) } else { Ok(returned) }
+}
+
+/// For calls that return an error number, as pthreads do.
+fn check_code(returned: c_int) -> Result {
+    if returned == 0 { Ok(()) } else { Err(Error::from_errno(returned)) }
+}
+
+/// Repeats a call for as long as signals interrupt it.
+fn retry<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> Result<T> {
+    loop {
+        match check(call()) {
+            Err(Error::EINTR) => {}
+            result => return result,
+        }
+    }
+}
+
+/// [`retry`] for calls that return a count of bytes.
+fn transfer(call: impl FnMut() -> isize) -> Result<usize> {
+    retry(call).map(isize::cast_unsigned)
+}

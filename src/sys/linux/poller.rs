@@ -1,0 +1,138 @@
+//! epoll, level-triggered, with an eventfd by which other threads interrupt the wait.
+
+use core::ffi::c_int;
+use core::mem::MaybeUninit;
+use core::ptr;
+
+use super::fd::{Fd, OwnedFd};
+use super::{check, signal};
+use crate::raw::{Error, Result};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Events: u16 {
+        const READABLE = libc::EPOLLIN as u16;
+        const URGENT = libc::EPOLLPRI as u16;
+        const WRITABLE = libc::EPOLLOUT as u16;
+        const PEER_CLOSED = libc::EPOLLRDHUP as u16;
+        /// Reported whether or not it was asked for.
+        const ERROR = libc::EPOLLERR as u16;
+        /// Reported whether or not it was asked for.
+        const HANG_UP = libc::EPOLLHUP as u16;
+    }
+}
+
+/// What [`Poller::wait`] says of one descriptor.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Readiness(libc::epoll_event);
+
+const DOORBELL: u64 = u64::MAX;
+
+impl Readiness {
+    /// The token that the descriptor was registered with, or none for [`Poller::ring`].
+    pub fn token(self) -> Option<u64> {
+        Some(self.0.u64).filter(|&token| token != DOORBELL)
+    }
+
+    pub fn events(self) -> Events {
+        Events::from_bits_retain(self.0.events as u16)
+    }
+}
+
+/// The numbers of its descriptors never change, so other threads may use them at any time.
+#[derive(Clone, Copy)]
+pub struct Poller {
+    epoll: Fd,
+    doorbell: Fd,
+}
+
+impl Poller {
+    pub const CLOSED: Self = Self { epoll: Fd::NONE, doorbell: Fd::NONE };
+
+    pub fn open() -> Result<Self> {
+        // SAFETY: takes no pointer.
+        let epoll = OwnedFd::from_call(unsafe { libc::epoll_create1(libc::EPOLL_CLOEXEC) })?;
+        let epoll = epoll.clear_of_stdio()?;
+        // SAFETY: takes no pointer.
+        let doorbell = unsafe { libc::eventfd(0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK) };
+        let doorbell = OwnedFd::from_call(doorbell)?.clear_of_stdio()?;
+        // Edge-triggered, so that it never has to be read.
+        let edge = (libc::EPOLLIN | libc::EPOLLET) as u32;
+        let poller = Self { epoll: *epoll, doorbell: *doorbell };
+        poller.control(libc::EPOLL_CTL_ADD, *doorbell, edge, DOORBELL)?;
+        Ok(Self { epoll: epoll.release(), doorbell: doorbell.release() })
+    }
+
+    pub fn close(self) {
+        drop([self.epoll, self.doorbell].map(OwnedFd::new));
+    }
+
+    /// Starts over with nothing registered, and nothing shared with a parent process.
+    pub fn reopen(self) -> Result {
+        let fresh = Self::open()?;
+        let result = (fresh.epoll.duplicate_onto(self.epoll))
+            .and_then(|()| fresh.doorbell.duplicate_onto(self.doorbell));
+        fresh.close();
+        result
+    }
+
+    /// A descriptor that is readable whenever [`Poller::wait`] would not block.
+    pub fn fd(self) -> Fd {
+        self.epoll
+    }
+
+    /// Ends the current or next wait. Safe in a signal handler.
+    pub fn ring(self) {
+        // SAFETY: takes no pointer. It cannot fail short of 2^64 rings.
+        unsafe { libc::eventfd_write(self.doorbell.0, 1) };
+    }
+
+    /// Watches `fd` for `events`. `is_new` is a guess that saves a call when right.
+    ///
+    /// `EPERM` means a file that is always ready.
+    pub fn register(self, fd: Fd, events: Events, token: u64, is_new: bool) -> Result {
+        let control = |operation| self.control(operation, fd, events.bits().into(), token);
+        match control(if is_new { libc::EPOLL_CTL_ADD } else { libc::EPOLL_CTL_MOD }) {
+            Err(Error::EEXIST) => control(libc::EPOLL_CTL_MOD),
+            Err(Error::ENOENT) => control(libc::EPOLL_CTL_ADD),
+            result => result,
+        }
+    }
+
+    pub fn deregister(self, fd: Fd) -> Result {
+        self.control(libc::EPOLL_CTL_DEL, fd, 0, 0)
+    }
+
+    /// Checks that `fd` is of a kind that can be watched.
+    pub fn probe(self, fd: Fd) -> Result {
+        match self.control(libc::EPOLL_CTL_ADD, fd, 0, DOORBELL) {
+            Ok(()) => self.deregister(fd),
+            Err(Error::EEXIST) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Waits up to `timeout` milliseconds, or for ever if it is negative.
+    pub fn wait(
+        self,
+        room: &mut [MaybeUninit<Readiness>],
+        timeout: c_int,
+        block_profiler: bool,
+    ) -> Result<&mut [Readiness]> {
+        let mask = block_profiler.then(|| signal::current_mask_with(libc::SIGPROF));
+        let mask = mask.as_ref().map_or(ptr::null(), ptr::from_ref);
+        let (events, capacity) = (room.as_mut_ptr().cast(), room.len() as c_int);
+        // SAFETY: the kernel fills in as many entries as it says, and no more than fit.
+        unsafe {
+            let count = check(libc::epoll_pwait(self.epoll.0, events, capacity, timeout, mask))?;
+            Ok(room[..count as usize].assume_init_mut())
+        }
+    }
+
+    fn control(self, operation: c_int, fd: Fd, events: u32, token: u64) -> Result {
+        let mut event = libc::epoll_event { events, u64: token };
+        // SAFETY: `event` is valid for the call.
+        check(unsafe { libc::epoll_ctl(self.epoll.0, operation, fd.0, &mut event) }).map(drop)
+    }
+}

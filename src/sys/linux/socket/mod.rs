@@ -1,0 +1,101 @@
+//! Sockets. Those made here do not block, apart from [`pair`].
+
+mod address;
+mod option;
+mod rights;
+
+pub use address::{Address, Family, MAX_LOCAL_NAME};
+pub use option::Setting;
+pub use rights::{MAX_FDS, receive_with_fds, send_with_fd};
+
+use core::ffi::c_int;
+use core::mem;
+
+use super::fd::{Fd, MAX_BUFS, OwnedFd};
+use super::{check, retry, transfer};
+use crate::raw::{Buf, Error, Result};
+
+pub const STREAM: c_int = libc::SOCK_STREAM;
+pub const DATAGRAM: c_int = libc::SOCK_DGRAM;
+
+const FRESH: c_int = libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
+
+pub fn open(family: Family, style: c_int) -> Result<OwnedFd> {
+    // SAFETY: takes no pointer.
+    OwnedFd::from_call(unsafe { libc::socket(family.0, style | FRESH, 0) })
+}
+
+/// Two local sockets, connected to each other.
+pub fn pair(style: c_int, protocol: c_int) -> Result<[OwnedFd; 2]> {
+    let (style, mut ends) = (style | libc::SOCK_CLOEXEC, [0; 2]);
+    // SAFETY: the array has room for both ends.
+    check(unsafe { libc::socketpair(libc::AF_UNIX, style, protocol, ends.as_mut_ptr()) })?;
+    Ok(ends.map(|end| OwnedFd::new(Fd(end))))
+}
+
+/// What a write to a connection that the peer has closed does, besides failing with `EPIPE`.
+#[derive(Clone, Copy)]
+pub enum BrokenPipe {
+    RaisesSignal = 0,
+    IsSilent = libc::MSG_NOSIGNAL as isize,
+}
+
+impl Fd {
+    pub fn bind(self, address: &Address) -> Result {
+        // SAFETY: an `Address` knows its length.
+        check(unsafe { libc::bind(self.0, address.raw(), address.len()) }).map(drop)
+    }
+
+    /// Succeeds once the attempt has begun; the socket turns writable when it has ended.
+    pub fn connect(self, address: &Address) -> Result {
+        const IN_PROGRESS: Error = Error::from_errno(libc::EINPROGRESS);
+        // SAFETY: an `Address` knows its length.
+        match retry(|| unsafe { libc::connect(self.0, address.raw(), address.len()) }) {
+            Ok(_) | Err(IN_PROGRESS) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn listen(self, backlog: c_int) -> Result {
+        // SAFETY: takes no pointer.
+        check(unsafe { libc::listen(self.0, backlog) }).map(drop)
+    }
+
+    pub fn accept(self) -> Result<OwnedFd> {
+        let (address, length) = (core::ptr::null_mut(), core::ptr::null_mut());
+        // SAFETY: null asks for no address.
+        retry(|| unsafe { libc::accept4(self.0, address, length, FRESH) })
+            .and_then(OwnedFd::from_call)
+    }
+
+    pub fn shut_down_writing(self) -> Result {
+        // SAFETY: takes no pointer.
+        check(unsafe { libc::shutdown(self.0, libc::SHUT_WR) }).map(drop)
+    }
+
+    /// Like [`Fd::read`], and a little cheaper.
+    pub fn receive(self, buf: Buf) -> Result<usize> {
+        // SAFETY: a `Buf` is valid memory.
+        transfer(|| unsafe { libc::recv(self.0, buf.base.cast(), buf.len, 0) })
+    }
+
+    /// Like [`Fd::write`], and a little cheaper.
+    pub fn send(self, bufs: &[Buf], broken_pipe: BrokenPipe) -> Result<usize> {
+        // SAFETY: a `Buf` is valid memory.
+        transfer(|| unsafe {
+            match bufs {
+                [buf] => libc::send(self.0, buf.base.cast(), buf.len, broken_pipe as c_int),
+                _ => libc::sendmsg(self.0, &message(bufs), broken_pipe as c_int),
+            }
+        })
+    }
+}
+
+/// A message of the first [`MAX_BUFS`] of `bufs`, with no address or control data.
+fn message(bufs: &[Buf]) -> libc::msghdr {
+    // SAFETY: all zeros is a valid, empty message.
+    let mut message: libc::msghdr = unsafe { mem::zeroed() };
+    message.msg_iov = bufs.as_ptr().cast_mut().cast();
+    message.msg_iovlen = bufs.len().min(MAX_BUFS);
+    message
+}

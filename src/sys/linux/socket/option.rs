@@ -1,0 +1,61 @@
+//! Socket options.
+
+use core::ffi::c_int;
+use core::ptr;
+
+use super::super::check;
+use super::super::fd::Fd;
+use crate::raw::{Error, Result};
+
+/// A socket option, by level and name.
+#[derive(Clone, Copy)]
+pub struct Setting(c_int, c_int);
+
+impl Setting {
+    pub const STYLE: Self = Self(libc::SOL_SOCKET, libc::SO_TYPE);
+    pub const FAMILY: Self = Self(libc::SOL_SOCKET, libc::SO_DOMAIN);
+    pub const REUSE_ADDRESS: Self = Self(libc::SOL_SOCKET, libc::SO_REUSEADDR);
+    pub const REUSE_PORT: Self = Self(libc::SOL_SOCKET, libc::SO_REUSEPORT);
+    pub const SEND_BUFFER: Self = Self(libc::SOL_SOCKET, libc::SO_SNDBUF);
+    pub const RECEIVE_BUFFER: Self = Self(libc::SOL_SOCKET, libc::SO_RCVBUF);
+    pub const IPV6_ONLY: Self = Self(libc::IPPROTO_IPV6, libc::IPV6_V6ONLY);
+    pub const NO_DELAY: Self = Self(libc::IPPROTO_TCP, libc::TCP_NODELAY);
+    pub const KEEP_ALIVE: Self = Self(libc::SOL_SOCKET, libc::SO_KEEPALIVE);
+    pub const KEEP_ALIVE_IDLE: Self = Self(libc::IPPROTO_TCP, libc::TCP_KEEPIDLE);
+    pub const KEEP_ALIVE_INTERVAL: Self = Self(libc::IPPROTO_TCP, libc::TCP_KEEPINTVL);
+    pub const KEEP_ALIVE_PROBES: Self = Self(libc::IPPROTO_TCP, libc::TCP_KEEPCNT);
+}
+
+impl Fd {
+    pub fn setting(self, Setting(level, name): Setting) -> Result<c_int> {
+        let (mut value, mut len) = (0, size_of::<c_int>() as libc::socklen_t);
+        let room = ptr::from_mut(&mut value).cast();
+        // SAFETY: the length is that of the room.
+        check(unsafe { libc::getsockopt(self.0, level, name, room, &mut len) })?;
+        Ok(value)
+    }
+
+    pub fn set(self, setting: Setting, value: impl Into<c_int>) -> Result {
+        self.set_struct(setting, &value.into())
+    }
+
+    /// Takes and clears the error that ended a connection or the attempt at one.
+    pub fn take_error(self) -> Result {
+        match self.setting(Setting(libc::SOL_SOCKET, libc::SO_ERROR))? {
+            0 => Ok(()),
+            errno => Err(Error::from_errno(errno)),
+        }
+    }
+
+    /// Makes closing this socket reset the connection.
+    pub fn reset_on_close(self) -> Result {
+        let at_once = libc::linger { l_onoff: 1, l_linger: 0 };
+        self.set_struct(Setting(libc::SOL_SOCKET, libc::SO_LINGER), &at_once)
+    }
+
+    fn set_struct<T>(self, Setting(level, name): Setting, value: &T) -> Result {
+        let (value, len) = (ptr::from_ref(value).cast(), size_of::<T>() as libc::socklen_t);
+        // SAFETY: the length is that of the value.
+        check(unsafe { libc::setsockopt(self.0, level, name, value, len) }).map(drop)
+    }
+}

@@ -1,0 +1,59 @@
+//! Passing descriptors over a local socket.
+
+use core::ffi::c_int;
+use core::mem::MaybeUninit;
+use core::ptr;
+
+use super::super::fd::{Fd, OwnedFd};
+use super::super::transfer;
+use super::message;
+use crate::raw::{Buf, Result};
+
+/// The most that the kernel lets one message carry (`SCM_MAX_FD`).
+pub const MAX_FDS: usize = 253;
+
+#[repr(C)]
+struct Rights<const COUNT: usize> {
+    header: libc::cmsghdr,
+    fds: [c_int; COUNT],
+}
+
+pub fn send_with_fd(socket: Fd, bufs: &[Buf], passenger: Fd) -> Result<usize> {
+    let header = libc::cmsghdr {
+        cmsg_len: size_of::<libc::cmsghdr>() + size_of::<c_int>(),
+        cmsg_level: libc::SOL_SOCKET,
+        cmsg_type: libc::SCM_RIGHTS,
+    };
+    // The second number is padding.
+    let mut rights = Rights { header, fds: [passenger.0, 0] };
+    let mut message = message(bufs);
+    message.msg_control = ptr::from_mut(&mut rights).cast();
+    message.msg_controllen = size_of_val(&rights);
+    // SAFETY: the message points at valid memory.
+    transfer(|| unsafe { libc::sendmsg(socket.0, &message, 0) })
+}
+
+/// Reads into `buf`, and gives each descriptor that came with the bytes to `keep`.
+pub fn receive_with_fds(socket: Fd, buf: Buf, mut keep: impl FnMut(OwnedFd)) -> Result<usize> {
+    // The room to spare is for credentials, which the socket's owner may have asked for.
+    let mut room = MaybeUninit::<Rights<{ MAX_FDS + 16 }>>::uninit();
+    let bufs = [buf];
+    let mut message = message(&bufs);
+    message.msg_control = room.as_mut_ptr().cast();
+    message.msg_controllen = size_of_val(&room);
+    // SAFETY: the message points at valid memory, and the kernel keeps each header's length
+    // within what it wrote.
+    unsafe {
+        let count = transfer(|| libc::recvmsg(socket.0, &mut message, libc::MSG_CMSG_CLOEXEC))?;
+        let mut next = libc::CMSG_FIRSTHDR(&message);
+        while let Some(header) = next.as_ref() {
+            if (header.cmsg_level, header.cmsg_type) == (libc::SOL_SOCKET, libc::SCM_RIGHTS) {
+                let fds = (header.cmsg_len - size_of::<libc::cmsghdr>()) / size_of::<c_int>();
+                let fds = core::slice::from_raw_parts(libc::CMSG_DATA(next).cast::<Fd>(), fds);
+                fds.iter().for_each(|&fd| keep(OwnedFd::new(fd)));
+            }
+            next = libc::CMSG_NXTHDR(&message, next);
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,82 @@
+//! Terminals.
+
+use core::ffi::{CStr, c_int};
+use core::mem::MaybeUninit;
+
+use super::fd::{self, Fd, OpenMode, OwnedFd};
+use super::{check_code, retry};
+use crate::raw::{Error, Result};
+
+/// A terminal's line discipline.
+#[derive(Clone, Copy)]
+pub struct Settings(libc::termios);
+
+#[derive(Clone, Copy)]
+pub enum When {
+    Now = libc::TCSANOW as isize,
+    AfterOutput = libc::TCSADRAIN as isize,
+}
+
+impl Settings {
+    /// Input arrives byte by byte, unechoed and uninterpreted. Output still ends lines properly.
+    pub fn with_raw_input(self) -> Self {
+        let Self(mut settings) = self;
+        settings.c_lflag &= !(libc::ICANON | libc::ECHO | libc::ISIG | libc::IEXTEN);
+        settings.c_iflag &= !(libc::ICRNL | libc::IXON | libc::BRKINT | libc::INPCK | libc::ISTRIP);
+        settings.c_cflag |= libc::CS8;
+        settings.c_oflag |= libc::ONLCR;
+        (settings.c_cc[libc::VMIN], settings.c_cc[libc::VTIME]) = (1, 0);
+        Self(settings)
+    }
+
+    /// Bytes pass untouched in both directions.
+    pub fn binary(mut self) -> Self {
+        // SAFETY: only changes flags in the struct.
+        unsafe { libc::cfmakeraw(&mut self.0) };
+        self
+    }
+}
+
+impl Fd {
+    pub fn is_terminal(self) -> bool {
+        // SAFETY: takes no pointer.
+        unsafe { libc::isatty(self.0) == 1 }
+    }
+
+    /// Opens this terminal again, so that its flags are no longer shared with other processes.
+    pub fn reopen_terminal(self, mode: OpenMode) -> Result<OwnedFd> {
+        let mut number: c_int = 0;
+        // SAFETY: TIOCGPTN writes one `int`.
+        if unsafe { libc::ioctl(self.0, libc::TIOCGPTN, &mut number) } == 0 {
+            // Opening the path of a pseudo-terminal's master would make a new terminal.
+            return Err(Error::ENOTSUP);
+        }
+        let mut path = [0u8; 256];
+        // SAFETY: the length is that of the room.
+        check_code(unsafe { libc::ttyname_r(self.0, path.as_mut_ptr().cast(), path.len()) })?;
+        let path = CStr::from_bytes_until_nul(&path).or(Err(Error::ENAMETOOLONG))?;
+        fd::open(path, mode.0 & libc::O_ACCMODE | libc::O_NOCTTY)
+    }
+
+    pub fn terminal_settings(self) -> Result<Settings> {
+        let mut settings = MaybeUninit::zeroed();
+        // SAFETY: all zeros is a valid `termios`.
+        unsafe {
+            retry(|| libc::tcgetattr(self.0, settings.as_mut_ptr()))?;
+            Ok(Settings(settings.assume_init()))
+        }
+    }
+
+    pub fn set_terminal_settings(self, settings: &Settings, when: When) -> Result {
+        // SAFETY: `settings` is valid for the call.
+        retry(|| unsafe { libc::tcsetattr(self.0, when as c_int, &settings.0) }).map(drop)
+    }
+
+    /// Columns and rows.
+    pub fn window_size(self) -> Result<(u16, u16)> {
+        let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+        // SAFETY: TIOCGWINSZ writes one `winsize`.
+        retry(|| unsafe { libc::ioctl(self.0, libc::TIOCGWINSZ, &mut size) })?;
+        Ok((size.ws_col, size.ws_row))
+    }
+}

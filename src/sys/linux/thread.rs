@@ -1,0 +1,80 @@
+//! Threads.
+
+use core::ffi::{CStr, c_void};
+use core::mem::{self, MaybeUninit};
+use core::ptr;
+
+use super::{check, check_code};
+use crate::raw::Result;
+
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Thread(pub libc::pthread_t);
+
+impl Thread {
+    /// Runs `entry(argument)` on a new thread.
+    pub fn spawn(
+        stack_size: usize,
+        entry: extern "C" fn(*mut c_void),
+        argument: *mut c_void,
+    ) -> Result<Self> {
+        let (mut attributes, mut thread) = (MaybeUninit::uninit(), 0);
+        let attributes = attributes.as_mut_ptr();
+        // SAFETY: the attributes are initialised before use. The entry point differs from
+        // pthread's only in the result, which nobody reads.
+        unsafe {
+            type Start = extern "C" fn(*mut c_void) -> *mut c_void;
+            let start = mem::transmute::<extern "C" fn(*mut c_void), Start>(entry);
+            check_code(libc::pthread_attr_init(attributes))?;
+            let result = check_code(libc::pthread_attr_setstacksize(attributes, stack_size))
+                .and_then(|()| {
+                    check_code(libc::pthread_create(&mut thread, attributes, start, argument))
+                });
+            libc::pthread_attr_destroy(attributes);
+            result.map(|()| Self(thread))
+        }
+    }
+
+    pub fn join(self) -> Result {
+        // SAFETY: a `Thread` is joined at most once.
+        check_code(unsafe { libc::pthread_join(self.0, ptr::null_mut()) })
+    }
+}
+
+/// Names the calling thread. The kernel keeps the first 15 bytes.
+pub fn set_name(name: &CStr) -> Result {
+    // SAFETY: `name` is terminated.
+    check(unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) }).map(drop)
+}
+
+/// Lets another thread have this core.
+pub fn yield_now() {
+    // SAFETY: takes no pointer.
+    unsafe { libc::sched_yield() };
+}
+
+/// How many cores the calling thread may run on.
+pub fn usable_cores() -> Result<usize> {
+    // SAFETY: all zeros is a valid set, and the size is its own.
+    unsafe {
+        let mut set = mem::zeroed();
+        check(libc::sched_getaffinity(0, size_of::<libc::cpu_set_t>(), &mut set))?;
+        Ok(libc::CPU_COUNT(&set) as usize)
+    }
+}
+
+/// Has the three functions called around every later `fork()`.
+pub fn around_fork(
+    before: extern "C" fn(),
+    in_parent: extern "C" fn(),
+    in_child: extern "C" fn(),
+) -> Result {
+    // SAFETY: glibc forgets the functions if this library is unloaded.
+    check_code(unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) })
+}
+
+/// The value of an environment variable, valid until the environment next changes.
+pub fn environment_variable(name: &CStr) -> Option<&'static CStr> {
+    // SAFETY: `name` is terminated, and so is a result that is not null.
+    unsafe { libc::getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) }
+}

@@ -1,0 +1,31 @@
+//! System calls, as safe functions that return `Result`.
+//!
+//! The list below is what a platform must supply. `cfg` picks the folder; there is no trait.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+use linux as platform;
+
+mod lock;
+
+pub use lock::Lock;
+
+/// Monotonic time.
+pub use platform::clock;
+/// Descriptors: flags, pipes, reading and writing.
+pub use platform::fd;
+/// Sleeping on a word of memory.
+pub use platform::futex;
+/// Waiting for descriptors, and waking a thread that waits.
+pub use platform::poller;
+/// Starting, signalling and reaping processes.
+pub use platform::process;
+/// Signal handlers and masks.
+pub use platform::signal;
+/// Sockets, their addresses and options, and passing descriptors.
+pub use platform::socket;
+/// Terminals.
+pub use platform::terminal;
+/// Threads, and hooks for `fork()`.
+pub use platform::thread;

@@ -1,0 +1,47 @@
+//! Async handles.
+
+#[allow(unsafe_code)]
+mod api;
+
+use core::sync::atomic::Ordering::{AcqRel, Relaxed};
+
+use crate::abi::{Async, AsyncCb, HandleKind, Letter, Loop, Topic};
+use crate::raw::{Private, Ptr};
+
+impl Ptr<Async> {
+    fn init(self, event_loop: Ptr<Loop>, callback: AsyncCb) {
+        let letter = Private::new(Letter::new(Topic::Wake));
+        self.init_handle(event_loop, HandleKind::Async, |base| Async { base, callback, letter });
+        self.activate();
+    }
+
+    fn send(self) {
+        // Always a write, even when one is pending: that is what publishes the sender's data.
+        if self.letter.events.swap(1, AcqRel) == 0 {
+            self.r#loop.reactor.inbox.post(self.part());
+        }
+    }
+
+    pub fn close(self) {
+        // It looks pending for ever, so later sends do nothing.
+        self.r#loop.reactor.inbox.withdraw(self.part(), 1);
+        self.deactivate();
+    }
+
+    /// Forgets a send that was the parent's, or that a vanished thread left half done.
+    pub fn reset_after_fork(self) {
+        self.letter.link.unlink();
+        self.letter.events.store(self.is_closing().into(), Relaxed);
+    }
+}
+
+/// Calls back the handles that have been sent to, oldest handle first as in libuv.
+pub fn run_woken(event_loop: Ptr<Loop>) {
+    let woken = event_loop.reactor.inbox.about(Topic::Wake);
+    woken.sort_by_key(|letter| letter.whole::<Async>().rank);
+    woken.drain(|letter| {
+        letter.events.swap(0, AcqRel);
+        let handle = letter.whole::<Async>();
+        handle.call(handle.callback, ());
+    });
+}
