@@ -27,11 +27,11 @@ all: $(SHARED) $(STATIC) ## Build libuv.so.1 and libuv.a in build/
 
 SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
 
-$(SHARED) $(STATIC) &: $(SOURCES)
+$(BUILD)/libuv.so.1 $(BUILD)/libuv.a &: $(SOURCES)
 	$(CARGO) build --release --locked
 	mkdir -p $(BUILD)
-	install -m 755 target/release/libuv.so $(SHARED)
-	install -m 644 target/release/libuv.a $(STATIC)
+	install -m 755 target/release/libuv.so $(BUILD)/libuv.so.1
+	install -m 644 target/release/libuv.a $(BUILD)/libuv.a
 	ln -sf libuv.so.1 $(BUILD)/libuv.so
 
 $(BUILD)/reference/lib/libuv.so.1:
