@@ -184,12 +184,17 @@ impl Watchers {
             Some(owner) => self.note_registration(owner, Events::empty()),
             None => {}
         }
-        let index = usize::try_from(fd.0).or(Err(Error::EBADF))?;
-        let mut by_fd = self.by_fd.borrow_mut();
-        let missing = (index + 1).saturating_sub(by_fd.len());
-        by_fd.try_extend(iter::repeat_n(None, missing))?;
-        by_fd[index] = Some(watcher);
+        self.make_room_for(fd)?;
+        self.by_fd.borrow_mut()[fd.0 as usize] = Some(watcher);
         Ok(())
+    }
+
+    /// Lets a caller report a lack of memory now, and not through the watcher later.
+    pub fn make_room_for(&self, fd: Fd) -> Result {
+        let needed = usize::try_from(fd.0).or(Err(Error::EBADF))? + 1;
+        let mut by_fd = self.by_fd.borrow_mut();
+        let missing = needed.saturating_sub(by_fd.len());
+        by_fd.try_extend(iter::repeat_n(None, missing))
     }
 
     /// Notifies the watchers that `batch` is about, and returns how many that were.

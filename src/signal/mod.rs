@@ -21,7 +21,7 @@ pub enum Times {
 }
 
 /// The most signal callbacks in one iteration, so that a flood cannot starve everything else.
-const MOST_ROUNDS: u32 = 4096;
+const MOST_ROUNDS: u32 = 65_536;
 
 impl Signal {
     pub(crate) fn new(base: Handle) -> Self {

@@ -20,6 +20,7 @@ impl Ptr<Stream> {
             _ => return Err(Error::EINVAL),
         };
         self.arrivals_with_room_for(1)?;
+        self.r#loop.reactor.watchers.make_room_for(socket)?;
         socket.listen(backlog)?;
         self.reserve_spare_fd();
         self.state.connection_cb.set(callback);

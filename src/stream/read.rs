@@ -21,6 +21,7 @@ impl Ptr<Stream> {
         if !self.is(Flags::READABLE) {
             return Err(Error::ENOTCONN);
         }
+        self.r#loop.reactor.watchers.make_room_for(self.fd()?)?;
         self.alloc_cb.set(alloc_cb);
         self.read_cb.set(read_cb);
         self.set(Flags::READING);
