@@ -24,6 +24,9 @@ mod wake;
 // What features share.
 mod reactor;
 
+// The switches for test builds.
+mod testbuild;
+
 // The types that C sees.
 mod abi;
 

@@ -17,6 +17,8 @@ pub use platform::clock;
 pub use platform::fd;
 /// Sleeping on a word of memory.
 pub use platform::futex;
+/// Running as the library loads, and naming addresses.
+pub use platform::loader;
 /// Waiting for descriptors, and waking a thread that waits.
 pub use platform::poller;
 /// Starting, signalling and reaping processes.

@@ -51,6 +51,7 @@ impl OpenMode {
 
 impl Fd {
     pub const NONE: Self = Self(-1);
+    pub const STDERR: Self = Self(libc::STDERR_FILENO);
 
     pub fn is_open(self) -> bool {
         self.0 >= 0
@@ -130,6 +131,17 @@ impl Fd {
                 _ => libc::writev(self.0, bufs.as_ptr().cast(), bufs.len().min(MAX_BUFS) as c_int),
             }
         })
+    }
+
+    /// Writes all of `bytes`, waiting for room even if the descriptor does not block.
+    pub fn write_all(self, mut bytes: &[u8]) -> Result {
+        while !bytes.is_empty() {
+            match self.write(&[Buf { base: bytes.as_ptr().cast_mut().cast(), len: bytes.len() }]) {
+                Err(Error::EAGAIN) => self.wait_until_writable()?,
+                written => bytes = &bytes[written?..],
+            }
+        }
+        Ok(())
     }
 
     /// Blocks until a write would make progress or fail.

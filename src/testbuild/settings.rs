@@ -1,0 +1,103 @@
+//! The environment variables, which are read once, while the library loads.
+
+use core::ffi::CStr;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
+
+use super::{Switch, say, turn_on};
+use crate::sys;
+
+/// What UVRS_FAULTS chose.
+pub static SEED: AtomicU64 = AtomicU64::new(0);
+
+/// How many milliseconds a callback may take before UVRS_CHECK reports it. Zero means any number.
+pub static BLOCKED_MS: AtomicU64 = AtomicU64::new(10_000);
+
+struct Variable {
+    name: &'static CStr,
+    /// What it may be set to, for the message about a value that makes no sense.
+    takes: &'static str,
+    /// Acts on a value, if it makes sense.
+    apply: fn(Value) -> Option<()>,
+}
+
+const VARIABLES: [Variable; 5] = [
+    Variable { name: c"UVRS_CHECK", takes: "1, on, 0 or off", apply: set_check },
+    Variable { name: c"UVRS_BLOCKED_MS", takes: "milliseconds or off", apply: set_blocked_ms },
+    Variable { name: c"UVRS_CLOCK", takes: "virtual, real or off", apply: set_clock },
+    Variable { name: c"UVRS_FAULTS", takes: "a whole number, random or off", apply: set_faults },
+    Variable { name: c"UVRS_TRACE", takes: "a path or off", apply: set_trace },
+];
+
+sys::loader::on_load!(read_environment);
+
+extern "C" fn read_environment() {
+    for Variable { name, takes, apply } in &VARIABLES {
+        let Some(value) = sys::loader::trusted_variable(name) else { continue };
+        let value = Value(value.to_bytes().trim_ascii());
+        if !value.0.is_empty() && apply(value).is_none() {
+            say!("ignoring ", *name, ", which takes ", *takes);
+        }
+    }
+}
+
+/// A variable's value, without the spaces around it.
+#[derive(Clone, Copy)]
+struct Value<'a>(&'a [u8]);
+
+impl Value<'_> {
+    fn is(self, word: &str) -> bool {
+        self.0.eq_ignore_ascii_case(word.as_bytes())
+    }
+
+    /// A whole number, of which "off" is another spelling of zero.
+    fn number(self) -> Option<u64> {
+        if self.is("off") {
+            return Some(0);
+        }
+        self.0.iter().try_fold(0_u64, |number, digit| {
+            number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into())
+        })
+    }
+
+    fn is_off(self) -> bool {
+        self.number() == Some(0)
+    }
+
+    /// For a switch that is either on or off.
+    fn flip(self, switch: Switch, means_on: bool) -> Option<()> {
+        if means_on {
+            turn_on(switch)
+        }
+        (means_on || self.is_off()).then_some(())
+    }
+}
+
+fn set_check(value: Value) -> Option<()> {
+    value.flip(Switch::CHECK, value.is("1") || value.is("on"))
+}
+
+fn set_blocked_ms(value: Value) -> Option<()> {
+    value.number().map(|milliseconds| BLOCKED_MS.store(milliseconds, Relaxed))
+}
+
+fn set_clock(value: Value) -> Option<()> {
+    if value.is("real") { Some(()) } else { value.flip(Switch::CLOCK, value.is("virtual")) }
+}
+
+fn set_faults(value: Value) -> Option<()> {
+    let seed = if value.is("random") { pick_seed() } else { value.number()? };
+    SEED.store(seed, Relaxed);
+    value.flip(Switch::FAULTS, seed != 0)
+}
+
+/// A seed that differs from run to run, and is short enough to type.
+fn pick_seed() -> u64 {
+    let seed = sys::clock::monotonic() % 999_999_937 + 1;
+    say!("UVRS_FAULTS=", seed);
+    seed
+}
+
+fn set_trace(value: Value) -> Option<()> {
+    value.flip(Switch::TRACE, !value.is_off())
+}
