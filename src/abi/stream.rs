@@ -47,11 +47,13 @@ pub(crate) type Arrivals = RefCell<VecDeque<OwnedFd>>;
 /// What is behind a stream's descriptor, which decides how it is read and written.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Transport {
+    /// Finding out takes system calls, so it waits for the first read or write.
+    #[default]
+    Unknown,
     NetworkSocket,
     LocalSocket,
     Pipe,
     /// A terminal, a file or a message socket: each write may mean something by itself.
-    #[default]
     Other,
 }
 

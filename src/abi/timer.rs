@@ -12,7 +12,8 @@ pub struct Timer {
     pub base: Handle,
     pub(crate) callback: Cell<TimerCb>,
     /// Where the queue holds it: no later than (`timeout`, `start_id`).
-    pub(crate) filed: Private<Cell<Turn>, 3>,
+    pub(crate) filed: Private<Cell<Turn>, 2>,
+    pub(crate) wheel: Private<Cell<Option<Ptr<Wheel>>>, 1>,
     /// When it is due, on uv_now()'s scale. Read-only.
     pub timeout: Cell<u64>,
     pub(crate) repeat: Cell<u64>,
@@ -54,13 +55,12 @@ pub(crate) struct Wheel {
     pub occupied: Cell<u64>,
     /// One bit for each slot whose timers may be out of order.
     pub shuffled: Cell<u64>,
-    /// No fewer than the timers in each slot, until that overflows.
-    pub crowd: [Cell<u8>; SLOTS],
     pub slots: [Slot; SLOTS],
 }
 
 #[derive(Default)]
 pub(crate) struct Slot {
     pub timers: List<Timer>,
+    pub count: Cell<usize>,
     pub finer: Cell<Option<Ptr<Wheel>>>,
 }

@@ -92,7 +92,7 @@ impl Ptr<Stream> {
         self.listen_if_caught_up();
         let is_passed = self.carries_handles();
         let transport =
-            if is_passed { Transport::of(*arrival) } else { self.state.transport.get() };
+            if is_passed { Transport::Unknown } else { self.transport() };
         client.whole::<Stream>().adopt(arrival, transport, DUPLEX | Flags::BOUND)
     }
 

@@ -52,7 +52,7 @@ impl Ptr<Stream> {
         self.r#loop.reactor.watchers.ensure_unwatched(fd)?;
         self.ensure_vacant_for(fd)?;
         fd.set_nonblocking(true)?;
-        self.take_on(fd, Origin::Program, Transport::of(fd), abilities)
+        self.take_on(fd, Origin::Program, Transport::Unknown, abilities)
     }
 
     fn take_on(self, fd: Fd, origin: Origin, transport: Transport, abilities: Flags) -> Result {
@@ -62,6 +62,13 @@ impl Ptr<Stream> {
         self.state.transport.set(transport);
         self.set(abilities);
         Ok(())
+    }
+
+    fn transport(self) -> Transport {
+        if self.state.transport.get() == Transport::Unknown {
+            self.state.transport.set(Transport::of(self.io_watcher.fd.get()));
+        }
+        self.state.transport.get()
     }
 
     /// Lets go of every descriptor. Requests stay queued for [`Self::cancel_requests`].
@@ -115,6 +122,7 @@ fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
 }
 
 impl Transport {
+    #[cold]
     fn of(fd: Fd) -> Self {
         match fd.kind() {
             Ok(FileKind::Socket) if fd.setting(Setting::STYLE) == Ok(socket::STREAM) => {

@@ -96,9 +96,9 @@ impl Ptr<Stream> {
                 let _cannot_fail = arrivals.borrow_mut().try_push(passed);
             });
         }
-        match self.state.transport.get() {
+        match self.transport() {
             Transport::NetworkSocket | Transport::LocalSocket => fd.receive(buf),
-            Transport::Pipe | Transport::Other => fd.read(buf),
+            _ => fd.read(buf),
         }
     }
 

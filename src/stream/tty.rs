@@ -37,7 +37,7 @@ impl Ptr<Tty> {
         });
         match reopened {
             Some(reopened) => self.stream().adopt(reopened, Transport::Other, abilities),
-            None => self.stream().take_on(given, Origin::Program, Transport::of(given), abilities),
+            None => self.stream().take_on(given, Origin::Program, Transport::Unknown, abilities),
         }
     }
 

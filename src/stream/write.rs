@@ -140,11 +140,11 @@ impl Ptr<Stream> {
     /// Sends several whole writes as one, where the reader cannot tell the difference.
     #[inline(never)]
     fn send_gathered(self) -> Option<(Offer, Result<usize>)> {
-        let most_bytes = match self.state.transport.get() {
+        let most_bytes = match self.transport() {
             Transport::NetworkSocket | Transport::LocalSocket => MOST_GATHERED_BYTES,
             // Any more, and another process's write could land inside one of ours.
             Transport::Pipe => ATOMIC_PIPE_WRITE,
-            Transport::Other => return None,
+            Transport::Other | Transport::Unknown => return None,
         };
         let (mut gathered, mut count) = ([Buf::EMPTY; MAX_BUFS], 0);
         let mut offer = Offer { writes: 0, bytes: 0 };
@@ -166,12 +166,12 @@ impl Ptr<Stream> {
 
     fn send(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
         let fd = self.fd()?;
-        let sent = match (passenger.map(Ptr::part::<Handle>), self.state.transport.get()) {
+        let sent = match (passenger.map(Ptr::part::<Handle>), self.transport()) {
             (Some(passenger), _) => socket::send_with_fd(fd, bufs, passenger.fileno()?),
             // A peer on the network must not be able to end this process.
             (None, Transport::NetworkSocket) => fd.send(bufs, BrokenPipe::IsSilent),
             (None, Transport::LocalSocket) => fd.send(bufs, BrokenPipe::RaisesSignal),
-            (None, Transport::Pipe | Transport::Other) => fd.write(bufs),
+            (None, _) => fd.write(bufs),
         };
         if sent == Err(Error::ENOBUFS) { Err(Error::EAGAIN) } else { sent }
     }

@@ -17,6 +17,7 @@ impl Timer {
             base,
             callback: Cell::new(None),
             filed: Private::default(),
+            wheel: Private::default(),
             timeout: Cell::new(0),
             repeat: Cell::new(0),
             start_id: Cell::new(0),

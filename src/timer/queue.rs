@@ -23,7 +23,7 @@ const SLOT_BITS: u32 = SLOTS.ilog2();
 const COARSEST: u32 = u64::BITS / SLOT_BITS * SLOT_BITS;
 
 /// A slot this full is worth a wheel of its own.
-const CROWDED: usize = 128;
+const CROWDED: usize = 256;
 /// So is the first slot, if it has more timers to sort than this.
 const QUICK_TO_SORT: usize = 8;
 
@@ -56,15 +56,18 @@ impl TimerQueue {
             self.first_wheel.set(Some(wheel));
         }
         let index = wheel.add(timer);
-        if wheel.crowd[index].get() == u8::MAX {
-            wheel.relieve(index);
+        if wheel.slots[index].count.get().is_multiple_of(CROWDED) {
+            wheel.try_split(index);
         }
     }
 
     #[inline]
     pub(super) fn remove(&self, timer: Ptr<Timer>) {
+        let Some(wheel) = timer.wheel.take() else { return };
+        let due = timer.filed.get().due;
+        wheel.slots[wheel.index_of(due)].count.update(|count| count - 1);
         if timer.link.unlink() {
-            self.vacate(timer.filed.get().due);
+            self.vacate(wheel, due);
         }
     }
 
@@ -119,8 +122,7 @@ impl TimerQueue {
     }
 
     /// Notes that the slot for `due` has emptied, and frees the wheels that it leaves empty.
-    fn vacate(&self, due: u64) {
-        let mut wheel = self.wheel_for(due);
+    fn vacate(&self, mut wheel: Ptr<Wheel>, due: u64) {
         loop {
             wheel.reset(wheel.index_of(due));
             let (0, Some(parent)) = (wheel.occupied.get(), wheel.parent) else { return };
@@ -142,7 +144,6 @@ impl Wheel {
             parent,
             occupied: Cell::new(0),
             shuffled: Cell::new(0),
-            crowd: [const { Cell::new(0) }; SLOTS],
             slots: core::array::from_fn(|_| Slot::default()),
         })
     }
@@ -163,42 +164,34 @@ impl Wheel {
         self.shuffled.get() & 1 << index != 0
     }
 
-    /// Returns the index of the slot that took `timer`.
-    #[inline]
-    fn add(&self, timer: Ptr<Timer>) -> usize {
-        let index = self.index_of(timer.filed.get().due);
-        let timers = &self.slots[index].timers;
-        let is_early = timers.back().is_some_and(|last| timer.filed.get() < last.filed.get());
-        timers.push_back(timer);
-        self.shuffled.update(|bits| bits | u64::from(is_early) << index);
-        self.occupied.update(|bits| bits | 1 << index);
-        self.crowd[index].update(|crowd| crowd.saturating_add(u8::from(self.scale > 0)));
-        index
-    }
-
     fn reset(&self, index: usize) {
         self.occupied.update(|bits| bits & !(1 << index));
         self.shuffled.update(|bits| bits & !(1 << index));
-        self.crowd[index].set(0);
         self.slots[index].finer.set(None);
     }
 }
 
 impl Ptr<Wheel> {
-    /// Stopping a timer does not lower its slot's count, so count again before believing it.
-    #[cold]
-    fn relieve(self, index: usize) {
-        let crowd = self.slots[index].timers.iter().take(CROWDED).count();
-        if crowd < CROWDED || self.split(index).is_err() {
-            self.crowd[index].set(crowd as u8);
+    /// Returns the index of the slot that took `timer`.
+    #[inline]
+    fn add(self, timer: Ptr<Timer>) -> usize {
+        let turn = timer.filed.get();
+        let index = self.index_of(turn.due);
+        let Slot { timers, count, .. } = &self.slots[index];
+        if !self.is_shuffled(index) && timers.back().is_some_and(|last| turn < last.filed.get()) {
+            self.shuffled.update(|bits| bits | 1 << index);
         }
+        timers.push_back(timer);
+        count.update(|count| count + 1);
+        timer.wheel.set(Some(self));
+        self.occupied.update(|bits| bits | 1 << index);
+        index
     }
 
     #[inline(never)]
     fn put_in_order(self, index: usize) {
-        let timers = &self.slots[index].timers;
-        if self.scale > 0 && timers.iter().nth(QUICK_TO_SORT).is_some() && self.split(index).is_ok()
-        {
+        let Slot { timers, count, .. } = &self.slots[index];
+        if count.get() > QUICK_TO_SORT && self.try_split(index) {
             return;
         }
         // Timers restarted for the same millisecond stay here: sort them now, not one by one.
@@ -209,13 +202,16 @@ impl Ptr<Wheel> {
         self.shuffled.update(|bits| bits & !(1 << index));
     }
 
-    fn split(self, index: usize) -> Result {
-        let finer = Wheel::allocate(self.start_of(index), self.scale - SLOT_BITS, Some(self))?;
-        while let Some(timer) = self.slots[index].timers.pop_front() {
-            finer.add(timer);
-        }
+    /// Moves a slot's timers to a finer wheel, if there is such a thing and memory for it.
+    #[cold]
+    fn try_split(self, index: usize) -> bool {
+        let Some(scale) = self.scale.checked_sub(SLOT_BITS) else { return false };
+        let Ok(finer) = Wheel::allocate(self.start_of(index), scale, Some(self)) else { return false };
+        let slot = &self.slots[index];
+        slot.timers.drain(|timer| _ = finer.add(timer));
+        slot.count.set(0);
+        slot.finer.set(Some(finer));
         self.shuffled.update(|bits| bits & !(1 << index));
-        self.slots[index].finer.set(Some(finer));
-        Ok(())
+        true
     }
 }
