@@ -3,6 +3,7 @@
 BUILD := build
 SHARED := $(BUILD)/libuv.so.1
 STATIC := $(BUILD)/libuv.a
+LAUNCHER := $(BUILD)/uvrs
 
 # libuv itself, to compare with: REFERENCE=prefix names an installed copy.
 REFERENCE ?= $(BUILD)/reference
@@ -15,6 +16,11 @@ CARGO ?= cargo
 CONDA ?= micromamba
 CFLAGS ?= -O2 -g
 
+# To build for another machine, set RUST_TARGET to its triple and CC to its compiler.
+CARGO_BUILD = $(CARGO) build --release --locked --target-dir target \
+  $(if $(RUST_TARGET),--target $(RUST_TARGET) --config 'target.$(RUST_TARGET).linker="$(CC)"')
+CARGO_OUTPUT = target/$(if $(RUST_TARGET),$(RUST_TARGET)/)release
+
 # Programs carry no run path: LD_LIBRARY_PATH picks the library, so one binary tests both.
 INCLUDE := include
 HEADERS := $(wildcard $(INCLUDE)/uv.h $(INCLUDE)/uv/*.h)
@@ -23,16 +29,17 @@ COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -pthread $(CFLAGS
 .DELETE_ON_ERROR:
 .PHONY: all check compat clean help
 
-all: $(SHARED) $(STATIC) ## Build libuv.so.1 and libuv.a in build/
+all: $(SHARED) $(STATIC) $(LAUNCHER) ## Build libuv.so.1, libuv.a and the launcher in build/
 
 SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
 
-$(BUILD)/libuv.so.1 $(BUILD)/libuv.a &: $(SOURCES)
-	$(CARGO) build --release --locked
-	mkdir -p $(BUILD)
-	install -m 755 target/release/libuv.so $(BUILD)/libuv.so.1
-	install -m 644 target/release/libuv.a $(BUILD)/libuv.a
-	ln -sf libuv.so.1 $(BUILD)/libuv.so
+$(BUILD)/libuv.so.1 $(BUILD)/libuv.a &: $(SOURCES) packaging/finish-libraries.sh
+	$(CARGO_BUILD)
+	CC='$(CC)' packaging/finish-libraries.sh $(CARGO_OUTPUT) $(BUILD)
+
+$(LAUNCHER): Cargo.toml Cargo.lock $(shell find packaging/launcher -type f) | $(SHARED)
+	$(CARGO_BUILD) --package uvrs-launcher
+	install -m 755 $(CARGO_OUTPUT)/uvrs $@
 
 $(BUILD)/reference/lib/libuv.so.1:
 	$(CONDA) create --yes --quiet --prefix $(abspath $(BUILD)/reference) -c conda-forge libuv=1.52.1
