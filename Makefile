@@ -27,7 +27,7 @@ HEADERS := $(wildcard $(INCLUDE)/uv.h $(INCLUDE)/uv/*.h)
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -pthread $(CFLAGS) -I$(INCLUDE)
 
 .DELETE_ON_ERROR:
-.PHONY: all check compat clean help
+.PHONY: all check check-rust compat clean help
 
 all: $(SHARED) $(STATIC) $(LAUNCHER) ## Build libuv.so.1, libuv.a and the launcher in build/
 
@@ -44,10 +44,19 @@ $(LAUNCHER): Cargo.toml Cargo.lock $(shell find packaging/launcher -type f) | $(
 $(BUILD)/reference/lib/libuv.so.1:
 	$(CONDA) create --yes --quiet --prefix $(abspath $(BUILD)/reference) -c conda-forge libuv=1.52.1
 
--include $(wildcard */rules.mk c-tests/*/rules.mk)
+-include $(wildcard */rules.mk c-tests/*/rules.mk tools/*/rules.mk)
+
+# The C suite runs after the rest, so that its totals end the output.
+check: check-rust check-layout check-header-dialects check-examples check-exports ## Run the tests
+	@$(MAKE) --no-print-directory check-c
+
+check-rust: ## Run the Rust unit tests
+	$(CARGO) test --quiet --locked -- --skip abi::layout
+
+compat: compat-abi compat-c ## Compare with libuv itself (REFERENCE=prefix, or from conda-forge)
 
 clean: ## Remove everything that was built or installed in this folder
 	rm -rf $(BUILD) target
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

@@ -5,6 +5,8 @@
 
 mod event_loop;
 mod handle;
+#[cfg(test)]
+mod layout;
 mod process;
 mod request;
 mod signal;

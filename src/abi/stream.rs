@@ -101,8 +101,8 @@ pub struct Pipe {
     pub base: Stream,
     /// Whether it carries handles as well as bytes.
     pub ipc: Cell<c_int>,
-    /// The path that it is bound to, and removes when closed. Read-only.
-    pub pipe_fname: Cell<Option<OwnedStr>>,
+    /// The path that it is bound to, and removes when closed.
+    pub(crate) pipe_fname: Cell<Option<OwnedStr>>,
 }
 extends!(Pipe: Stream);
 has!(Pipe: Handle = base.base);

@@ -1,0 +1,1243 @@
+/* Generated from the library's source by `make headers`. */
+
+/* The API of libuv 1.52.1, as uvrs implements it.
+ *
+ * - A function that returns int gives 0 or a count, or else a negative code from uv/errno.h.
+ * - You allocate handles and requests. A handle stays in place until its close callback, and a
+ *   request until its callback. A call that returns an error makes no callback.
+ * - Every handle starts with the fields of uv_handle_t, and every request with those of uv_req_t.
+ *   Fields named private_ are the library's own.
+ * - A loop, its handles and its requests belong to one thread, unless a comment says otherwise.
+ *
+ * In a strict mode such as -std=c89, define _GNU_SOURCE, or _POSIX_C_SOURCE as 200112L or more. */
+
+#ifndef UV_H
+#define UV_H
+
+#include "uv/errno.h"
+#include "uv/unix.h"
+#include "uv/version.h"
+
+#ifndef UV_EXTERN
+#define UV_EXTERN __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct uv__io_s uv__io_t;
+typedef struct uv_async_s uv_async_t;
+typedef struct uv_buf_t uv_buf_t;
+typedef struct uv_check_s uv_check_t;
+typedef struct uv_connect_s uv_connect_t;
+typedef struct uv_handle_s uv_handle_t;
+typedef struct uv_idle_s uv_idle_t;
+typedef struct uv_loop_s uv_loop_t;
+typedef struct uv_metrics_s uv_metrics_t;
+typedef struct uv_pipe_s uv_pipe_t;
+typedef struct uv_poll_s uv_poll_t;
+typedef struct uv_prepare_s uv_prepare_t;
+typedef struct uv_process_options_s uv_process_options_t;
+typedef struct uv_process_s uv_process_t;
+typedef struct uv_req_s uv_req_t;
+typedef struct uv_shutdown_s uv_shutdown_t;
+typedef struct uv_signal_s uv_signal_t;
+typedef struct uv_stdio_container_s uv_stdio_container_t;
+typedef struct uv_stream_s uv_stream_t;
+typedef struct uv_tcp_s uv_tcp_t;
+typedef struct uv_timer_s uv_timer_t;
+typedef struct uv_tty_s uv_tty_t;
+typedef struct uv_work_s uv_work_t;
+typedef struct uv_write_s uv_write_t;
+
+/* ==== The library ============================================================================= */
+
+typedef void *(*uv_malloc_func)(size_t size);
+
+typedef void *(*uv_realloc_func)(void *ptr, size_t size);
+
+typedef void *(*uv_calloc_func)(size_t count, size_t size);
+
+typedef void (*uv_free_func)(void *ptr);
+
+/* The version of libuv that this library implements, a byte for each part: 0x013401. */
+UV_EXTERN unsigned int uv_version(void);
+
+/* The same as text: "1.52.1". */
+UV_EXTERN const char *uv_version_string(void);
+
+/* Finishes the thread pool's jobs, joins its threads and frees global state, as exit() also does. */
+UV_EXTERN void uv_library_shutdown(void);
+
+/* Makes the library allocate through these functions, which must be thread-safe. Call it while
+ * the library holds no memory. UV_EINVAL if any is NULL. */
+UV_EXTERN int uv_replace_allocator(uv_malloc_func malloc_func,
+                                   uv_realloc_func realloc_func,
+                                   uv_calloc_func calloc_func,
+                                   uv_free_func free_func);
+
+/* ==== Errors ================================================================================== */
+
+/* The message for an error code, such as "broken pipe". */
+UV_EXTERN const char *uv_strerror(int err);
+
+/* Stores as much of uv_strerror() as fits in `buf`, terminated, and returns `buf`. */
+UV_EXTERN char *uv_strerror_r(int err, char *buf, size_t buflen);
+
+/* The name of an error code, such as "EPIPE". */
+UV_EXTERN const char *uv_err_name(int err);
+
+/* Stores as much of uv_err_name() as fits in `buf`, terminated, and returns `buf`. */
+UV_EXTERN char *uv_err_name_r(int err, char *buf, size_t buflen);
+
+/* The library's code for an `errno`. A code that is the library's already is unchanged. */
+UV_EXTERN int uv_translate_sys_error(int sys_errno);
+
+/* ==== Buffers and descriptors ================================================================= */
+
+/* A range of the caller's memory. It has the layout of `struct iovec`. */
+struct uv_buf_t {
+  char *base;
+  size_t len;
+};
+
+/* An open file. */
+typedef int uv_file;
+
+/* A file descriptor, as the system knows it. */
+typedef int uv_os_fd_t;
+
+/* A socket, as the system knows it. */
+typedef int uv_os_sock_t;
+
+/* Describes `len` bytes at `base`. */
+UV_EXTERN uv_buf_t uv_buf_init(char *base, unsigned int len);
+
+/* ==== The loop ================================================================================ */
+
+/* An event loop. It belongs to one thread at a time. */
+struct uv_loop_s {
+  /* Yours. The library never changes it. */
+  void *data;
+  /* How many active, referenced handles there are. Read-only. */
+  unsigned int active_handles;
+  void *private_0[2];
+  struct {
+    /* How many requests await their callback. Read-only. */
+    unsigned int count;
+    unsigned int private_0;
+  } active_reqs;
+  void *private_1[1];
+  /* Whether uv_stop() has been called. Read-only. */
+  unsigned int stop_flag;
+  void *private_2[55];
+  pthread_mutex_t private_3;
+  /* How many times a timer has been started. Read-only. */
+  uint64_t timer_counter;
+  /* What uv_now() returns. Read-only. */
+  uint64_t time;
+  void *private_4[37];
+};
+
+/* An option for uv_loop_configure(). */
+typedef enum {
+  /* Block the signal given as the next argument, which must be SIGPROF, while waiting. */
+  UV_LOOP_BLOCK_SIGNAL = 0,
+  /* Measure time spent waiting, for uv_metrics_idle_time(). */
+  UV_METRICS_IDLE_TIME = 1,
+  /* Accepted and ignored. */
+  UV_LOOP_USE_IO_URING_SQPOLL = 2
+} uv_loop_option;
+
+/* How far uv_run() goes. */
+typedef enum {
+  /* Until nothing keeps the loop alive, or uv_stop() is called. */
+  UV_RUN_DEFAULT = 0,
+  /* One iteration, which waits if nothing is ready. */
+  UV_RUN_ONCE = 1,
+  /* One iteration, which does not wait. */
+  UV_RUN_NOWAIT = 2
+} uv_run_mode;
+
+/* Called by uv_walk() for each handle. */
+typedef void (*uv_walk_cb)(uv_handle_t *handle, void *arg);
+
+/* What uv_metrics_info() reports. */
+struct uv_metrics_s {
+  /* Iterations of the loop. */
+  uint64_t loop_count;
+  /* Events that the loop has processed. */
+  uint64_t events;
+  /* Those that were ready before the loop began to wait. Needs UV_METRICS_IDLE_TIME. */
+  uint64_t events_waiting;
+  uint64_t *reserved[13];
+};
+
+/* Initialises a loop, which must then stay where it is until uv_loop_close(). */
+UV_EXTERN int uv_loop_init(uv_loop_t *loop);
+
+/* Releases all that a loop holds. UV_EBUSY while it has requests, or handles whose close callback
+ * has not run. */
+UV_EXTERN int uv_loop_close(uv_loop_t *loop);
+
+/* Allocates and initialises a loop, or returns NULL. Deprecated: use uv_loop_init(). */
+UV_EXTERN uv_loop_t *uv_loop_new(void);
+
+/* Closes and frees a loop from uv_loop_new(), unless it is busy. Deprecated: use uv_loop_close(). */
+UV_EXTERN void uv_loop_delete(uv_loop_t *loop);
+
+/* sizeof(uv_loop_t). */
+UV_EXTERN size_t uv_loop_size(void);
+
+/* Sets an option, before the loop first runs. UV_ENOSYS for an unknown one. */
+UV_EXTERN int uv_loop_configure(uv_loop_t *loop, uv_loop_option option, ...);
+
+/* Makes a loop the child's own. Call it after fork(), before anything else that uses the loop.
+ * uv_backend_fd() must be watched anew, and the parent's pool jobs end with UV_ECANCELED. */
+UV_EXTERN int uv_loop_fork(uv_loop_t *loop);
+
+/* Whether there are active, referenced handles, active requests or closing handles. */
+UV_EXTERN int uv_loop_alive(const uv_loop_t *loop);
+
+/* `loop->data`. */
+UV_EXTERN void *uv_loop_get_data(const uv_loop_t *loop);
+
+/* Sets `loop->data`. */
+UV_EXTERN void uv_loop_set_data(uv_loop_t *loop, void *data);
+
+/* A loop for the whole process, initialised when first asked for; NULL if that fails.
+ * The first call must not race with another. */
+UV_EXTERN uv_loop_t *uv_default_loop(void);
+
+/* Runs the loop. Returns non-zero if it is still alive. Never call it from a callback. */
+UV_EXTERN int uv_run(uv_loop_t *loop, uv_run_mode mode);
+
+/* Makes uv_run() return at the end of this iteration, without waiting for I/O. */
+UV_EXTERN void uv_stop(uv_loop_t *loop);
+
+/* The time in milliseconds, from an arbitrary start, when the loop last looked. */
+UV_EXTERN uint64_t uv_now(const uv_loop_t *loop);
+
+/* Brings uv_now() up to date, as after a callback that took long. */
+UV_EXTERN void uv_update_time(uv_loop_t *loop);
+
+/* A descriptor that turns readable when the loop has something to do, for embedding it in another. */
+UV_EXTERN int uv_backend_fd(const uv_loop_t *loop);
+
+/* How many milliseconds an embedder may wait on uv_backend_fd(), or -1 for no limit. */
+UV_EXTERN int uv_backend_timeout(const uv_loop_t *loop);
+
+/* Calls `walk_cb` for each handle, oldest first. It may close them, or make new ones. */
+UV_EXTERN void uv_walk(uv_loop_t *loop, uv_walk_cb walk_cb, void *arg);
+
+/* Stores the loop's counters in `metrics`. */
+UV_EXTERN int uv_metrics_info(uv_loop_t *loop, uv_metrics_t *metrics);
+
+/* Nanoseconds that the loop has waited since UV_METRICS_IDLE_TIME was set. Safe from any thread. */
+UV_EXTERN uint64_t uv_metrics_idle_time(uv_loop_t *loop);
+
+/* Programs test for this option with #ifdef. */
+#define UV_LOOP_USE_IO_URING_SQPOLL UV_LOOP_USE_IO_URING_SQPOLL
+
+/* ==== Handles ================================================================================= */
+
+/* Expands XX(NAME, name) for each type of handle: UV_NAME is the type of a uv_name_t. */
+#define UV_HANDLE_TYPE_MAP(XX) \
+  XX(ASYNC, async) \
+  XX(CHECK, check) \
+  XX(FS_EVENT, fs_event) \
+  XX(FS_POLL, fs_poll) \
+  XX(HANDLE, handle) \
+  XX(IDLE, idle) \
+  XX(NAMED_PIPE, pipe) \
+  XX(POLL, poll) \
+  XX(PREPARE, prepare) \
+  XX(PROCESS, process) \
+  XX(STREAM, stream) \
+  XX(TCP, tcp) \
+  XX(TIMER, timer) \
+  XX(TTY, tty) \
+  XX(UDP, udp) \
+  XX(SIGNAL, signal)
+
+/* The type of a handle, or of what a descriptor refers to. */
+typedef enum {
+  UV_UNKNOWN_HANDLE = 0,
+  UV_ASYNC = 1,
+  UV_CHECK = 2,
+  UV_FS_EVENT = 3,
+  UV_FS_POLL = 4,
+  UV_HANDLE = 5,
+  UV_IDLE = 6,
+  UV_NAMED_PIPE = 7,
+  UV_POLL = 8,
+  UV_PREPARE = 9,
+  UV_PROCESS = 10,
+  UV_STREAM = 11,
+  UV_TCP = 12,
+  UV_TIMER = 13,
+  UV_TTY = 14,
+  UV_UDP = 15,
+  UV_SIGNAL = 16,
+  UV_FILE = 17,
+  UV_HANDLE_TYPE_MAX = 18
+} uv_handle_type;
+
+/* Called once a handle is closed. The handle's memory may then be freed. */
+typedef void (*uv_close_cb)(uv_handle_t *handle);
+
+/* The start of every handle. Any handle may be cast to it. */
+struct uv_handle_s {
+  /* Yours. The library never changes it. */
+  void *data;
+  /* Read-only. */
+  uv_loop_t *loop;
+  /* Read-only. */
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+};
+
+/* The size of a type's struct, or (size_t) -1 if it has none. */
+UV_EXTERN size_t uv_handle_size(uv_handle_type type);
+
+/* The name of a type, such as "tcp", or NULL if it has none. */
+UV_EXTERN const char *uv_handle_type_name(uv_handle_type type);
+
+/* `handle->type`. */
+UV_EXTERN uv_handle_type uv_handle_get_type(const uv_handle_t *handle);
+
+/* `handle->loop`. */
+UV_EXTERN uv_loop_t *uv_handle_get_loop(const uv_handle_t *handle);
+
+/* `handle->data`. */
+UV_EXTERN void *uv_handle_get_data(const uv_handle_t *handle);
+
+/* Sets `handle->data`. */
+UV_EXTERN void uv_handle_set_data(uv_handle_t *handle, void *data);
+
+/* Stops a handle, closes its descriptor and cancels its requests. `close_cb`, which may be NULL,
+ * runs from the loop after the requests' callbacks; only then may the handle's memory be reused. */
+UV_EXTERN void uv_close(uv_handle_t *handle,
+                        uv_close_cb close_cb);
+
+/* Whether the handle has been started, or for a stream, is reading or listening. */
+UV_EXTERN int uv_is_active(const uv_handle_t *handle);
+
+/* Whether uv_close() has been called. */
+UV_EXTERN int uv_is_closing(const uv_handle_t *handle);
+
+/* Lets the handle keep the loop alive while it is active, as it does at first. */
+UV_EXTERN void uv_ref(uv_handle_t *handle);
+
+/* Lets the loop end even though the handle is active. References are not counted. */
+UV_EXTERN void uv_unref(uv_handle_t *handle);
+
+/* Whether the handle is referenced. */
+UV_EXTERN int uv_has_ref(const uv_handle_t *handle);
+
+/* Stores the handle's descriptor in `fd`. UV_EINVAL for a type that never has one, and UV_EBADF
+ * if it has none yet or is closing. */
+UV_EXTERN int uv_fileno(const uv_handle_t *handle,
+                        uv_os_fd_t *fd);
+
+/* Gets the socket's send buffer size if `*value` is 0, and otherwise sets it.
+ * Linux doubles what you set. */
+UV_EXTERN int uv_send_buffer_size(uv_handle_t *handle, int *value);
+
+/* The same for the receive buffer. */
+UV_EXTERN int uv_recv_buffer_size(uv_handle_t *handle, int *value);
+
+/* Prints a line for each handle: R if referenced, A if active, its type and its address.
+ * NULL means the default loop, and stderr. */
+UV_EXTERN void uv_print_all_handles(uv_loop_t *loop, FILE *stream);
+
+/* The same for active handles only. */
+UV_EXTERN void uv_print_active_handles(uv_loop_t *loop, FILE *stream);
+
+/* ==== Requests ================================================================================ */
+
+/* Expands XX(NAME, name) for each type of request: UV_NAME is the type of a uv_name_t. */
+#define UV_REQ_TYPE_MAP(XX) \
+  XX(REQ, req) \
+  XX(CONNECT, connect) \
+  XX(WRITE, write) \
+  XX(SHUTDOWN, shutdown) \
+  XX(UDP_SEND, udp_send) \
+  XX(FS, fs) \
+  XX(WORK, work) \
+  XX(GETADDRINFO, getaddrinfo) \
+  XX(GETNAMEINFO, getnameinfo) \
+  XX(RANDOM, random)
+
+/* The type of a request. */
+typedef enum {
+  UV_UNKNOWN_REQ = 0,
+  UV_REQ = 1,
+  UV_CONNECT = 2,
+  UV_WRITE = 3,
+  UV_SHUTDOWN = 4,
+  UV_UDP_SEND = 5,
+  UV_FS = 6,
+  UV_WORK = 7,
+  UV_GETADDRINFO = 8,
+  UV_GETNAMEINFO = 9,
+  UV_RANDOM = 10,
+  UV_REQ_TYPE_MAX = 11
+} uv_req_type;
+
+/* The start of every request. Any request may be cast to it. */
+struct uv_req_s {
+  /* Yours. The library never changes it. */
+  void *data;
+  /* Read-only. */
+  uv_req_type type;
+  void *private_0[6];
+};
+
+/* The size of a type's struct, or (size_t) -1 if it has none. */
+UV_EXTERN size_t uv_req_size(uv_req_type type);
+
+/* The name of a type, such as "write", or NULL if it has none. */
+UV_EXTERN const char *uv_req_type_name(uv_req_type type);
+
+/* `req->type`. */
+UV_EXTERN uv_req_type uv_req_get_type(const uv_req_t *req);
+
+/* `req->data`. */
+UV_EXTERN void *uv_req_get_data(const uv_req_t *req);
+
+/* Sets `req->data`. */
+UV_EXTERN void uv_req_set_data(uv_req_t *req, void *data);
+
+/* Cancels a request that is queued for the thread pool. Its callback still runs, with
+ * UV_ECANCELED. UV_EBUSY if it has started, UV_EINVAL for a type that does not use the pool. */
+UV_EXTERN int uv_cancel(uv_req_t *req);
+
+/* ==== Timers ================================================================================== */
+
+/* Calls back after a delay, once or repeatedly. */
+struct uv_timer_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  void *private_1[4];
+  /* When it is due, on uv_now()'s scale. Read-only. */
+  uint64_t timeout;
+  void *private_2[2];
+};
+
+typedef void (*uv_timer_cb)(uv_timer_t *handle);
+
+/* Initialises a timer, stopped. */
+UV_EXTERN int uv_timer_init(uv_loop_t *loop, uv_timer_t *handle);
+
+/* Starts or restarts a timer: `cb` runs `timeout` ms after uv_now(), and then every `repeat` ms
+ * unless that is 0. Timers that are due together fire in the order that they were started. */
+UV_EXTERN int uv_timer_start(uv_timer_t *handle,
+                             uv_timer_cb cb,
+                             uint64_t timeout,
+                             uint64_t repeat);
+
+/* Stops a timer. Stopping a stopped one is harmless. */
+UV_EXTERN int uv_timer_stop(uv_timer_t *handle);
+
+/* Restarts a repeating timer with its interval as the timeout. UV_EINVAL if it was never started. */
+UV_EXTERN int uv_timer_again(uv_timer_t *handle);
+
+/* Sets the interval that applies after the timer next fires. */
+UV_EXTERN void uv_timer_set_repeat(uv_timer_t *handle, uint64_t repeat);
+
+/* The interval, in milliseconds. */
+UV_EXTERN uint64_t uv_timer_get_repeat(const uv_timer_t *handle);
+
+/* Milliseconds from uv_now() until the timer is due, or 0 if that has passed. */
+UV_EXTERN uint64_t uv_timer_get_due_in(const uv_timer_t *handle);
+
+/* ==== Idle, prepare and check handles ========================================================= */
+
+/* Calls back on every iteration, and keeps the loop from waiting. */
+struct uv_idle_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  void *private_1[3];
+};
+
+typedef void (*uv_idle_cb)(uv_idle_t *handle);
+
+/* Calls back on every iteration, just before the loop waits. */
+struct uv_prepare_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  void *private_1[3];
+};
+
+typedef void (*uv_prepare_cb)(uv_prepare_t *handle);
+
+/* Calls back on every iteration, just after the loop has handled I/O. */
+struct uv_check_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  void *private_1[3];
+};
+
+typedef void (*uv_check_cb)(uv_check_t *handle);
+
+/* Initialises an idle handle, stopped. */
+UV_EXTERN int uv_idle_init(uv_loop_t *loop, uv_idle_t *idle);
+
+/* Runs `cb` on every iteration, and keeps the loop from waiting.
+ * A handle that is already started keeps its callback. */
+UV_EXTERN int uv_idle_start(uv_idle_t *idle, uv_idle_cb cb);
+
+/* Stops an idle handle. */
+UV_EXTERN int uv_idle_stop(uv_idle_t *idle);
+
+/* Initialises a prepare handle, stopped. */
+UV_EXTERN int uv_prepare_init(uv_loop_t *loop, uv_prepare_t *prepare);
+
+/* Runs `cb` on every iteration, just before the loop waits.
+ * A handle that is already started keeps its callback. */
+UV_EXTERN int uv_prepare_start(uv_prepare_t *prepare, uv_prepare_cb cb);
+
+/* Stops a prepare handle. */
+UV_EXTERN int uv_prepare_stop(uv_prepare_t *prepare);
+
+/* Initialises a check handle, stopped. */
+UV_EXTERN int uv_check_init(uv_loop_t *loop, uv_check_t *check);
+
+/* Runs `cb` on every iteration, just after the loop has handled I/O.
+ * A handle that is already started keeps its callback. */
+UV_EXTERN int uv_check_start(uv_check_t *check, uv_check_cb cb);
+
+/* Stops a check handle. */
+UV_EXTERN int uv_check_stop(uv_check_t *check);
+
+/* ==== Waking the loop from another thread ===================================================== */
+
+/* Lets any thread have a callback run on the loop's thread. */
+struct uv_async_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  void *private_1[4];
+};
+
+typedef void (*uv_async_cb)(uv_async_t *handle);
+
+/* Initialises an async handle, which is active until closed. `async_cb` may be NULL. */
+UV_EXTERN int uv_async_init(uv_loop_t *loop, uv_async_t *handle, uv_async_cb async_cb);
+
+/* Has the callback run on the loop's thread, where it sees all that you wrote before this call.
+ * Safe from any thread and from a signal handler. Sends that come close together share a callback. */
+UV_EXTERN int uv_async_send(uv_async_t *handle);
+
+/* ==== Polling a descriptor ==================================================================== */
+
+/* The part of a handle that watches its descriptor. */
+struct uv__io_s {
+  void *private_0[6];
+  /* The descriptor, or -1. Read-only. */
+  int fd;
+  unsigned char private_1;
+};
+
+/* Called while any of `events` holds. A negative `status` has also stopped the handle. */
+typedef void (*uv_poll_cb)(uv_poll_t *handle, int status, int events);
+
+/* Reports when a descriptor that you read and write yourself is ready. */
+struct uv_poll_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  uv_poll_cb poll_cb;
+  uv__io_t io_watcher;
+};
+
+/* What a poll handle can watch for. */
+enum uv_poll_event {
+  UV_READABLE = 1,
+  UV_WRITABLE = 2,
+  /* The peer has shut down its writing side. */
+  UV_DISCONNECT = 4,
+  /* Urgent data, or a change to a sysfs file. */
+  UV_PRIORITIZED = 8
+};
+
+/* Initialises a poll handle, and makes `fd` non-blocking. The descriptor stays yours to close,
+ * once the handle is stopped. UV_EEXIST if the loop is watching it already. */
+UV_EXTERN int uv_poll_init(uv_loop_t *loop,
+                           uv_poll_t *handle,
+                           int fd);
+
+/* The same as uv_poll_init(). */
+UV_EXTERN int uv_poll_init_socket(uv_loop_t *loop, uv_poll_t *handle, uv_os_sock_t socket);
+
+/* Runs `cb` on every iteration in which one of `events`, from `uv_poll_event`, holds.
+ * Replaces an earlier start; no events means stop. */
+UV_EXTERN int uv_poll_start(uv_poll_t *handle, int events, uv_poll_cb cb);
+
+/* Stops a poll handle, and drops any event that it has yet to report. */
+UV_EXTERN int uv_poll_stop(uv_poll_t *handle);
+
+/* ==== Signals ================================================================================= */
+
+typedef void (*uv_signal_cb)(uv_signal_t *handle, int signum);
+
+/* Turns a signal into a callback on the loop's thread. */
+struct uv_signal_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  uv_signal_cb signal_cb;
+  /* The signal being watched, or 0. Read-only. */
+  int signum;
+  unsigned char private_1;
+  void *private_2[5];
+};
+
+/* Initialises a signal handle, stopped. */
+UV_EXTERN int uv_signal_init(uv_loop_t *loop, uv_signal_t *handle);
+
+/* Runs `signal_cb` once for each `signum` that the process catches. Any number of handles, in any
+ * loops, may watch the same signal. UV_EINVAL for one that cannot be caught. */
+UV_EXTERN int uv_signal_start(uv_signal_t *handle,
+                              uv_signal_cb signal_cb,
+                              int signum);
+
+/* Like uv_signal_start(), but the handle stops after one signal. */
+UV_EXTERN int uv_signal_start_oneshot(uv_signal_t *handle, uv_signal_cb signal_cb, int signum);
+
+/* Stops a signal handle. A signal that nothing watches returns to its default action. */
+UV_EXTERN int uv_signal_stop(uv_signal_t *handle);
+
+/* ==== Streams ================================================================================= */
+
+/* Supplies `buf` for a read. The read callback follows at once, with the same buffer.
+ * An empty buffer makes the read fail with UV_ENOBUFS. */
+typedef void (*uv_alloc_cb)(uv_handle_t *handle, size_t suggested_size, uv_buf_t *buf);
+
+/* Reports `nread` bytes in `buf`, nothing (0), the end (UV_EOF) or another error.
+ * The buffer is yours again in every case. */
+typedef void (*uv_read_cb)(uv_stream_t *stream, ssize_t nread, const uv_buf_t *buf);
+
+/* A channel of bytes. A uv_tcp_t, uv_pipe_t or uv_tty_t may be cast to it. */
+struct uv_stream_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  /* Bytes that have been accepted and not yet written. Read-only. */
+  size_t write_queue_size;
+  uv_alloc_cb alloc_cb;
+  uv_read_cb read_cb;
+  void *private_1[2];
+  uv__io_t io_watcher;
+  void *private_2[7];
+};
+
+/* Announces a connection for uv_accept(), or an error that has ended listening. */
+typedef void (*uv_connection_cb)(uv_stream_t *server, int status);
+
+typedef void (*uv_connect_cb)(uv_connect_t *req, int status);
+
+/* A request to connect a stream. */
+struct uv_connect_s {
+  void *data;
+  uv_req_type type;
+  void *private_0[6];
+  uv_connect_cb cb;
+  uv_stream_t *handle;
+  void *private_1[2];
+};
+
+typedef void (*uv_write_cb)(uv_write_t *req, int status);
+
+/* A request to write to a stream. */
+struct uv_write_s {
+  void *data;
+  uv_req_type type;
+  void *private_0[6];
+  uv_write_cb cb;
+  /* The handle to pass, until it has been sent. */
+  uv_stream_t *send_handle;
+  uv_stream_t *handle;
+  void *private_1[13];
+};
+
+typedef void (*uv_shutdown_cb)(uv_shutdown_t *req, int status);
+
+/* A request to end a stream's writing side. */
+struct uv_shutdown_s {
+  void *data;
+  uv_req_type type;
+  void *private_0[6];
+  uv_stream_t *handle;
+  uv_shutdown_cb cb;
+};
+
+/* Makes writes finish before they return. Their callbacks still run from the loop. */
+UV_EXTERN int uv_stream_set_blocking(uv_stream_t *handle, int blocking);
+
+/* `stream->write_queue_size`. */
+UV_EXTERN size_t uv_stream_get_write_queue_size(const uv_stream_t *stream);
+
+/* Starts listening. `cb` runs for each connection, and should call uv_accept(). */
+UV_EXTERN int uv_listen(uv_stream_t *stream, int backlog, uv_connection_cb cb);
+
+/* Gives an initialised `client` the connection that `server` announced, or the handle that an IPC
+ * pipe received. UV_EAGAIN if there is none. A server announces no more until this is called. */
+UV_EXTERN int uv_accept(uv_stream_t *server,
+                        uv_stream_t *client);
+
+/* Starts reading, until uv_read_stop(), the end or an error.
+ * UV_EALREADY if it is reading, UV_ENOTCONN if it is not readable. */
+UV_EXTERN int uv_read_start(uv_stream_t *stream, uv_alloc_cb alloc_cb, uv_read_cb read_cb);
+
+/* Stops reading. What has not been read stays with the kernel. */
+UV_EXTERN int uv_read_stop(uv_stream_t *stream);
+
+/* Writes `bufs`, after all earlier writes. The array is copied, but `req` and the bytes must stay
+ * as they are until `cb` runs. With nothing queued, the kernel has the bytes before this returns. */
+UV_EXTERN int uv_write(uv_write_t *req,
+                       uv_stream_t *handle,
+                       const uv_buf_t *bufs,
+                       unsigned int nbufs,
+                       uv_write_cb cb);
+
+/* Like uv_write(), and passes a TCP, pipe or UDP handle over an IPC pipe. At least one byte must
+ * go with it, and it must stay open until `cb` runs. */
+UV_EXTERN int uv_write2(uv_write_t *req,
+                        uv_stream_t *handle,
+                        const uv_buf_t *bufs,
+                        unsigned int nbufs,
+                        uv_stream_t *send_handle,
+                        uv_write_cb cb);
+
+/* Writes what can be written now, and returns how many bytes that was, or UV_EAGAIN. */
+UV_EXTERN int uv_try_write(uv_stream_t *handle, const uv_buf_t *bufs, unsigned int nbufs);
+
+/* Like uv_try_write(), and passes a handle as uv_write2() does. */
+UV_EXTERN int uv_try_write2(uv_stream_t *handle,
+                            const uv_buf_t *bufs,
+                            unsigned int nbufs,
+                            uv_stream_t *send_handle);
+
+/* Ends the writing side once all queued writes are done. UV_ENOTCONN if it is not writable. */
+UV_EXTERN int uv_shutdown(uv_shutdown_t *req,
+                          uv_stream_t *handle,
+                          uv_shutdown_cb cb);
+
+/* Whether the stream can be read. */
+UV_EXTERN int uv_is_readable(const uv_stream_t *handle);
+
+/* Whether the stream can be written. */
+UV_EXTERN int uv_is_writable(const uv_stream_t *handle);
+
+/* ==== TCP ===================================================================================== */
+
+/* A TCP connection or server. */
+struct uv_tcp_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  size_t write_queue_size;
+  uv_alloc_cb alloc_cb;
+  uv_read_cb read_cb;
+  void *private_1[2];
+  uv__io_t io_watcher;
+  void *private_2[7];
+};
+
+/* Flags for uv_tcp_bind(). */
+enum uv_tcp_flags {
+  /* Refuse IPv4 connections to an IPv6 address. */
+  UV_TCP_IPV6ONLY = 1,
+  /* Share the port, and its connections, with other sockets that set this flag. */
+  UV_TCP_REUSEPORT = 2
+};
+
+/* Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way. */
+UV_EXTERN int uv_tcp_close_reset(uv_tcp_t *handle,
+                                 uv_close_cb close_cb);
+
+/* Initialises a TCP handle. It gets its socket when it is bound, connected or accepted. */
+UV_EXTERN int uv_tcp_init(uv_loop_t *loop, uv_tcp_t *handle);
+
+/* Like uv_tcp_init(), and makes the socket now if `flags` is AF_INET or AF_INET6. */
+UV_EXTERN int uv_tcp_init_ex(uv_loop_t *loop, uv_tcp_t *handle, unsigned int flags);
+
+/* Gives the handle a socket of yours, which it makes non-blocking and will close. */
+UV_EXTERN int uv_tcp_open(uv_tcp_t *handle, uv_os_sock_t sock);
+
+/* Turns Nagle's algorithm off, or on again. */
+UV_EXTERN int uv_tcp_nodelay(uv_tcp_t *handle, int enable);
+
+/* Probes a connection that has been idle for `delay` seconds, 10 times, a second apart. */
+UV_EXTERN int uv_tcp_keepalive(uv_tcp_t *handle, int enable, unsigned int delay);
+
+/* Probes a connection that has been idle for `idle` seconds, `cnt` times, `intvl` seconds apart. */
+UV_EXTERN int uv_tcp_keepalive_ex(uv_tcp_t *handle,
+                                  int on,
+                                  unsigned int idle,
+                                  unsigned int intvl,
+                                  unsigned int cnt);
+
+/* Has an effect only on Windows. */
+UV_EXTERN int uv_tcp_simultaneous_accepts(uv_tcp_t *handle, int enable);
+
+/* Binds to an address, with any of `uv_tcp_flags`. UV_EADDRINUSE is reported later, by
+ * uv_listen(), uv_tcp_connect() or uv_tcp_getsockname(). */
+UV_EXTERN int uv_tcp_bind(uv_tcp_t *handle,
+                          const struct sockaddr *addr,
+                          unsigned int flags);
+
+/* Starts connecting. Writes may be queued meanwhile. */
+UV_EXTERN int uv_tcp_connect(uv_connect_t *req,
+                             uv_tcp_t *handle,
+                             const struct sockaddr *addr,
+                             uv_connect_cb cb);
+
+/* Stores the local address in the `*namelen` bytes at `name`, and its length in `*namelen`. */
+UV_EXTERN int uv_tcp_getsockname(const uv_tcp_t *handle,
+                                 struct sockaddr *name,
+                                 int *namelen);
+
+/* The same for the peer's address. */
+UV_EXTERN int uv_tcp_getpeername(const uv_tcp_t *handle,
+                                 struct sockaddr *name,
+                                 int *namelen);
+
+/* Makes two connected local sockets, closed on exec. A flag is 0 or UV_NONBLOCK_PIPE. */
+UV_EXTERN int uv_socketpair(int type,
+                            int protocol,
+                            uv_os_sock_t socket_vector[2],
+                            int flags0,
+                            int flags1);
+
+/* ==== Pipes and local sockets ================================================================= */
+
+/* A local socket, a pipe or a FIFO. */
+struct uv_pipe_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  size_t write_queue_size;
+  uv_alloc_cb alloc_cb;
+  uv_read_cb read_cb;
+  void *private_1[2];
+  uv__io_t io_watcher;
+  void *private_2[7];
+  /* Whether it carries handles as well as bytes. */
+  int ipc;
+  void *private_3[1];
+};
+
+/* Flags for uv_pipe_bind2() and uv_pipe_connect2(). */
+enum {
+  /* Fail with UV_EINVAL on a name that is too long, which is otherwise cut short. */
+  UV_PIPE_NO_TRUNCATE = 1
+};
+
+/* Initialises a pipe handle. With `ipc`, it can carry other handles, and cannot listen. */
+UV_EXTERN int uv_pipe_init(uv_loop_t *loop, uv_pipe_t *handle, int ipc);
+
+/* Gives the handle a descriptor of yours, which it makes non-blocking and, unless it is 0, 1 or 2,
+ * will close. A regular file counts as always ready. */
+UV_EXTERN int uv_pipe_open(uv_pipe_t *handle,
+                           uv_file file);
+
+/* Binds to a path, cut to 108 bytes. Closing the handle removes the file. */
+UV_EXTERN int uv_pipe_bind(uv_pipe_t *handle, const char *name);
+
+/* Like uv_pipe_bind(), with UV_PIPE_NO_TRUNCATE as a flag. A name that starts with NUL is abstract. */
+UV_EXTERN int uv_pipe_bind2(uv_pipe_t *handle,
+                            const char *name,
+                            size_t namelen,
+                            unsigned int flags);
+
+/* Connects to a path. Every failure goes to `cb`. */
+UV_EXTERN void uv_pipe_connect(uv_connect_t *req,
+                               uv_pipe_t *handle,
+                               const char *name,
+                               uv_connect_cb cb);
+
+/* Connects to a name as uv_pipe_bind2() takes it. Bad arguments are refused at once, with no callback. */
+UV_EXTERN int uv_pipe_connect2(uv_connect_t *req,
+                               uv_pipe_t *handle,
+                               const char *name,
+                               size_t namelen,
+                               unsigned int flags,
+                               uv_connect_cb cb);
+
+/* Stores the socket's name in `buffer` and its length in `*size`, or the size needed with
+ * UV_ENOBUFS. An abstract name is not terminated. */
+UV_EXTERN int uv_pipe_getsockname(const uv_pipe_t *handle, char *buffer, size_t *size);
+
+/* The same for the peer's name. */
+UV_EXTERN int uv_pipe_getpeername(const uv_pipe_t *handle, char *buffer, size_t *size);
+
+/* Has an effect only on Windows. */
+UV_EXTERN void uv_pipe_pending_instances(uv_pipe_t *handle, int count);
+
+/* How many handles an IPC pipe has received that await uv_accept(). */
+UV_EXTERN int uv_pipe_pending_count(uv_pipe_t *handle);
+
+/* The type of the first of them, or UV_UNKNOWN_HANDLE. */
+UV_EXTERN uv_handle_type uv_pipe_pending_type(uv_pipe_t *handle);
+
+/* Opens a bound socket's file to all users: UV_READABLE, UV_WRITABLE or both. */
+UV_EXTERN int uv_pipe_chmod(uv_pipe_t *handle, int flags);
+
+/* Makes a pipe, closed on exec: `fds[0]` reads and `fds[1]` writes. A flag is 0 or UV_NONBLOCK_PIPE. */
+UV_EXTERN int uv_pipe(uv_file fds[2],
+                      int read_flags,
+                      int write_flags);
+
+/* ==== Terminals =============================================================================== */
+
+/* A terminal. */
+struct uv_tty_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  size_t write_queue_size;
+  uv_alloc_cb alloc_cb;
+  uv_read_cb read_cb;
+  void *private_1[2];
+  uv__io_t io_watcher;
+  void *private_2[15];
+};
+
+/* How a terminal treats what passes through it. */
+typedef enum {
+  /* As it was found. */
+  UV_TTY_MODE_NORMAL = 0,
+  /* Input arrives byte by byte, without echo. */
+  UV_TTY_MODE_RAW = 1,
+  /* Binary-safe in both directions. */
+  UV_TTY_MODE_IO = 2,
+  /* The same as UV_TTY_MODE_RAW, except on Windows. */
+  UV_TTY_MODE_RAW_VT = 3
+} uv_tty_mode_t;
+
+/* Whether a Windows console understands escape sequences. */
+typedef enum {
+  UV_TTY_SUPPORTED = 0,
+  UV_TTY_UNSUPPORTED = 1
+} uv_tty_vtermstate_t;
+
+/* Initialises a handle on a terminal, which it reopens so that other processes are not affected.
+ * Where that is impossible, writes block. UV_EINVAL for a file. `readable` is ignored. */
+UV_EXTERN int uv_tty_init(uv_loop_t *loop,
+                          uv_tty_t *handle,
+                          uv_file fd,
+                          int readable);
+
+/* Sets the terminal's mode, once its pending output has been sent. */
+UV_EXTERN int uv_tty_set_mode(uv_tty_t *handle, uv_tty_mode_t mode);
+
+/* Restores the first terminal whose mode was changed. Call it before exiting. Safe in a signal
+ * handler, where it gives UV_EBUSY if it interrupted uv_tty_set_mode(). */
+UV_EXTERN int uv_tty_reset_mode(void);
+
+/* Stores the terminal's size, in characters. */
+UV_EXTERN int uv_tty_get_winsize(uv_tty_t *handle, int *width, int *height);
+
+/* Has an effect only on Windows. */
+UV_EXTERN void uv_tty_set_vterm_state(uv_tty_vtermstate_t state);
+
+/* UV_ENOTSUP, except on Windows. */
+UV_EXTERN int uv_tty_get_vterm_state(uv_tty_vtermstate_t *state);
+
+/* What a descriptor refers to: UV_TTY, UV_NAMED_PIPE, UV_TCP, UV_UDP, UV_FILE or UV_UNKNOWN_HANDLE. */
+UV_EXTERN uv_handle_type uv_guess_handle(uv_file file);
+
+#ifdef __cplusplus
+/* C++ does not turn an int into an enum by itself. */
+extern "C++" inline int uv_tty_set_mode(uv_tty_t *handle, int mode) {
+  return uv_tty_set_mode(handle, static_cast<uv_tty_mode_t>(mode));
+}
+#endif
+
+/* ==== UDP ===================================================================================== */
+
+
+
+/* ==== Name lookup ============================================================================= */
+
+
+
+/* ==== Addresses and interfaces ================================================================ */
+
+/* Room for an interface's name or identifier. */
+#define UV_IF_NAMESIZE 17
+
+
+
+/* ==== Child processes ========================================================================= */
+
+/* Reports the child's exit status, or the signal that ended it. */
+typedef void (*uv_exit_cb)(uv_process_t *handle, int64_t exit_status, int term_signal);
+
+/* A child process. */
+struct uv_process_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  uv_exit_cb exit_cb;
+  /* 0 if uv_spawn() failed. Read-only. */
+  int pid;
+  void *private_1[3];
+};
+
+typedef uid_t uv_uid_t;
+
+typedef gid_t uv_gid_t;
+
+/* What uv_spawn() is to run, and how. */
+struct uv_process_options_s {
+  uv_exit_cb exit_cb;
+  /* The program. Without a slash, it is looked up on the child's PATH. */
+  const char *file;
+  /* Its arguments, from argv[0] to a NULL. */
+  char **args;
+  /* Its environment, ending in NULL. NULL inherits ours. */
+  char **env;
+  /* Its working directory. NULL inherits ours. */
+  const char *cwd;
+  /* Any of `uv_process_flags`. */
+  unsigned int flags;
+  int stdio_count;
+  /* What becomes its descriptors 0, 1, 2 and so on. */
+  uv_stdio_container_t *stdio;
+  /* Used with UV_PROCESS_SETUID. */
+  uv_uid_t uid;
+  /* Used with UV_PROCESS_SETGID. */
+  uv_gid_t gid;
+};
+
+/* Flags for uv_spawn(). Those for Windows are accepted and ignored. */
+enum uv_process_flags {
+  UV_PROCESS_SETUID = 1,
+  UV_PROCESS_SETGID = 2,
+  UV_PROCESS_WINDOWS_VERBATIM_ARGUMENTS = 4,
+  /* Make the child the leader of a new session. */
+  UV_PROCESS_DETACHED = 8,
+  UV_PROCESS_WINDOWS_HIDE = 16,
+  UV_PROCESS_WINDOWS_HIDE_CONSOLE = 32,
+  UV_PROCESS_WINDOWS_HIDE_GUI = 64,
+  UV_PROCESS_WINDOWS_FILE_PATH_EXACT_NAME = 128
+};
+
+/* Where one of a child's descriptors comes from. */
+typedef enum {
+  /* /dev/null for descriptors 0 to 2, and nothing for the rest. */
+  UV_IGNORE = 0,
+  /* A new socket, whose other end opens the given uv_pipe_t. */
+  UV_CREATE_PIPE = 1,
+  UV_INHERIT_FD = 2,
+  UV_INHERIT_STREAM = 4,
+  /* With UV_CREATE_PIPE: the child reads. */
+  UV_READABLE_PIPE = 16,
+  /* With UV_CREATE_PIPE: the child writes. */
+  UV_WRITABLE_PIPE = 32,
+  /* For uv_pipe() and uv_socketpair(): this end does not block. */
+  UV_NONBLOCK_PIPE = 64,
+  UV_OVERLAPPED_PIPE = 64
+} uv_stdio_flags;
+
+/* One of a child's descriptors. */
+struct uv_stdio_container_s {
+  uv_stdio_flags flags;
+  union {
+    /* For UV_CREATE_PIPE and UV_INHERIT_STREAM. */
+    uv_stream_t *stream;
+    /* For UV_INHERIT_FD. */
+    int fd;
+  } data;
+};
+
+typedef pid_t uv_pid_t;
+
+/* Sends a signal to the child. UV_ESRCH if it never started or its exit has been seen. */
+UV_EXTERN int uv_process_kill(uv_process_t *handle, int signum);
+
+/* `handle->pid`. */
+UV_EXTERN uv_pid_t uv_process_get_pid(const uv_process_t *handle);
+
+/* Initialises `handle` and starts a program. A failure to start it, such as UV_ENOENT, is
+ * returned here; the handle may then be closed or simply freed. */
+UV_EXTERN int uv_spawn(uv_loop_t *loop, uv_process_t *handle, const uv_process_options_t *options);
+
+/* Sends a signal to any process, as kill() does. */
+UV_EXTERN int uv_kill(int pid, int signum);
+
+/* Keeps inherited descriptors from children: 0 to 15, and those that follow without a gap. */
+UV_EXTERN void uv_disable_stdio_inheritance(void);
+
+/* ==== The thread pool ========================================================================= */
+
+/* Runs on one of the pool's threads. */
+typedef void (*uv_work_cb)(uv_work_t *req);
+
+/* Runs on the loop's thread afterwards, with 0 or UV_ECANCELED. */
+typedef void (*uv_after_work_cb)(uv_work_t *req, int status);
+
+/* A function of yours to run on the thread pool. */
+struct uv_work_s {
+  void *data;
+  uv_req_type type;
+  void *private_0[6];
+  uv_loop_t *loop;
+  uv_work_cb work_cb;
+  uv_after_work_cb after_work_cb;
+  void *private_1[5];
+};
+
+/* Runs `work_cb` on the thread pool, then `after_work_cb`, which may be NULL, on the loop's thread.
+ * The pool has UV_THREADPOOL_SIZE threads, 4 by default, and starts jobs in order. */
+UV_EXTERN int uv_queue_work(uv_loop_t *loop,
+                            uv_work_t *req,
+                            uv_work_cb work_cb,
+                            uv_after_work_cb after_work_cb);
+
+/* ==== Files =================================================================================== */
+
+/* Times for uv_fs_utime() and its kin: the present, and the time that the file has already. */
+#define UV_FS_UTIME_NOW (INFINITY)
+#define UV_FS_UTIME_OMIT (NAN)
+
+
+
+/* ==== Watching files ========================================================================== */
+
+
+
+/* ==== Threads ================================================================================= */
+
+
+
+/* ==== Synchronisation ========================================================================= */
+
+/* The first value of a uv_once_t. */
+#define UV_ONCE_INIT PTHREAD_ONCE_INIT
+
+
+
+/* ==== Clocks ================================================================================== */
+
+
+
+/* ==== This process ============================================================================ */
+
+/* Priorities for uv_os_setpriority(). Any value between the extremes will do. */
+#define UV_PRIORITY_LOW 19
+#define UV_PRIORITY_BELOW_NORMAL 10
+#define UV_PRIORITY_NORMAL 0
+#define UV_PRIORITY_ABOVE_NORMAL (-7)
+#define UV_PRIORITY_HIGH (-14)
+#define UV_PRIORITY_HIGHEST (-20)
+
+
+
+
+
+/* ==== The environment and users =============================================================== */
+
+
+
+
+
+/* ==== The machine ============================================================================= */
+
+/* Room for what uv_os_gethostname() stores. */
+#define UV_MAXHOSTNAMESIZE (MAXHOSTNAMELEN + 1)
+
+
+
+
+
+/* ==== Random bytes ============================================================================ */
+
+
+
+/* ==== Shared libraries ======================================================================== */
+
+
+
+/* ==== UTF-16 and WTF-8 ======================================================================== */
+
+
+
+/* ==== Room for any handle or request ========================================================== */
+
+union uv_any_handle {
+  uv_async_t async;
+  uv_check_t check;
+  uv_handle_t handle;
+  uv_idle_t idle;
+  uv_pipe_t pipe;
+  uv_poll_t poll;
+  uv_prepare_t prepare;
+  uv_process_t process;
+  uv_stream_t stream;
+  uv_tcp_t tcp;
+  uv_timer_t timer;
+  uv_tty_t tty;
+  uv_signal_t signal;
+};
+
+union uv_any_req {
+  uv_req_t req;
+  uv_connect_t connect;
+  uv_write_t write;
+  uv_shutdown_t shutdown;
+  uv_work_t work;
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* UV_H */

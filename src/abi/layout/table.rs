@@ -1,0 +1,189 @@
+// Generated from the library's source by `make headers`.
+
+layouts! {
+    Loop as "uv_loop_t" {
+        data as "data",
+        active_handles as "active_handles",
+        active_reqs as "active_reqs",
+        active_reqs.count as "active_reqs.count",
+        stop_flag as "stop_flag",
+        timer_counter as "timer_counter",
+        time as "time",
+    }
+    Metrics as "uv_metrics_t" {
+        loop_count as "loop_count",
+        events as "events",
+        events_waiting as "events_waiting",
+        reserved as "reserved",
+    }
+    Handle as "uv_handle_t" {
+        data as "data",
+        r#loop as "loop",
+        r#type as "type",
+        close_cb as "close_cb",
+        flags as "flags",
+    }
+    Idle as "uv_idle_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+    }
+    Prepare as "uv_prepare_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+    }
+    Check as "uv_check_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+    }
+    Async as "uv_async_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+    }
+    Process as "uv_process_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+        exit_cb as "exit_cb",
+        pid as "pid",
+    }
+    ProcessOptions as "uv_process_options_t" {
+        exit_cb as "exit_cb",
+        file as "file",
+        args as "args",
+        env as "env",
+        cwd as "cwd",
+        flags as "flags",
+        stdio_count as "stdio_count",
+        stdio as "stdio",
+        uid as "uid",
+        gid as "gid",
+    }
+    StdioContainer as "uv_stdio_container_t" {
+        flags as "flags",
+        data as "data",
+        data.stream as "data.stream",
+        data.fd as "data.fd",
+    }
+    Request as "uv_req_t" {
+        data as "data",
+        r#type as "type",
+    }
+    Work as "uv_work_t" {
+        base.data as "data",
+        base.r#type as "type",
+        r#loop as "loop",
+        work_cb as "work_cb",
+        after_work_cb as "after_work_cb",
+    }
+    Signal as "uv_signal_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+        signal_cb as "signal_cb",
+        signum as "signum",
+    }
+    Stream as "uv_stream_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+        write_queue_size as "write_queue_size",
+        alloc_cb as "alloc_cb",
+        read_cb as "read_cb",
+        io_watcher as "io_watcher",
+    }
+    Tcp as "uv_tcp_t" {
+        base.base.data as "data",
+        base.base.r#loop as "loop",
+        base.base.r#type as "type",
+        base.base.close_cb as "close_cb",
+        base.base.flags as "flags",
+        base.write_queue_size as "write_queue_size",
+        base.alloc_cb as "alloc_cb",
+        base.read_cb as "read_cb",
+        base.io_watcher as "io_watcher",
+    }
+    Pipe as "uv_pipe_t" {
+        base.base.data as "data",
+        base.base.r#loop as "loop",
+        base.base.r#type as "type",
+        base.base.close_cb as "close_cb",
+        base.base.flags as "flags",
+        base.write_queue_size as "write_queue_size",
+        base.alloc_cb as "alloc_cb",
+        base.read_cb as "read_cb",
+        base.io_watcher as "io_watcher",
+        ipc as "ipc",
+    }
+    Tty as "uv_tty_t" {
+        base.base.data as "data",
+        base.base.r#loop as "loop",
+        base.base.r#type as "type",
+        base.base.close_cb as "close_cb",
+        base.base.flags as "flags",
+        base.write_queue_size as "write_queue_size",
+        base.alloc_cb as "alloc_cb",
+        base.read_cb as "read_cb",
+        base.io_watcher as "io_watcher",
+    }
+    Connect as "uv_connect_t" {
+        base.data as "data",
+        base.r#type as "type",
+        cb as "cb",
+        handle as "handle",
+    }
+    Write as "uv_write_t" {
+        base.data as "data",
+        base.r#type as "type",
+        cb as "cb",
+        send_handle as "send_handle",
+        handle as "handle",
+    }
+    Shutdown as "uv_shutdown_t" {
+        base.data as "data",
+        base.r#type as "type",
+        handle as "handle",
+        cb as "cb",
+    }
+    Timer as "uv_timer_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+        timeout as "timeout",
+    }
+    Watcher as "uv__io_t" {
+        fd as "fd",
+    }
+    Poll as "uv_poll_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+        poll_cb as "poll_cb",
+        io_watcher as "io_watcher",
+    }
+    Buf as "uv_buf_t" {
+        base as "base",
+        len as "len",
+    }
+}
