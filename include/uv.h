@@ -864,7 +864,8 @@ struct uv_pipe_s {
   void *private_2[7];
   /* Whether it carries handles as well as bytes. */
   int ipc;
-  void *private_3[1];
+  /* The path that it is bound to, and removes when closed. Read-only. */
+  const char *pipe_fname;
 };
 
 /* Flags for uv_pipe_bind2() and uv_pipe_connect2(). */

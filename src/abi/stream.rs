@@ -6,7 +6,7 @@ use core::ffi::c_int;
 
 use super::{AllocCb, Handle, Request, Watcher};
 use crate::raw::{
-    Buf, Buffers, Error, Link, List, OwnedStr, Private, Ptr, Result, c_enum, c_flags, extends, has,
+    Buf, Buffers, Error, LentStr, Link, List, Private, Ptr, Result, c_enum, c_flags, extends, has,
 };
 use crate::sys::fd::OwnedFd;
 use crate::sys::terminal::Settings;
@@ -101,8 +101,8 @@ pub struct Pipe {
     pub base: Stream,
     /// Whether it carries handles as well as bytes.
     pub ipc: Cell<c_int>,
-    /// The path that it is bound to, and removes when closed.
-    pub(crate) pipe_fname: Cell<Option<OwnedStr>>,
+    /// The path that it is bound to, and removes when closed. Read-only.
+    pub pipe_fname: Cell<Option<LentStr>>,
 }
 extends!(Pipe: Stream);
 has!(Pipe: Handle = base.base);

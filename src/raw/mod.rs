@@ -38,7 +38,7 @@ pub use mailbox::Mailbox;
 pub use private::Private;
 pub use ptr::{Has, Ptr};
 pub(crate) use ptr::{extends, has};
-pub use text::{OwnedStr, Str, TextOut};
+pub use text::{LentStr, OwnedStr, Str, TextOut};
 
 /// A result that C wants written through a pointer.
 pub type Out<'a, T> = &'a mut core::mem::MaybeUninit<T>;

@@ -47,6 +47,9 @@ impl From<Option<&CStr>> for Str {
 #[repr(transparent)]
 pub struct OwnedStr(NonNull<c_char>);
 
+/// One that C may only read: a `const char*`.
+pub type LentStr = OwnedStr;
+
 impl OwnedStr {
     /// Copies `bytes` and terminates them.
     pub fn new(bytes: &[u8]) -> Result<Self> {

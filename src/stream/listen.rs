@@ -91,8 +91,7 @@ impl Ptr<Stream> {
         let arrival = arrivals.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
         self.listen_if_caught_up();
         let is_passed = self.carries_handles();
-        let transport =
-            if is_passed { Transport::Unknown } else { self.transport() };
+        let transport = if is_passed { Transport::Unknown } else { self.transport() };
         client.whole::<Stream>().adopt(arrival, transport, DUPLEX | Flags::BOUND)
     }
 

@@ -206,7 +206,9 @@ impl Ptr<Wheel> {
     #[cold]
     fn try_split(self, index: usize) -> bool {
         let Some(scale) = self.scale.checked_sub(SLOT_BITS) else { return false };
-        let Ok(finer) = Wheel::allocate(self.start_of(index), scale, Some(self)) else { return false };
+        let Ok(finer) = Wheel::allocate(self.start_of(index), scale, Some(self)) else {
+            return false;
+        };
         let slot = &self.slots[index];
         slot.timers.drain(|timer| _ = finer.add(timer));
         slot.count.set(0);

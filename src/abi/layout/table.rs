@@ -131,6 +131,7 @@ layouts! {
         base.read_cb as "read_cb",
         base.io_watcher as "io_watcher",
         ipc as "ipc",
+        pipe_fname as "pipe_fname",
     }
     Tty as "uv_tty_t" {
         base.base.data as "data",

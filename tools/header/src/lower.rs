@@ -113,7 +113,9 @@ impl<'a> Lowering<'a> {
         match (name.to_string().as_str(), arguments.as_slice()) {
             ("Private" | "Padding", [.., words]) => self.number(&parse_quote!(#words)),
             ("Link" | "List", _) => Some(2),
-            ("Ptr" | "Str" | "OwnedStr" | "u64" | "i64" | "usize" | "isize", _) => Some(1),
+            ("Ptr" | "Str" | "LentStr" | "OwnedStr" | "u64" | "i64" | "usize" | "isize", _) => {
+                Some(1)
+            }
             ("Cell" | "Option", [GenericArgument::Type(inner)]) => self.words(inner),
             _ => match self.source.definition(name)? {
                 Item::Type(alias) => self.words(&alias.ty),
@@ -179,7 +181,7 @@ impl<'a> Lowering<'a> {
                 [GenericArgument::Type(inner)],
             ) => self.value(inner)?,
             (_, [_, ..]) => bail!(unknown()),
-            ("Str", _) => parse_quote!(*const c_char),
+            ("Str" | "LentStr", _) => parse_quote!(*const c_char),
             ("OwnedStr", _) => parse_quote!(*mut c_char),
             ("Fd" | "AtomicI32", _) => c_type("c_int"),
             ("Flags" | "AtomicU32", _) => c_type("c_uint"),

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
-use cbindgen::{Builder, Config, DocumentationStyle, Language, Style};
+use cbindgen::{Builder, Config, DocumentationStyle, ExportConfig, Language, Style};
 use quote::{ToTokens, format_ident};
 use syn::{Item, ItemEnum, parse_quote};
 
@@ -73,15 +73,16 @@ fn defines(flags: &ItemEnum) -> Result<String> {
 }
 
 fn cbindgen(item: &Item, name: &str, style: Style) -> Result<String> {
-    let mut config = Config::default();
-    config.language = Language::C;
-    config.style = style;
-    config.no_includes = true;
-    config.usize_is_size_t = true;
-    config.line_length = WIDTH - EXPORT.len();
-    config.documentation_style = DocumentationStyle::C99;
-    config.export.include = vec![name.into()];
-
+    let config = Config {
+        language: Language::C,
+        style,
+        no_includes: true,
+        usize_is_size_t: true,
+        line_length: WIDTH - EXPORT.len(),
+        documentation_style: DocumentationStyle::C99,
+        export: ExportConfig { include: vec![name.into()], ..Default::default() },
+        ..Default::default()
+    };
     let file = tempfile::Builder::new().suffix(".rs").tempfile()?;
     fs::write(&file, item.to_token_stream().to_string())?;
     let mut text = Vec::new();
