@@ -27,7 +27,7 @@ impl<'a> Lowering<'a> {
     pub fn item(&mut self, item: &Item, name: Ident) -> Result<Item> {
         let mut lowered = item.clone();
         match &mut lowered {
-            Item::Const(it) => (it.ident, it.vis) = (name, parse_quote!(pub)),
+            Item::Const(it) => it.vis = parse_quote!(pub),
             Item::Enum(it) => it.ident = name,
             Item::Fn(it) => self.function(it)?,
             Item::Struct(it) => (it.ident, it.fields) = (name, self.body(item)?.into()),

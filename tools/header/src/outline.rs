@@ -73,7 +73,10 @@ impl<'a> Outline<'a> {
             for needed in needs {
                 self.write(needed, paragraphs)?;
             }
-            paragraphs.push(text);
+            match paragraphs.last_mut() {
+                Some(last) if text.starts_with("#define") => *last += &format!("\n{text}"),
+                _ => paragraphs.push(text),
+            }
         }
         Ok(())
     }

@@ -69,7 +69,10 @@ impl Source {
                 self.declare(vec![it.sig.ident.to_string()], item);
                 return Ok(());
             }
-            Item::Const(it) => (&it.attrs, &it.vis, &it.ident),
+            Item::Const(it) if it.ident.to_string().starts_with("UV_") => {
+                self.declare(vec![it.ident.to_string()], item);
+                return Ok(());
+            }
             Item::Struct(it) => (&it.attrs, &it.vis, &it.ident),
             Item::Type(it) => (&it.attrs, &it.vis, &it.ident),
             Item::Union(it) => (&it.attrs, &it.vis, &it.ident),
