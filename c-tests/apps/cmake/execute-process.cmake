@@ -7,7 +7,8 @@ execute_process(
   COMMAND sed -n 1,3p
   TIMEOUT 3600
   OUTPUT_VARIABLE output
-  RESULTS_VARIABLE statuses)
+  RESULTS_VARIABLE statuses
+)
 assert_equal("${output}" "100000\n99999\n99998\n")
 assert_equal("${statuses}" "0;0;0")
 
@@ -19,7 +20,8 @@ execute_process(
   INPUT_FILE input
   OUTPUT_VARIABLE output
   ERROR_VARIABLE errors
-  RESULTS_VARIABLE statuses)
+  RESULTS_VARIABLE statuses
+)
 string(COMPARE EQUAL "${output}" "${text}" unchanged)
 assert_equal("${unchanged};${errors};${statuses}" "1;oops\n;0;7")
 

@@ -1,0 +1,38 @@
+# Cross-compiles for AArch64 and tests under qemu-user.
+# Needs Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user.
+
+AARCH64 := $(BUILD)/aarch64
+AARCH64_TARGET := aarch64-unknown-linux-gnu
+AARCH64_REFERENCE ?= $(AARCH64)/reference
+AARCH64_EMULATOR ?= qemu-aarch64
+AARCH64_SYSROOT ?= /usr/aarch64-linux-gnu
+
+AARCH64_SETTINGS = BUILD=$(AARCH64) RUST_TARGET=$(AARCH64_TARGET) CC=aarch64-linux-gnu-gcc
+
+# Where rustup has not added the target, Cargo builds `core` and `alloc` from their source.
+RUST_SOURCE := $(BUILD)/rust-src/lib/rustlib/src/rust/library
+HAS_AARCH64_TARGET = $(wildcard $(shell rustc --print target-libdir --target $(AARCH64_TARGET)))
+FROM_RUST_SOURCE = RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=core,alloc \
+  __CARGO_TESTS_ONLY_SRC_ROOT=$(abspath $(RUST_SOURCE))
+
+$(RUST_SOURCE):
+	$(CONDA) create --yes --quiet --no-deps --prefix $(abspath $(BUILD)/rust-src) -c conda-forge \
+	  rust-src=$(word 2,$(shell rustc --version))
+
+$(AARCH64)/reference/lib/libuv.so.1:
+	$(CONDA) create --yes --quiet --no-deps --prefix $(abspath $(AARCH64)/reference) \
+	  --platform linux-aarch64 -c conda-forge libuv=1.52.1
+
+.PHONY: aarch64-library check-aarch64 check-aarch64-abi check-aarch64-c
+
+aarch64-library:
+	$(if $(HAS_AARCH64_TARGET),,$(MAKE) $(RUST_SOURCE) && $(FROM_RUST_SOURCE)) \
+	  $(MAKE) $(AARCH64_SETTINGS) $(AARCH64)/libuv.so.1
+
+check-aarch64-abi: $(AARCH64_REFERENCE)/lib/libuv.so.1
+	$(MAKE) compat-abi ABI_TARGET=$(AARCH64_TARGET) REFERENCE=$(AARCH64_REFERENCE)
+
+check-aarch64-c: aarch64-library
+	QEMU_LD_PREFIX=$(AARCH64_SYSROOT) $(MAKE) $(AARCH64_SETTINGS) EMULATOR=$(AARCH64_EMULATOR) check-c
+
+check-aarch64: check-aarch64-abi check-aarch64-c ## Compare the ABI and run the C suite on AArch64

@@ -1,0 +1,38 @@
+# Installing and packing. PREFIX and DESTDIR reach install.sh through the environment, so that no
+# character in them needs quoting.
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+DIST := uvrs-$(VERSION)-$(or $(firstword $(subst -, ,$(RUST_TARGET))),$(shell uname -m))-linux
+STAGE := $(BUILD)/$(DIST)
+
+# 1.5 times the 205,104 bytes of libuv 1.52.1, stripped.
+SIZE_LIMIT := 307656
+
+.PHONY: install uninstall dist check-size check-install
+
+# Staged by a plain `make`, so that `sudo make install` writes nothing in the checkout.
+all: $(STAGE)/install.sh
+
+$(STAGE)/install.sh: $(SHARED) $(STATIC) $(LAUNCHER) $(HEADERS) LICENSE docs/installing.md \
+		$(wildcard packaging/*.sh packaging/*.in packaging/cmake/*)
+	CC='$(CC)' packaging/stage.sh $(BUILD) $(STAGE)
+
+install: $(STAGE)/install.sh ## Install in PREFIX (/opt/uvrs), under DESTDIR if that is set
+	@$<
+
+uninstall: ## Remove what `make install` put in PREFIX
+	@packaging/install.sh --uninstall
+
+dist: $(STAGE)/install.sh ## Pack a binary archive in build/
+	tar --create --gzip --sort=name --owner=0 --group=0 --numeric-owner \
+	  --file $(STAGE).tar.gz --directory $(BUILD) $(DIST)
+
+check-size: $(STAGE)/install.sh ## Fail if the stripped library is over 1.5 times libuv's size
+	@size=$$(wc -c < $(STAGE)/lib/libuv.so.1); \
+	echo "libuv.so.1 is $$size bytes stripped; the limit is $(SIZE_LIMIT)"; \
+	[ $$size -le $(SIZE_LIMIT) ]
+
+check-install: $(APPS)/bin/node ## Install the last commit in every way, and use it as a new user would
+	@packaging/tests/run.sh $(APPS) $(TEST)
+
+include packaging/aarch64.mk
