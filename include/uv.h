@@ -31,8 +31,11 @@ typedef struct uv_async_s uv_async_t;
 typedef struct uv_buf_t uv_buf_t;
 typedef struct uv_check_s uv_check_t;
 typedef struct uv_connect_s uv_connect_t;
+typedef struct uv_getaddrinfo_s uv_getaddrinfo_t;
+typedef struct uv_getnameinfo_s uv_getnameinfo_t;
 typedef struct uv_handle_s uv_handle_t;
 typedef struct uv_idle_s uv_idle_t;
+typedef struct uv_interface_address_s uv_interface_address_t;
 typedef struct uv_loop_s uv_loop_t;
 typedef struct uv_metrics_s uv_metrics_t;
 typedef struct uv_pipe_s uv_pipe_t;
@@ -48,6 +51,8 @@ typedef struct uv_stream_s uv_stream_t;
 typedef struct uv_tcp_s uv_tcp_t;
 typedef struct uv_timer_s uv_timer_t;
 typedef struct uv_tty_s uv_tty_t;
+typedef struct uv_udp_s uv_udp_t;
+typedef struct uv_udp_send_s uv_udp_send_t;
 typedef struct uv_work_s uv_work_t;
 typedef struct uv_write_s uv_write_t;
 
@@ -1000,18 +1005,307 @@ extern "C++" inline int uv_tty_set_mode(uv_tty_t *handle, int mode) {
 
 /* ==== UDP ===================================================================================== */
 
+/* Reports a datagram of `nread` bytes from `addr`, nothing (0, with a NULL `addr`) or an error.
+ * The buffer is yours again unless `flags` has UV_UDP_MMSG_CHUNK. `addr` lasts only for the call. */
+typedef void (*uv_udp_recv_cb)(uv_udp_t *handle,
+                               ssize_t nread,
+                               const uv_buf_t *buf,
+                               const struct sockaddr *addr,
+                               unsigned int flags);
 
+/* A socket that sends and receives datagrams. */
+struct uv_udp_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  /* Bytes in the sends that await their callback. Read-only. */
+  size_t send_queue_size;
+  /* How many sends await their callback. Read-only. */
+  size_t send_queue_count;
+  uv_alloc_cb alloc_cb;
+  uv_udp_recv_cb recv_cb;
+  uv__io_t io_watcher;
+  void *private_1[4];
+};
+
+/* Flags that a UDP handle is set up with, and that its receive callback gets. */
+enum uv_udp_flags {
+  /* When binding to an IPv6 address, refuse IPv4 traffic. */
+  UV_UDP_IPV6ONLY = 1,
+  /* The datagram was longer than the buffer, and the rest of it is lost. */
+  UV_UDP_PARTIAL = 2,
+  /* Let other sockets that set this flag bind to the address. The last gets the traffic. */
+  UV_UDP_REUSEADDR = 4,
+  /* The buffer is a piece of yours: do not free it. */
+  UV_UDP_MMSG_CHUNK = 8,
+  /* There are no more pieces, and the whole buffer is yours again. */
+  UV_UDP_MMSG_FREE = 16,
+  /* When binding, ask for every ICMP error. In the callback, this is one, sent by `addr`. */
+  UV_UDP_LINUX_RECVERR = 32,
+  /* Share the port, and its traffic, with other sockets that set this flag. */
+  UV_UDP_REUSEPORT = 64,
+  /* For uv_udp_init_ex(): receive a datagram for each 64 KiB of buffer, up to 20 at once. */
+  UV_UDP_RECVMMSG = 256
+};
+
+typedef void (*uv_udp_send_cb)(uv_udp_send_t *req, int status);
+
+/* A request to send a datagram. */
+struct uv_udp_send_s {
+  void *data;
+  uv_req_type type;
+  void *private_0[6];
+  uv_udp_t *handle;
+  uv_udp_send_cb cb;
+  void *private_1[30];
+};
+
+/* What to do about a multicast group. */
+typedef enum {
+  UV_LEAVE_GROUP = 0,
+  UV_JOIN_GROUP = 1
+} uv_membership;
+
+/* Initialises a UDP handle. It gets its socket when it is bound or first used. */
+UV_EXTERN int uv_udp_init(uv_loop_t *loop, uv_udp_t *handle);
+
+/* Like uv_udp_init(), and makes the socket now if the low byte of `flags` is AF_INET or AF_INET6.
+ * UV_UDP_RECVMMSG may be added. */
+UV_EXTERN int uv_udp_init_ex(uv_loop_t *loop,
+                             uv_udp_t *handle,
+                             unsigned int flags);
+
+/* uv_udp_open_ex() with UV_UDP_REUSEADDR. */
+UV_EXTERN int uv_udp_open(uv_udp_t *handle, uv_os_sock_t sock);
+
+/* Gives the handle a datagram socket of yours, of any family, which it makes non-blocking and will
+ * close. `flags` may have UV_UDP_REUSEADDR and UV_UDP_REUSEPORT. */
+UV_EXTERN int uv_udp_open_ex(uv_udp_t *handle,
+                             uv_os_sock_t sock,
+                             unsigned int flags);
+
+/* Binds to an address. `flags` may have UV_UDP_IPV6ONLY, UV_UDP_REUSEADDR, UV_UDP_REUSEPORT and
+ * UV_UDP_LINUX_RECVERR. */
+UV_EXTERN int uv_udp_bind(uv_udp_t *handle,
+                          const struct sockaddr *addr,
+                          unsigned int flags);
+
+/* Makes `addr` the only peer, after which sends take no address. NULL undoes that. */
+UV_EXTERN int uv_udp_connect(uv_udp_t *handle, const struct sockaddr *addr);
+
+/* Stores the local address in the `*namelen` bytes at `name`, and its length in `*namelen`. */
+UV_EXTERN int uv_udp_getsockname(const uv_udp_t *handle,
+                                 struct sockaddr *name,
+                                 int *namelen);
+
+/* The same for the peer of a connected handle. */
+UV_EXTERN int uv_udp_getpeername(const uv_udp_t *handle,
+                                 struct sockaddr *name,
+                                 int *namelen);
+
+/* Joins or leaves a multicast group. `interface_addr` is as for uv_udp_set_multicast_interface(). */
+UV_EXTERN int uv_udp_set_membership(uv_udp_t *handle,
+                                    const char *multicast_addr,
+                                    const char *interface_addr,
+                                    uv_membership membership);
+
+/* The same for only what `source_addr` sends to the group. */
+UV_EXTERN int uv_udp_set_source_membership(uv_udp_t *handle,
+                                           const char *multicast_addr,
+                                           const char *interface_addr,
+                                           const char *source_addr,
+                                           uv_membership membership);
+
+/* Sets whether this machine hears the multicast that the handle sends. */
+UV_EXTERN int uv_udp_set_multicast_loop(uv_udp_t *handle, int on);
+
+/* Sets how many hops multicast may take, from 0 to 255. */
+UV_EXTERN int uv_udp_set_multicast_ttl(uv_udp_t *handle, int ttl);
+
+/* Picks the interface that multicast leaves by: an IPv4 address, an IPv6 address with a zone such
+ * as "::%eth0", or NULL to let the routes choose. */
+UV_EXTERN int uv_udp_set_multicast_interface(uv_udp_t *handle,
+                                             const char *interface_addr);
+
+/* Allows or forbids sending to broadcast addresses. */
+UV_EXTERN int uv_udp_set_broadcast(uv_udp_t *handle, int on);
+
+/* Sets how many hops a datagram may take, from 1 to 255. */
+UV_EXTERN int uv_udp_set_ttl(uv_udp_t *handle, int ttl);
+
+/* Sends `bufs` as one datagram to `addr`, which is NULL if and only if the handle is connected.
+ * The bytes, but not the array or the address, must last until `send_cb`, which may be NULL. */
+UV_EXTERN int uv_udp_send(uv_udp_send_t *req,
+                          uv_udp_t *handle,
+                          const uv_buf_t *bufs,
+                          unsigned int nbufs,
+                          const struct sockaddr *addr,
+                          uv_udp_send_cb send_cb);
+
+/* Sends a datagram now and returns its length, or UV_EAGAIN if it would have to wait. */
+UV_EXTERN int uv_udp_try_send(uv_udp_t *handle,
+                              const uv_buf_t *bufs,
+                              unsigned int nbufs,
+                              const struct sockaddr *addr);
+
+/* Sends up to `count` datagrams now, in order, and returns how many went, or why the first did
+ * not. The handle must have its socket already, and `flags` must be 0. */
+UV_EXTERN int uv_udp_try_send2(uv_udp_t *handle,
+                               unsigned int count,
+                               uv_buf_t **bufs,
+                               unsigned int *nbufs,
+                               struct sockaddr **addrs,
+                               unsigned int flags);
+
+/* Starts receiving. A handle with no socket is first bound to a free IPv4 port. */
+UV_EXTERN int uv_udp_recv_start(uv_udp_t *handle, uv_alloc_cb alloc_cb, uv_udp_recv_cb recv_cb);
+
+/* Stops receiving. Called for a UV_UDP_MMSG_CHUNK, it discards the chunks after that one, and the
+ * UV_UDP_MMSG_FREE callback still follows. */
+UV_EXTERN int uv_udp_recv_stop(uv_udp_t *handle);
+
+/* Whether the handle was initialised with UV_UDP_RECVMMSG. */
+UV_EXTERN int uv_udp_using_recvmmsg(const uv_udp_t *handle);
+
+/* `handle->send_queue_size`. */
+UV_EXTERN size_t uv_udp_get_send_queue_size(const uv_udp_t *handle);
+
+/* `handle->send_queue_count`. */
+UV_EXTERN size_t uv_udp_get_send_queue_count(const uv_udp_t *handle);
 
 /* ==== Name lookup ============================================================================= */
 
+/* A request for the addresses of a host and a service. */
+struct uv_getaddrinfo_s {
+  void *data;
+  uv_req_type type;
+  void *private_0[6];
+  /* Read-only. */
+  uv_loop_t *loop;
+  void *private_1[9];
+  /* The result, for uv_freeaddrinfo(). */
+  struct addrinfo *addrinfo;
+  /* 0, or why there is no result. */
+  int retcode;
+};
 
+/* `res` is yours to pass to uv_freeaddrinfo(). It is NULL if `status` is an error. */
+typedef void (*uv_getaddrinfo_cb)(uv_getaddrinfo_t *req,
+                                  int status,
+                                  struct addrinfo *res);
+
+/* A request for the names of an address and its port. */
+struct uv_getnameinfo_s {
+  void *data;
+  uv_req_type type;
+  void *private_0[6];
+  /* Read-only. */
+  uv_loop_t *loop;
+  void *private_1[22];
+  /* Read-only. */
+  int flags;
+  /* The name of the address. */
+  char host[1025];
+  /* The name of the port. */
+  char service[32];
+  /* 0, or why there is no result. */
+  int retcode;
+};
+
+/* The names are inside `req`. They are NULL if `status` is an error. */
+typedef void (*uv_getnameinfo_cb)(uv_getnameinfo_t *req,
+                                  int status,
+                                  const char *hostname,
+                                  const char *service);
+
+/* getaddrinfo(3) on the thread pool. `node` is UTF-8, and goes to the resolver as Punycode. Either
+ * it or `service` may be NULL, as may `hints`; none need outlive the call.
+ * With no callback, it blocks and leaves the result in `req->addrinfo`. */
+UV_EXTERN int uv_getaddrinfo(uv_loop_t *loop,
+                             uv_getaddrinfo_t *req,
+                             uv_getaddrinfo_cb getaddrinfo_cb,
+                             const char *node,
+                             const char *service,
+                             const struct addrinfo *hints);
+
+/* Frees the result of uv_getaddrinfo(). NULL is ignored. */
+UV_EXTERN void uv_freeaddrinfo(struct addrinfo *ai);
+
+/* getnameinfo(3) on the thread pool, for an IPv4 or IPv6 address.
+ * With no callback, it blocks and leaves the result in `req->host` and `req->service`. */
+UV_EXTERN int uv_getnameinfo(uv_loop_t *loop,
+                             uv_getnameinfo_t *req,
+                             uv_getnameinfo_cb getnameinfo_cb,
+                             const struct sockaddr *addr,
+                             int flags);
 
 /* ==== Addresses and interfaces ================================================================ */
 
 /* Room for an interface's name or identifier. */
 #define UV_IF_NAMESIZE 17
 
+/* One address of a network interface. */
+struct uv_interface_address_s {
+  char *name;
+  /* The hardware address, or zeros. */
+  char phys_addr[6];
+  /* Whether it is a loopback interface. */
+  int is_internal;
+  union {
+    struct sockaddr_in address4;
+    struct sockaddr_in6 address6;
+  } address;
+  union {
+    struct sockaddr_in netmask4;
+    struct sockaddr_in6 netmask6;
+  } netmask;
+};
 
+/* Makes an address of a dotted quad and a port. */
+UV_EXTERN int uv_ip4_addr(const char *ip, int port, struct sockaddr_in *addr);
+
+/* The same for IPv6. A zone, as in "fe80::1%eth0", sets the scope if there is such an interface. */
+UV_EXTERN int uv_ip6_addr(const char *ip,
+                          int port,
+                          struct sockaddr_in6 *addr);
+
+/* Writes an address, without its port, as text. UV_ENOSPC if `size` bytes are too few. */
+UV_EXTERN int uv_ip4_name(const struct sockaddr_in *src, char *dst, size_t size);
+
+/* The same for IPv6. The zone is left out. */
+UV_EXTERN int uv_ip6_name(const struct sockaddr_in6 *src, char *dst, size_t size);
+
+/* The same for either family. UV_EAFNOSUPPORT for any other. */
+UV_EXTERN int uv_ip_name(const struct sockaddr *src, char *dst, size_t size);
+
+/* Writes the 4 (AF_INET) or 16 (AF_INET6) bytes at `src` as text. UV_ENOSPC if `size` bytes are
+ * too few. */
+UV_EXTERN int uv_inet_ntop(int af,
+                           const void *src,
+                           char *dst,
+                           size_t size);
+
+/* Reads text into the 4 (AF_INET) or 16 (AF_INET6) bytes at `dst`. An IPv6 zone is ignored. */
+UV_EXTERN int uv_inet_pton(int af,
+                           const char *src,
+                           void *dst);
+
+/* Stores an interface's name in the `*size` bytes at `buffer`, and its length in `*size`.
+ * With UV_ENOBUFS, `*size` is the room needed; UV_IF_NAMESIZE is always enough. */
+UV_EXTERN int uv_if_indextoname(unsigned int ifindex, char *buffer, size_t *size);
+
+/* The same for the text that stands for the interface in an IPv6 zone, which is its name. */
+UV_EXTERN int uv_if_indextoiid(unsigned int ifindex, char *buffer, size_t *size);
+
+/* Lists the IP addresses of the interfaces that are up, for uv_free_interface_addresses(). */
+UV_EXTERN int uv_interface_addresses(uv_interface_address_t **addresses,
+                                     int *count);
+
+/* Frees what uv_interface_addresses() gave. */
+UV_EXTERN void uv_free_interface_addresses(uv_interface_address_t *addresses, int count);
 
 /* ==== Child processes ========================================================================= */
 
@@ -1226,6 +1520,7 @@ union uv_any_handle {
   uv_tcp_t tcp;
   uv_timer_t timer;
   uv_tty_t tty;
+  uv_udp_t udp;
   uv_signal_t signal;
 };
 
@@ -1234,7 +1529,10 @@ union uv_any_req {
   uv_connect_t connect;
   uv_write_t write;
   uv_shutdown_t shutdown;
+  uv_udp_send_t udp_send;
   uv_work_t work;
+  uv_getaddrinfo_t getaddrinfo;
+  uv_getnameinfo_t getnameinfo;
 };
 
 #ifdef __cplusplus

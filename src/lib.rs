@@ -12,13 +12,16 @@ mod library;
 mod run;
 
 // Features: each holds safe logic and an `api` of thin exports.
+mod dns;
 mod hook;
+mod net;
 mod poll;
 mod pool;
 mod process;
 mod signal;
 mod stream;
 mod timer;
+mod udp;
 mod wake;
 
 // What features share.

@@ -3,24 +3,30 @@
 //! Every struct has libuv's size. Fields that are `pub` also have libuv's name and offset, and
 //! their comments are written for C. A `doc(alias)` gives a type's name in the header.
 
+mod dns;
 mod event_loop;
 mod handle;
 #[cfg(test)]
 mod layout;
+mod net;
 mod process;
 mod request;
 mod signal;
 mod stream;
 mod timer;
+mod udp;
 mod watcher;
 
+pub use dns::*;
 pub use event_loop::*;
 pub use handle::*;
+pub use net::*;
 pub use process::*;
 pub use request::*;
 pub use signal::*;
 pub use stream::*;
 pub use timer::*;
+pub use udp::*;
 pub use watcher::*;
 
 /// Spare room that brings a struct up to libuv's size.

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ffi::c_char;
 
-use super::{Result, heap};
+use super::{Error, Result, heap};
 
 /// A range of the caller's memory. It has the layout of `struct iovec`.
 #[doc(alias = "uv_buf_t", alias = "struct uv_buf_t")]
@@ -51,6 +51,11 @@ pub enum Buffers {
 }
 
 impl Buffers {
+    /// Refuses an array that is empty, or so long that its count was surely negative.
+    pub fn check_count(bufs: &[Buf]) -> Result {
+        if (1..=1 << 20).contains(&bufs.len()) { Ok(()) } else { Err(Error::EINVAL) }
+    }
+
     #[inline]
     pub fn copy_of(originals: &[Buf]) -> Result<Self> {
         if originals.len() > INLINE {

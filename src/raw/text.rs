@@ -1,6 +1,7 @@
 //! C strings, which are bytes in no particular encoding.
 
 use alloc::vec::Vec;
+use core::cell::Cell;
 use core::ffi::{CStr, c_char};
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ops::Deref;
@@ -15,6 +16,11 @@ pub struct Str(*const c_char);
 
 impl Str {
     pub const NULL: Self = Self(ptr::null());
+
+    /// Points at the terminated text in `room`.
+    pub fn inside(room: &Cell<[c_char]>) -> Self {
+        Self(room.as_ptr().cast())
+    }
 
     pub fn get<'a>(self) -> Option<&'a CStr> {
         // SAFETY: a string that is not null is terminated and outlives its use (rule 1).

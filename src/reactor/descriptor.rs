@@ -1,6 +1,6 @@
 //! The descriptor that a stream, a UDP handle or a poll handle works on.
 
-use crate::abi::{Handle, HandleKind, Poll, Stream, Watcher};
+use crate::abi::{Handle, HandleKind, Poll, Stream, Udp, Watcher};
 use crate::raw::{Error, Has, Ptr, Result};
 use crate::sys::fd::{Fd, FileKind};
 use crate::sys::poller::Events;
@@ -67,6 +67,7 @@ impl Ptr<Handle> {
         let fd = match self.r#type {
             kind if kind.is_stream() => self.whole::<Stream>().fd(),
             HandleKind::Poll => self.whole::<Poll>().fd(),
+            HandleKind::Udp => self.whole::<Udp>().fd(),
             _ => return Err(Error::EINVAL),
         };
         if self.is_closing() { Err(Error::EBADF) } else { fd }

@@ -1,7 +1,7 @@
 //! Closing a handle of any type: it stops at once, and is called back from the loop.
 
 use crate::abi::{
-    Async, CloseCb, Flags, Handle, HandleKind, Pipe, Poll, Process, Signal, Stream, Timer, Tty,
+    Async, CloseCb, Flags, Handle, HandleKind, Pipe, Poll, Process, Signal, Stream, Timer, Tty, Udp,
 };
 use crate::hook;
 use crate::raw::Ptr;
@@ -22,6 +22,7 @@ pub fn begin(handle: Ptr<Handle>, callback: CloseCb) {
         HandleKind::Tcp => handle.whole::<Stream>().close(),
         HandleKind::Timer => handle.whole::<Timer>().stop(),
         HandleKind::Tty => handle.whole::<Tty>().close(),
+        HandleKind::Udp => handle.whole::<Udp>().close(),
         // It was never initialised, so it has no loop to be called back from.
         _ => return,
     }
@@ -32,6 +33,8 @@ pub fn finish(handle: Ptr<Handle>) {
     handle.set(Flags::CLOSED);
     if handle.r#type.is_stream() {
         handle.whole::<Stream>().cancel_requests();
+    } else if handle.r#type == HandleKind::Udp {
+        handle.whole::<Udp>().cancel_sends();
     }
     handle.set_referenced(false);
     handle.membership.unlink();

@@ -2,7 +2,6 @@
 
 use core::cell::Cell;
 
-use super::TROUBLE;
 use crate::abi::{Connect, ConnectCb, RequestKind, Stream};
 use crate::raw::{Error, Private, Ptr, Result, Status};
 use crate::sys::poller::Events;
@@ -43,7 +42,7 @@ impl Ptr<Stream> {
         let outcome = match self.state.delayed_error.take() {
             Some(error) => Err(error),
             None if events.is_empty() => return self.report_writes(),
-            None if events.intersects(TROUBLE) => self.fd().and_then(|fd| fd.take_error()),
+            None if events.intersects(Events::TROUBLE) => self.fd().and_then(|fd| fd.take_error()),
             None => Ok(()),
         };
         if outcome.is_err() {

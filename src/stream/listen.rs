@@ -1,7 +1,9 @@
 //! Listening, and accepting what arrives: connections, or descriptors passed over a pipe.
 
 use super::DUPLEX;
-use crate::abi::{Arrivals, ConnectionCb, Flags, Handle, HandleKind, Pipe, Stream, Tcp, Transport};
+use crate::abi::{
+    Arrivals, ConnectionCb, Flags, Handle, HandleKind, Pipe, Stream, Tcp, Transport, Udp,
+};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Ptr, Result};
 use crate::sys::fd::{self, Fd};
@@ -84,12 +86,16 @@ impl Ptr<Stream> {
     /// Gives the oldest arrival to `client`. If that has a descriptor already, the arrival is closed.
     pub(super) fn accept(self, client: Ptr<Handle>) -> Result {
         let arrivals = self.state.arrivals.get().ok_or(Error::EAGAIN)?;
-        let can_take_it = matches!(client.r#type, HandleKind::Tcp | HandleKind::NamedPipe);
+        let can_take_it =
+            matches!(client.r#type, HandleKind::Tcp | HandleKind::NamedPipe | HandleKind::Udp);
         if self.arrival_count() > 0 && (!can_take_it || client.is_closing()) {
             return Err(Error::EINVAL);
         }
         let arrival = arrivals.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
         self.listen_if_caught_up();
+        if client.r#type == HandleKind::Udp {
+            return client.whole::<Udp>().adopt(arrival);
+        }
         let is_passed = self.carries_handles();
         let transport = if is_passed { Transport::Unknown } else { self.transport() };
         client.whole::<Stream>().adopt(arrival, transport, DUPLEX | Flags::BOUND)

@@ -21,9 +21,6 @@ use crate::sys::socket::{self, Family, Setting};
 
 const DUPLEX: Flags = Flags::READABLE.union(Flags::WRITABLE);
 
-/// Whoever is reading or writing learns what the trouble is by trying.
-const TROUBLE: Events = Events::ERROR.union(Events::HANG_UP);
-
 impl Stream {
     fn new(base: Handle) -> Self {
         Self {
@@ -112,11 +109,13 @@ fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
     if stream.connecting.get().is_some() {
         return stream.check_connection(events);
     }
-    if events.intersects(Events::READABLE | TROUBLE) {
+    if events.intersects(Events::READABLE | Events::TROUBLE) {
         if stream.is(Flags::LISTENING) { stream.take_connection() } else { stream.read() }
     }
     let is_deferred = events.is_empty();
-    if (is_deferred || events.intersects(Events::WRITABLE | TROUBLE)) && !stream.is_closing() {
+    if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE))
+        && !stream.is_closing()
+    {
         stream.serve_writes();
     }
 }

@@ -57,7 +57,6 @@ impl Ptr<Tcp> {
             outcome @ (Ok(()) | Err(Error::EADDRINUSE)) => {
                 self.state.delayed_error.set(outcome.err())
             }
-            Err(Error::EAFNOSUPPORT) => return Err(Error::EINVAL),
             Err(error) => return Err(error),
         }
         self.set(if is_ipv6 { Flags::BOUND | Flags::IPV6 } else { Flags::BOUND });

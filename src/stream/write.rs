@@ -13,9 +13,6 @@ use crate::sys::fd::{ATOMIC_PIPE_WRITE, MAX_BUFS};
 use crate::sys::poller::Events;
 use crate::sys::socket::{self, BrokenPipe};
 
-/// More is surely a negative count.
-const MOST_BUFS_PER_WRITE: usize = 1 << 20;
-
 /// A fast reader must not starve the loop's other handles.
 const MOST_CALLS_AT_ONCE: u32 = 32;
 
@@ -71,9 +68,10 @@ impl Ptr<Stream> {
     }
 
     fn check_write(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result {
-        if !self.r#type.is_stream() || !(1..=MOST_BUFS_PER_WRITE).contains(&bufs.len()) {
+        if !self.r#type.is_stream() {
             return Err(Error::EINVAL);
         }
+        Buffers::check_count(bufs)?;
         self.fd()?;
         match passenger {
             _ if !self.is(Flags::WRITABLE) => Err(Error::EPIPE),

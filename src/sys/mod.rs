@@ -17,15 +17,19 @@ pub use platform::clock;
 pub use platform::fd;
 /// Sleeping on a word of memory.
 pub use platform::futex;
+/// Network interfaces.
+pub use platform::interface;
 /// Running as the library loads, and naming addresses.
 pub use platform::loader;
 /// Waiting for descriptors, and waking a thread that waits.
 pub use platform::poller;
 /// Starting, signalling and reaping processes.
 pub use platform::process;
+/// Looking up names and addresses.
+pub use platform::resolver;
 /// Signal handlers and masks.
 pub use platform::signal;
-/// Sockets, their addresses and options, and passing descriptors.
+/// Sockets, their addresses and options, datagrams, and passing descriptors.
 pub use platform::socket;
 /// Terminals.
 pub use platform::terminal;

@@ -1,6 +1,22 @@
 // Generated from the library's source by `make headers`.
 
 layouts! {
+    GetAddrInfo as "uv_getaddrinfo_t" {
+        base.data as "data",
+        base.r#type as "type",
+        r#loop as "loop",
+        addrinfo as "addrinfo",
+        retcode as "retcode",
+    }
+    GetNameInfo as "uv_getnameinfo_t" {
+        base.data as "data",
+        base.r#type as "type",
+        r#loop as "loop",
+        flags as "flags",
+        host as "host",
+        service as "service",
+        retcode as "retcode",
+    }
     Loop as "uv_loop_t" {
         data as "data",
         active_handles as "active_handles",
@@ -50,6 +66,17 @@ layouts! {
         base.r#type as "type",
         base.close_cb as "close_cb",
         base.flags as "flags",
+    }
+    InterfaceAddress as "uv_interface_address_t" {
+        name as "name",
+        phys_addr as "phys_addr",
+        is_internal as "is_internal",
+        address as "address",
+        address.address4 as "address.address4",
+        address.address6 as "address.address6",
+        netmask as "netmask",
+        netmask.netmask4 as "netmask.netmask4",
+        netmask.netmask6 as "netmask.netmask6",
     }
     Process as "uv_process_t" {
         base.data as "data",
@@ -170,6 +197,24 @@ layouts! {
         base.close_cb as "close_cb",
         base.flags as "flags",
         timeout as "timeout",
+    }
+    Udp as "uv_udp_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+        send_queue_size as "send_queue_size",
+        send_queue_count as "send_queue_count",
+        alloc_cb as "alloc_cb",
+        recv_cb as "recv_cb",
+        io_watcher as "io_watcher",
+    }
+    UdpSend as "uv_udp_send_t" {
+        base.data as "data",
+        base.r#type as "type",
+        handle as "handle",
+        cb as "cb",
     }
     Watcher as "uv__io_t" {
         fd as "fd",

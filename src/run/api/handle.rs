@@ -66,6 +66,7 @@ pub extern "C" fn uv_handle_size(r#type: Unchecked<HandleKind>) -> usize {
         Ok(HandleKind::Tcp) => size_of::<abi::Tcp>(),
         Ok(HandleKind::Timer) => size_of::<abi::Timer>(),
         Ok(HandleKind::Tty) => size_of::<abi::Tty>(),
+        Ok(HandleKind::Udp) => size_of::<abi::Udp>(),
         _ => usize::MAX,
     }
 }

@@ -8,8 +8,11 @@ use crate::raw::{Ptr, Str, Unchecked};
 pub extern "C" fn uv_req_size(r#type: Unchecked<RequestKind>) -> usize {
     match r#type.check() {
         Ok(RequestKind::Connect) => size_of::<abi::Connect>(),
+        Ok(RequestKind::Getaddrinfo) => size_of::<abi::GetAddrInfo>(),
+        Ok(RequestKind::Getnameinfo) => size_of::<abi::GetNameInfo>(),
         Ok(RequestKind::Req) => size_of::<abi::Request>(),
         Ok(RequestKind::Shutdown) => size_of::<abi::Shutdown>(),
+        Ok(RequestKind::UdpSend) => size_of::<abi::UdpSend>(),
         Ok(RequestKind::Work) => size_of::<abi::Work>(),
         Ok(RequestKind::Write) => size_of::<abi::Write>(),
         _ => usize::MAX,

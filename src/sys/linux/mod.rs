@@ -3,9 +3,11 @@
 pub mod clock;
 pub mod fd;
 pub mod futex;
+pub mod interface;
 pub mod loader;
 pub mod poller;
 pub mod process;
+pub mod resolver;
 pub mod signal;
 pub mod socket;
 pub mod terminal;

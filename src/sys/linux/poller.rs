@@ -19,6 +19,8 @@ bitflags::bitflags! {
         const ERROR = libc::EPOLLERR as u16;
         /// Reported whether or not it was asked for.
         const HANG_UP = libc::EPOLLHUP as u16;
+        /// Whoever is reading or writing learns what the trouble is by trying.
+        const TROUBLE = Self::ERROR.bits() | Self::HANG_UP.bits();
     }
 }
 

@@ -2,12 +2,14 @@
 
 use core::ffi::c_int;
 use core::mem::{self, offset_of};
+use core::net::{Ipv4Addr, Ipv6Addr};
 use core::ptr;
 
 use libc::{sockaddr, sockaddr_in, sockaddr_in6, sockaddr_un, socklen_t};
 
 use super::super::check;
 use super::super::fd::Fd;
+use super::super::interface::Interfaces;
 use crate::raw::{Error, Result};
 
 const NAME_OFFSET: usize = offset_of!(sockaddr_un, sun_path);
@@ -38,7 +40,8 @@ pub struct Address {
 }
 
 impl Address {
-    const EMPTY: Self = Self { bytes: [0; _], len: 0 };
+    /// No address at all.
+    pub const NONE: Self = Self { bytes: [0; _], len: 0 };
 
     /// Copies an IPv4, IPv6 or local address. Null or any other family is a bad argument.
     ///
@@ -56,7 +59,7 @@ impl Address {
             Family::LOCAL => size_of::<sockaddr_un>(),
             _ => return Err(Error::EINVAL),
         };
-        let mut copy = Self { len: len as socklen_t, ..Self::EMPTY };
+        let mut copy = Self { len: len as socklen_t, ..Self::NONE };
         // SAFETY: the caller vouches for the source, and `bytes` has room for any address.
         unsafe { ptr::copy_nonoverlapping(address.cast(), copy.bytes.as_mut_ptr(), len) };
         Ok(copy)
@@ -79,7 +82,7 @@ impl Address {
     /// The first [`MAX_LOCAL_NAME`] bytes of a path or, if it starts with NUL, an abstract name.
     pub fn local(name: &[u8]) -> Self {
         let name = &name[..name.len().min(MAX_LOCAL_NAME)];
-        let mut address = Self { len: (NAME_OFFSET + name.len()) as socklen_t, ..Self::EMPTY };
+        let mut address = Self { len: (NAME_OFFSET + name.len()) as socklen_t, ..Self::NONE };
         address.bytes[..NAME_OFFSET].copy_from_slice(&(libc::AF_UNIX as u16).to_ne_bytes());
         address.bytes[NAME_OFFSET..][..name.len()].copy_from_slice(name);
         address
@@ -98,43 +101,82 @@ impl Address {
         Family(u16::from_ne_bytes([self.bytes[0], self.bytes[1]]).into())
     }
 
+    pub fn ipv4(ip: Ipv4Addr, port: u16) -> Self {
+        let mut address = Self::any(Family::IPV4);
+        address.put(offset_of!(sockaddr_in, sin_port), &port.to_be_bytes());
+        address.put(offset_of!(sockaddr_in, sin_addr), &ip.octets());
+        address
+    }
+
+    pub fn ipv6(ip: Ipv6Addr, port: u16, scope: u32) -> Self {
+        let mut address = Self::any(Family::IPV6);
+        address.put(offset_of!(sockaddr_in6, sin6_port), &port.to_be_bytes());
+        address.put(offset_of!(sockaddr_in6, sin6_addr), &ip.octets());
+        address.put(offset_of!(sockaddr_in6, sin6_scope_id), &scope.to_ne_bytes());
+        address
+    }
+
+    /// Any interface and any port.
+    pub fn any(family: Family) -> Self {
+        let len =
+            if family == Family::IPV6 { size_of::<sockaddr_in6>() } else { size_of::<sockaddr>() };
+        let mut address = Self { len: len as socklen_t, ..Self::NONE };
+        address.put(0, &(family.0 as u16).to_ne_bytes());
+        address
+    }
+
+    /// As much of `bytes` as an address can hold.
+    pub(super) fn from_bytes(bytes: &[u8]) -> Self {
+        let mut address = Self::NONE;
+        let len = bytes.len().min(address.bytes.len());
+        address.put(0, &bytes[..len]);
+        Self { len: len as socklen_t, ..address }
+    }
+
+    fn put(&mut self, offset: usize, bytes: &[u8]) {
+        self.bytes[offset..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    pub fn as_ipv4(&self) -> sockaddr_in {
+        // SAFETY: there are enough bytes, and any will do.
+        unsafe { mem::transmute_copy(self) }
+    }
+
+    pub fn as_ipv6(&self) -> sockaddr_in6 {
+        // SAFETY: there are enough bytes, and any will do.
+        unsafe { mem::transmute_copy(self) }
+    }
+
     /// Gives a link-local IPv6 address that names no interface the first one that could serve.
     pub fn with_default_scope(mut self) -> Self {
-        if self.family() == Family::IPV6 {
-            // SAFETY: the bytes are aligned, and hold an address of this family.
-            let ip = unsafe { &mut *self.bytes.as_mut_ptr().cast::<sockaddr_in6>() };
-            if is_link_local(ip) && ip.sin6_scope_id == 0 {
-                ip.sin6_scope_id = first_link_local_scope().unwrap_or(0);
-            }
+        if self.link_local_scope() == Some(0)
+            && let Ok(interfaces) = Interfaces::list()
+            && let Some(scope) =
+                interfaces.entries().find_map(|it| it.address()?.link_local_scope())
+        {
+            self.put(offset_of!(sockaddr_in6, sin6_scope_id), &scope.to_ne_bytes());
         }
         self
+    }
+
+    fn link_local_scope(&self) -> Option<u32> {
+        let sockaddr_in6 { sin6_addr, sin6_scope_id, .. } = self.as_ipv6();
+        let is_link_local =
+            self.family() == Family::IPV6 && sin6_addr.s6_addr.starts_with(&[0xfe, 0x80]);
+        is_link_local.then_some(sin6_scope_id)
     }
 
     pub fn raw(&self) -> *const sockaddr {
         self.bytes.as_ptr().cast()
     }
 
-    pub(super) fn len(&self) -> socklen_t {
+    pub(in crate::sys) fn len(&self) -> socklen_t {
         self.len
     }
-}
 
-fn is_link_local(address: &sockaddr_in6) -> bool {
-    address.sin6_addr.s6_addr.starts_with(&[0xfe, 0x80])
-}
-
-fn first_link_local_scope() -> Option<u32> {
-    let mut list = ptr::null_mut();
-    // SAFETY: the list is valid until freed, and an address is as long as its family implies.
-    unsafe {
-        check(libc::getifaddrs(&mut list)).ok()?;
-        let scope = core::iter::successors(list.as_ref(), |entry| entry.ifa_next.as_ref())
-            .filter(|entry| !entry.ifa_addr.is_null())
-            .filter(|entry| c_int::from((*entry.ifa_addr).sa_family) == libc::AF_INET6)
-            .map(|entry| entry.ifa_addr.cast::<sockaddr_in6>().read())
-            .find(is_link_local);
-        libc::freeifaddrs(list);
-        scope.map(|address| address.sin6_scope_id)
+    /// For an address that the kernel has written in place.
+    pub(super) fn set_len(&mut self, len: socklen_t) {
+        self.len = len;
     }
 }
 
@@ -150,7 +192,7 @@ impl Fd {
     }
 
     fn query_address(self, query: Query) -> Result<Address> {
-        let mut address = Address::EMPTY;
+        let mut address = Address::NONE;
         address.len = mem::size_of_val(&address.bytes) as socklen_t;
         // SAFETY: the length given is that of the room.
         check(unsafe { query(self.0, address.bytes.as_mut_ptr().cast(), &mut address.len) })?;

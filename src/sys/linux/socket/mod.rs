@@ -1,15 +1,23 @@
 //! Sockets. Those made here do not block, apart from [`pair`].
 
 mod address;
+mod incoming;
+mod ip;
+mod multicast;
 mod option;
+mod outgoing;
 mod rights;
 
 pub use address::{Address, Family, MAX_LOCAL_NAME};
-pub use option::Setting;
+pub use incoming::{Arrival, MOST_DATAGRAMS, Queue};
+pub use ip::{parse_ipv4, parse_ipv6, print_ip};
+pub use multicast::Subscription;
+pub use option::{IpSetting, Setting};
+pub use outgoing::Batch;
 pub use rights::{MAX_FDS, receive_with_fds, send_with_fd};
 
 use core::ffi::c_int;
-use core::mem;
+use core::{iter, mem, slice};
 
 use super::fd::{Fd, MAX_BUFS, OwnedFd};
 use super::{check, retry, transfer};
@@ -41,9 +49,13 @@ pub enum BrokenPipe {
 }
 
 impl Fd {
+    /// An address of another family than the socket's is a bad argument.
     pub fn bind(self, address: &Address) -> Result {
         // SAFETY: an `Address` knows its length.
-        check(unsafe { libc::bind(self.0, address.raw(), address.len()) }).map(drop)
+        match check(unsafe { libc::bind(self.0, address.raw(), address.len()) }) {
+            Err(Error::EAFNOSUPPORT) => Err(Error::EINVAL),
+            outcome => outcome.map(drop),
+        }
     }
 
     /// Succeeds once the attempt has begun; the socket turns writable when it has ended.
@@ -98,4 +110,22 @@ fn message(bufs: &[Buf]) -> libc::msghdr {
     message.msg_iov = bufs.as_ptr().cast_mut().cast();
     message.msg_iovlen = bufs.len().min(MAX_BUFS);
     message
+}
+
+/// The kind and the data of each control message that came with `message`.
+///
+/// # Safety
+///
+/// The kernel has filled `message`, so each header's length is within what it wrote.
+unsafe fn control_messages(message: &libc::msghdr) -> impl Iterator<Item = (Setting, &[u8])> {
+    // SAFETY: as documented above.
+    unsafe {
+        let present = |header: *mut libc::cmsghdr| (!header.is_null()).then_some(header);
+        let first = present(libc::CMSG_FIRSTHDR(message));
+        iter::successors(first, move |&it| present(libc::CMSG_NXTHDR(message, it))).map(|header| {
+            let libc::cmsghdr { cmsg_len, cmsg_level, cmsg_type } = *header;
+            let len = cmsg_len - size_of::<libc::cmsghdr>();
+            (Setting(cmsg_level, cmsg_type), slice::from_raw_parts(libc::CMSG_DATA(header), len))
+        })
+    }
 }

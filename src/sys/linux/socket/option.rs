@@ -8,8 +8,26 @@ use super::super::fd::Fd;
 use crate::raw::{Error, Result};
 
 /// A socket option, by level and name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Setting(pub(super) c_int, pub(super) c_int);
+
+/// An option by its IPv4 and its IPv6 name.
 #[derive(Clone, Copy)]
-pub struct Setting(c_int, c_int);
+pub struct IpSetting(c_int, c_int);
+
+impl IpSetting {
+    pub fn of(self, is_ipv6: bool) -> Setting {
+        if is_ipv6 {
+            Setting(libc::IPPROTO_IPV6, self.1)
+        } else {
+            Setting(libc::IPPROTO_IP, self.0)
+        }
+    }
+
+    pub(super) fn includes(self, setting: Setting) -> bool {
+        setting == self.of(false) || setting == self.of(true)
+    }
+}
 
 impl Setting {
     pub const STYLE: Self = Self(libc::SOL_SOCKET, libc::SO_TYPE);
@@ -24,6 +42,13 @@ impl Setting {
     pub const KEEP_ALIVE_IDLE: Self = Self(libc::IPPROTO_TCP, libc::TCP_KEEPIDLE);
     pub const KEEP_ALIVE_INTERVAL: Self = Self(libc::IPPROTO_TCP, libc::TCP_KEEPINTVL);
     pub const KEEP_ALIVE_PROBES: Self = Self(libc::IPPROTO_TCP, libc::TCP_KEEPCNT);
+    pub const BROADCAST: Self = Self(libc::SOL_SOCKET, libc::SO_BROADCAST);
+    pub const HOPS: IpSetting = IpSetting(libc::IP_TTL, libc::IPV6_UNICAST_HOPS);
+    pub const MULTICAST_HOPS: IpSetting =
+        IpSetting(libc::IP_MULTICAST_TTL, libc::IPV6_MULTICAST_HOPS);
+    pub const MULTICAST_LOOP: IpSetting =
+        IpSetting(libc::IP_MULTICAST_LOOP, libc::IPV6_MULTICAST_LOOP);
+    pub const REPORT_ERRORS: IpSetting = IpSetting(libc::IP_RECVERR, libc::IPV6_RECVERR);
 }
 
 impl Fd {
@@ -53,7 +78,7 @@ impl Fd {
         self.set_struct(Setting(libc::SOL_SOCKET, libc::SO_LINGER), &at_once)
     }
 
-    fn set_struct<T>(self, Setting(level, name): Setting, value: &T) -> Result {
+    pub(super) fn set_struct<T>(self, Setting(level, name): Setting, value: &T) -> Result {
         let (value, len) = (ptr::from_ref(value).cast(), size_of::<T>() as libc::socklen_t);
         // SAFETY: the length is that of the value.
         check(unsafe { libc::setsockopt(self.0, level, name, value, len) }).map(drop)

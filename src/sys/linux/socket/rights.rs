@@ -6,7 +6,7 @@ use core::ptr;
 
 use super::super::fd::{Fd, OwnedFd};
 use super::super::transfer;
-use super::message;
+use super::{Setting, control_messages, message};
 use crate::raw::{Buf, Result};
 
 /// The most that the kernel lets one message carry (`SCM_MAX_FD`).
@@ -41,19 +41,15 @@ pub fn receive_with_fds(socket: Fd, buf: Buf, mut keep: impl FnMut(OwnedFd)) -> 
     let mut message = message(&bufs);
     message.msg_control = room.as_mut_ptr().cast();
     message.msg_controllen = size_of_val(&room);
-    // SAFETY: the message points at valid memory, and the kernel keeps each header's length
-    // within what it wrote.
-    unsafe {
-        let count = transfer(|| libc::recvmsg(socket.0, &mut message, libc::MSG_CMSG_CLOEXEC))?;
-        let mut next = libc::CMSG_FIRSTHDR(&message);
-        while let Some(header) = next.as_ref() {
-            if (header.cmsg_level, header.cmsg_type) == (libc::SOL_SOCKET, libc::SCM_RIGHTS) {
-                let fds = (header.cmsg_len - size_of::<libc::cmsghdr>()) / size_of::<c_int>();
-                let fds = core::slice::from_raw_parts(libc::CMSG_DATA(next).cast::<Fd>(), fds);
-                fds.iter().for_each(|&fd| keep(OwnedFd::new(fd)));
-            }
-            next = libc::CMSG_NXTHDR(&message, next);
+    // SAFETY: the message points at valid memory.
+    let count =
+        transfer(|| unsafe { libc::recvmsg(socket.0, &mut message, libc::MSG_CMSG_CLOEXEC) })?;
+    // SAFETY: the kernel has just filled the message.
+    for (kind, data) in unsafe { control_messages(&message) } {
+        if kind == Setting(libc::SOL_SOCKET, libc::SCM_RIGHTS) {
+            let numbers = data.as_chunks().0.iter().copied().map(c_int::from_ne_bytes);
+            numbers.for_each(|number| keep(OwnedFd::new(Fd(number))));
         }
-        Ok(count)
     }
+    Ok(count)
 }

@@ -1,0 +1,147 @@
+use core::ffi::{c_char, c_int, c_uint, c_void};
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use core::{ptr, slice};
+
+use libc::{sockaddr, sockaddr_in, sockaddr_in6};
+
+use super::{interface_addresses, parse_ipv4, parse_ipv6, parse_scoped_ipv6};
+use crate::abi::{InterfaceAddress, UV_IF_NAMESIZE};
+use crate::raw::{Error, Out, Status, Str, TextOut, heap};
+use crate::sys::interface;
+use crate::sys::socket::{self, Address, Family};
+
+/// Makes an address of a dotted quad and a port.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_ip4_addr(ip: Str, port: c_int, addr: Out<sockaddr_in>) -> c_int {
+    let parsed = ip.required().and_then(parse_ipv4);
+    addr.write(Address::ipv4(parsed.unwrap_or(Ipv4Addr::UNSPECIFIED), port as u16).as_ipv4());
+    parsed.map(drop).status()
+}
+
+/// The same for IPv6. A zone, as in "fe80::1%eth0", sets the scope if there is such an interface.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_ip6_addr(ip: Str, port: c_int, addr: Out<sockaddr_in6>) -> c_int {
+    let parsed = ip.required().and_then(parse_scoped_ipv6);
+    let (ip, scope) = parsed.unwrap_or((Ipv6Addr::UNSPECIFIED, 0));
+    addr.write(Address::ipv6(ip, port as u16, scope).as_ipv6());
+    parsed.map(drop).status()
+}
+
+/// Writes an address, without its port, as text. UV_ENOSPC if `size` bytes are too few.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_ip4_name(src: &sockaddr_in, dst: *mut c_char, size: usize) -> c_int {
+    // SAFETY: the caller vouches for the room.
+    unsafe { uv_inet_ntop(Family::IPV4.0, (&raw const src.sin_addr).cast(), dst, size) }
+}
+
+/// The same for IPv6. The zone is left out.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_ip6_name(src: &sockaddr_in6, dst: *mut c_char, size: usize) -> c_int {
+    // SAFETY: the caller vouches for the room.
+    unsafe { uv_inet_ntop(Family::IPV6.0, (&raw const src.sin6_addr).cast(), dst, size) }
+}
+
+/// The same for either family. UV_EAFNOSUPPORT for any other.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_ip_name(src: *const sockaddr, dst: *mut c_char, size: usize) -> c_int {
+    // SAFETY: the address is as long as its family implies, and the caller vouches for the room.
+    unsafe {
+        match Family((*src).sa_family.into()) {
+            Family::IPV4 => uv_ip4_name(&*src.cast(), dst, size),
+            Family::IPV6 => uv_ip6_name(&*src.cast(), dst, size),
+            _ => Error::EAFNOSUPPORT.code(),
+        }
+    }
+}
+
+/// Writes the 4 (AF_INET) or 16 (AF_INET6) bytes at `src` as text. UV_ENOSPC if `size` bytes are
+/// too few.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_inet_ntop(
+    af: c_int,
+    src: *const c_void,
+    dst: *mut c_char,
+    size: usize,
+) -> c_int {
+    // SAFETY: the caller vouches for the address and the room.
+    unsafe {
+        let ip = match Family(af) {
+            Family::IPV4 => IpAddr::from(src.cast::<[u8; 4]>().read()),
+            Family::IPV6 => IpAddr::from(src.cast::<[u8; 16]>().read()),
+            _ => return Error::EAFNOSUPPORT.code(),
+        };
+        let room =
+            if dst.is_null() { &mut [] } else { slice::from_raw_parts_mut(dst.cast(), size) };
+        socket::print_ip(ip, room).status()
+    }
+}
+
+/// Reads text into the 4 (AF_INET) or 16 (AF_INET6) bytes at `dst`. An IPv6 zone is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_inet_pton(af: c_int, src: Str, dst: *mut c_void) -> c_int {
+    let Some(text) = src.get().filter(|_| !dst.is_null()) else { return Error::EINVAL.code() };
+    // SAFETY: the caller vouches for the room.
+    unsafe {
+        match Family(af) {
+            Family::IPV4 => parse_ipv4(text).map(|ip| ptr::write(dst.cast(), ip.octets())),
+            Family::IPV6 => parse_ipv6(text).map(|ip| ptr::write(dst.cast(), ip.octets())),
+            _ => Err(Error::EAFNOSUPPORT),
+        }
+    }
+    .status()
+}
+
+/// Stores an interface's name in the `*size` bytes at `buffer`, and its length in `*size`.
+/// With UV_ENOBUFS, `*size` is the room needed; UV_IF_NAMESIZE is always enough.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_if_indextoname(
+    ifindex: c_uint,
+    buffer: *mut c_char,
+    size: Option<&mut usize>,
+) -> c_int {
+    // SAFETY: the caller vouches for the room.
+    let out = unsafe { TextOut::new(buffer, size) };
+    let mut room = [0; UV_IF_NAMESIZE];
+    out.and_then(|out| out.put(interface::name_of(ifindex, &mut room)?.to_bytes())).status()
+}
+
+/// The same for the text that stands for the interface in an IPv6 zone, which is its name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_if_indextoiid(
+    ifindex: c_uint,
+    buffer: *mut c_char,
+    size: Option<&mut usize>,
+) -> c_int {
+    // SAFETY: the caller vouches for the room.
+    unsafe { uv_if_indextoname(ifindex, buffer, size) }
+}
+
+/// Lists the IP addresses of the interfaces that are up, for uv_free_interface_addresses().
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_interface_addresses(
+    addresses: Out<*mut InterfaceAddress>,
+    count: Out<c_int>,
+) -> c_int {
+    let (addresses, count) = (addresses.write(ptr::null_mut()), count.write(0));
+    interface_addresses()
+        .map(|list| {
+            if !list.is_empty() {
+                *count = list.len() as c_int;
+                *addresses = list.leak().as_mut_ptr();
+            }
+        })
+        .status()
+}
+
+/// Frees what uv_interface_addresses() gave.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_free_interface_addresses(
+    addresses: *mut InterfaceAddress,
+    count: c_int,
+) {
+    // SAFETY: the array and its names came from the library's allocator.
+    unsafe {
+        (0..count).for_each(|index| addresses.add(index as usize).drop_in_place());
+        heap::free(addresses);
+    }
+}

@@ -1,0 +1,63 @@
+//! IP addresses as text, and network interfaces.
+
+#[allow(unsafe_code)]
+mod api;
+#[cfg(test)]
+mod tests;
+
+use alloc::vec::Vec;
+use core::ffi::{CStr, c_char};
+use core::net::{Ipv4Addr, Ipv6Addr};
+
+use crate::abi::{InterfaceAddress, InterfaceIp, InterfaceMask};
+use crate::raw::heap::TryGrow;
+use crate::raw::{Error, OwnedStr, Result};
+use crate::sys::interface::{self, Interfaces};
+use crate::sys::socket::{self, Address};
+
+pub fn parse_ipv4(text: &CStr) -> Result<Ipv4Addr> {
+    socket::parse_ipv4(text.to_bytes())
+}
+
+/// Ignores any zone.
+pub fn parse_ipv6(text: &CStr) -> Result<Ipv6Addr> {
+    socket::parse_ipv6(split_zone(text).0)
+}
+
+/// The address, and the index of the interface that its zone names, or else zero.
+pub fn parse_scoped_ipv6(text: &CStr) -> Result<(Ipv6Addr, u32)> {
+    let (ip, zone) = split_zone(text);
+    let ip = socket::parse_ipv6(ip)?;
+    match zone.map_or(Ok(0), interface::index_of) {
+        // Asking takes a socket. Without one, we cannot say that the interface does not exist.
+        Err(error @ (Error::EMFILE | Error::ENFILE | Error::ENOMEM)) => Err(error),
+        index => Ok((ip, index.unwrap_or(0))),
+    }
+}
+
+fn split_zone(text: &CStr) -> (&[u8], Option<&CStr>) {
+    let bytes = text.to_bytes();
+    match bytes.iter().position(|&byte| byte == b'%') {
+        Some(mark) => (&bytes[..mark], Some(&text[mark + 1..])),
+        None => (bytes, None),
+    }
+}
+
+/// The IP addresses of the interfaces that are up and running.
+fn interface_addresses() -> Result<Vec<InterfaceAddress>> {
+    let interfaces = Interfaces::list()?;
+    let mut addresses = Vec::new();
+    for entry in interfaces.entries().filter(|entry| entry.is_running()) {
+        let Some(address) = entry.address() else { continue };
+        let hardware = interfaces.entries().find_map(|it| it.hardware_address_of(entry.name()));
+        addresses.try_push(InterfaceAddress {
+            name: OwnedStr::new(entry.name())?,
+            phys_addr: hardware.unwrap_or_default().map(|byte| byte as c_char),
+            is_internal: entry.is_loopback().into(),
+            // The longer member of each union covers the shorter.
+            address: InterfaceIp { address6: address.as_ipv6() },
+            netmask: InterfaceMask { netmask6: entry.netmask().unwrap_or(Address::NONE).as_ipv6() },
+        })?;
+    }
+    Ok(addresses)
+}

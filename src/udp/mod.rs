@@ -1,0 +1,174 @@
+//! UDP.
+
+#[allow(unsafe_code)]
+mod api;
+mod options;
+mod receive;
+mod send;
+
+use core::cell::Cell;
+
+use crate::abi::{Flags, HandleKind, Loop, Udp, UdpFlags, Watcher};
+use crate::raw::{Error, Private, Ptr, Result};
+use crate::reactor::Origin;
+use crate::sys::fd::{Fd, OwnedFd};
+use crate::sys::poller::Events;
+use crate::sys::socket::{self, Address, Family, Queue, Setting};
+
+const SHARING: UdpFlags = UdpFlags::REUSEADDR.union(UdpFlags::REUSEPORT);
+const BINDING: UdpFlags = SHARING.union(UdpFlags::IPV6ONLY).union(UdpFlags::LINUX_RECVERR);
+
+impl Ptr<Udp> {
+    fn init(self, event_loop: Ptr<Loop>, family: Family, flags: UdpFlags) -> Result {
+        if !family.is_ip() && family != Family::UNSPECIFIED || !UdpFlags::RECVMMSG.contains(flags) {
+            return Err(Error::EINVAL);
+        }
+        self.init_handle(event_loop, HandleKind::Udp, |base| Udp {
+            base,
+            send_queue_size: Cell::new(0),
+            send_queue_count: Cell::new(0),
+            alloc_cb: Cell::new(None),
+            recv_cb: Cell::new(None),
+            io_watcher: Watcher::new(on_ready, Fd::NONE),
+            sends: Private::default(),
+        });
+        self.set_to(Flags::UDP_RECVMMSG, !flags.is_empty());
+        if family.is_ip() {
+            self.socket_for(family).inspect_err(|_| self.handle().disown())?;
+        }
+        Ok(())
+    }
+
+    /// Takes on a socket that came over a pipe. It is closed if that fails.
+    pub fn adopt(self, socket: OwnedFd) -> Result {
+        self.open(*socket, Origin::Library, UdpFlags::REUSEADDR)?;
+        socket.release();
+        self.set(Flags::BOUND);
+        Ok(())
+    }
+
+    fn open(self, socket: Fd, origin: Origin, flags: UdpFlags) -> Result {
+        self.ensure_open()?;
+        if !SHARING.contains(flags) {
+            return Err(Error::EINVAL);
+        }
+        if self.fd().is_ok() {
+            return Err(Error::EBUSY);
+        }
+        self.r#loop.reactor.watchers.ensure_unwatched(socket)?;
+        let family = Family(socket.setting(Setting::FAMILY)?);
+        socket.set_nonblocking(true)?;
+        apply(socket, family, flags)?;
+        self.attach_fd(socket, origin);
+        self.set_to(Flags::IPV6, family == Family::IPV6);
+        self.set_to(Flags::UDP_CONNECTED, socket.peer_address().is_ok());
+        Ok(())
+    }
+
+    /// The handle's socket, made now if it has none.
+    fn socket_for(self, family: Family) -> Result<Fd> {
+        if self.fd().is_err() {
+            self.attach_fd(socket::open(family, socket::DATAGRAM)?.release(), Origin::Library);
+            self.set_to(Flags::IPV6, family == Family::IPV6);
+        }
+        self.fd()
+    }
+
+    /// The handle's socket. If it has none, one is made and bound to a free port.
+    fn bound_socket_for(self, family: Family, flags: UdpFlags) -> Result<Fd> {
+        self.ensure_open()?;
+        if self.fd().is_err() {
+            self.bind(&Address::any(family), flags)?;
+        }
+        self.fd()
+    }
+
+    fn bind(self, address: &Address, flags: UdpFlags) -> Result {
+        self.ensure_open()?;
+        let family = address.family();
+        let allowed = if family == Family::IPV6 { BINDING } else { BINDING - UdpFlags::IPV6ONLY };
+        if !family.is_ip() || !allowed.contains(flags) {
+            return Err(Error::EINVAL);
+        }
+        let socket = self.socket_for(family)?;
+        apply(socket, family, flags)?;
+        socket.bind(address)?;
+        self.set(Flags::BOUND);
+        Ok(())
+    }
+
+    fn connect(self, peer: &Address) -> Result {
+        if !peer.family().is_ip() {
+            return Err(Error::EINVAL);
+        }
+        if self.is(Flags::UDP_CONNECTED) {
+            return Err(Error::EISCONN);
+        }
+        self.bound_socket_for(peer.family(), UdpFlags::empty())?.connect(peer)?;
+        self.set(Flags::UDP_CONNECTED);
+        Ok(())
+    }
+
+    fn disconnect(self) -> Result {
+        if !self.is(Flags::UDP_CONNECTED) {
+            return Err(Error::ENOTCONN);
+        }
+        self.fd()?.connect(&Address::any(Family::UNSPECIFIED))?;
+        self.clear(Flags::UDP_CONNECTED);
+        Ok(())
+    }
+
+    /// Lets go of the socket. Sends stay queued for [`Self::cancel_sends`].
+    pub fn close(self) {
+        self.stop_receiving();
+        self.deactivate();
+        self.close_fd();
+    }
+
+    fn deactivate_if_idle(self) {
+        if self.watcher().wanted().is_empty() {
+            self.deactivate();
+        }
+    }
+}
+
+/// Sets the socket options that `flags` stand for.
+fn apply(socket: Fd, family: Family, flags: UdpFlags) -> Result {
+    [
+        (UdpFlags::LINUX_RECVERR, Setting::REPORT_ERRORS.of(family == Family::IPV6)),
+        (UdpFlags::REUSEADDR, Setting::REUSE_ADDRESS),
+        (UdpFlags::REUSEPORT, Setting::REUSE_PORT),
+        (UdpFlags::IPV6ONLY, Setting::IPV6_ONLY),
+    ]
+    .iter()
+    .filter(|(flag, _)| flags.contains(*flag))
+    .try_for_each(|&(_, setting)| socket.set(setting, true))
+}
+
+fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
+    let udp = watcher.whole::<Udp>();
+    let events = match outcome {
+        Ok(events) => events,
+        Err(error) => {
+            udp.fail_unsent(error);
+            udp.defer();
+            return udp.fail_receiving(error);
+        }
+    };
+    if events.intersects(Events::READABLE | Events::TROUBLE) {
+        udp.receive(Queue::Data);
+    }
+    if events.contains(Events::ERROR) {
+        udp.receive(Queue::Errors);
+    }
+    // A socket that has been shut down says so for ever.
+    let mut would_spin = events.contains(Events::HANG_UP);
+    let is_deferred = events.is_empty();
+    if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE)) && !udp.is_closing() {
+        // One can also be writable and take nothing, if the device or a local peer is full.
+        would_spin |= udp.serve_sends() == send::Progress::Stuck && !is_deferred;
+    }
+    if would_spin && !watcher.wanted().is_empty() {
+        watcher.rest(udp.r#loop);
+    }
+}

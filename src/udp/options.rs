@@ -1,0 +1,56 @@
+//! Socket options, and multicast.
+
+use core::ffi::{CStr, c_int};
+use core::net::Ipv4Addr;
+
+use crate::abi::{Flags, Membership, Udp, UdpFlags};
+use crate::net::{parse_ipv4, parse_ipv6, parse_scoped_ipv6};
+use crate::raw::{Error, Ptr, Result};
+use crate::sys::socket::{Family, IpSetting, Subscription};
+
+impl Ptr<Udp> {
+    /// Sets an option whose values go from `lowest` to 255.
+    pub(super) fn set_byte(self, setting: IpSetting, value: c_int, lowest: c_int) -> Result {
+        if !(lowest..=255).contains(&value) {
+            return Err(Error::EINVAL);
+        }
+        self.fd()?.set(setting.of(self.is(Flags::IPV6)), value)
+    }
+
+    pub(super) fn set_multicast_interface(self, interface: Option<&CStr>) -> Result {
+        match interface_v4(interface) {
+            Ok(ip) if interface.is_some() || !self.is(Flags::IPV6) => {
+                self.fd()?.set_multicast_interface_v4(ip)
+            }
+            _ => interface_v6(interface).and_then(|it| self.fd()?.set_multicast_interface_v6(it)),
+        }
+    }
+
+    pub(super) fn set_membership(
+        self,
+        group: &CStr,
+        interface: Option<&CStr>,
+        source: Option<&CStr>,
+        membership: Membership,
+    ) -> Result {
+        let (family, subscription) = if let Ok(group) = parse_ipv4(group) {
+            let source = source.map(parse_ipv4).transpose()?;
+            (Family::IPV4, Subscription::V4 { group, source, interface: interface_v4(interface)? })
+        } else {
+            let (group, source) = (parse_ipv6(group)?, source.map(parse_ipv6).transpose()?);
+            (Family::IPV6, Subscription::V6 { group, source, interface: interface_v6(interface)? })
+        };
+        self.bound_socket_for(family, UdpFlags::REUSEADDR)?
+            .set_subscribed(&subscription, membership == Membership::JoinGroup)
+    }
+}
+
+/// IPv4 knows an interface by its address.
+fn interface_v4(text: Option<&CStr>) -> Result<Ipv4Addr> {
+    text.map_or(Ok(Ipv4Addr::UNSPECIFIED), parse_ipv4)
+}
+
+/// IPv6 knows it by its index, which is the zone of an address such as `::%eth0`.
+fn interface_v6(text: Option<&CStr>) -> Result<u32> {
+    text.map_or(Ok(0), |text| Ok(parse_scoped_ipv6(text)?.1))
+}

@@ -1,0 +1,186 @@
+//! Sending.
+//!
+//! A datagram goes to the kernel at once if no other send awaits its callback. The rest of a burst
+//! waits in `unsent` and goes in batches. Then each waits in `finished`, to be called back.
+
+use core::cell::{Cell, RefCell};
+
+use crate::abi::{Flags, RequestKind, Udp, UdpFlags, UdpSend, UdpSendCb};
+use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, Status, total_len};
+use crate::sys::fd::Fd;
+use crate::sys::poller::Events;
+use crate::sys::socket::{Address, Batch};
+
+#[derive(PartialEq, Eq)]
+pub enum Progress {
+    Fine,
+    /// Sends are waiting, and the kernel took none.
+    Stuck,
+}
+
+impl Ptr<Udp> {
+    pub(super) fn send(
+        self,
+        send: Ptr<UdpSend>,
+        bufs: &[Buf],
+        peer: &Address,
+        callback: UdpSendCb,
+    ) -> Result {
+        self.socket_to_send(bufs, peer)?;
+        let size = self.send_queue_size.get().checked_add(total_len(bufs)).ok_or(Error::EINVAL)?;
+        let buffers = Buffers::copy_of(bufs)?;
+        send.init_request(RequestKind::UdpSend, |base| UdpSend {
+            base,
+            handle: self,
+            cb: Cell::new(callback),
+            link: Link::new(),
+            peer: Private::new(*peer),
+            outcome: Private::new(Cell::new(Ok(()))),
+            buffers: Private::new(RefCell::new(buffers)),
+        });
+        send.accept_on(self.r#loop);
+        let may_go_now = self.send_queue_count.get() == 0 && !self.is(Flags::UDP_REPORTING);
+        self.send_queue_size.set(size);
+        self.send_queue_count.update(|count| count + 1);
+        self.sends.unsent.push_back(send);
+        self.activate();
+        if may_go_now {
+            self.flush();
+        }
+        if self.sends.unsent.is_empty() {
+            self.defer()
+        } else {
+            self.watch(Events::WRITABLE)
+        }
+        Ok(())
+    }
+
+    pub(super) fn try_send(self, bufs: &[Buf], peer: &Address) -> Result<usize> {
+        let socket = self.socket_to_send(bufs, peer)?;
+        self.ensure_no_backlog()?;
+        socket.send_datagram(bufs, peer).map_err(full_as_again)
+    }
+
+    /// Sends `datagram(0..count)` up to the first that fails, which is an error only if none went.
+    pub(super) fn try_send_many<'a>(
+        self,
+        count: usize,
+        datagram: impl Fn(usize) -> Result<(&'a [Buf], Address)>,
+    ) -> Result<usize> {
+        self.ensure_no_backlog()?;
+        self.fd().or(Err(Error::EINVAL))?;
+        let mut sent = 0;
+        while sent < count {
+            let fill = |batch: &mut Batch| {
+                let mut rest = (sent..count).map_while(|index| datagram(index).ok());
+                rest.all(|(bufs, peer)| batch.add(bufs, &peer));
+            };
+            match datagram(sent).and_then(|_| self.send_batch(&fill)) {
+                Ok(more) => sent += more,
+                Err(error) if sent == 0 => return Err(full_as_again(error)),
+                Err(_) => break,
+            }
+        }
+        Ok(sent)
+    }
+
+    fn ensure_no_backlog(self) -> Result {
+        if self.send_queue_count.get() > 0 { Err(Error::EAGAIN) } else { Ok(()) }
+    }
+
+    fn socket_to_send(self, bufs: &[Buf], peer: &Address) -> Result<Fd> {
+        Buffers::check_count(bufs)?;
+        self.bound_socket_for(peer.family(), UdpFlags::empty())
+    }
+
+    /// Sends what the socket will take, and calls back what is done.
+    pub(super) fn serve_sends(self) -> Progress {
+        let progress = self.flush();
+        self.report_sends();
+        if self.sends.unsent.is_empty() && !self.is_closing() {
+            self.unwatch(Events::WRITABLE);
+            self.deactivate_if_idle();
+        }
+        progress
+    }
+
+    fn flush(self) -> Progress {
+        let mut progress = Progress::Stuck;
+        while let Some(first) = self.sends.unsent.front() {
+            match self.send_from(first).map_err(full_as_again) {
+                Ok(count) => self.finish_sends(count, Ok(())),
+                Err(Error::EAGAIN) => return progress,
+                Err(error) => self.finish_sends(1, Err(error)),
+            }
+            progress = Progress::Fine;
+        }
+        Progress::Fine
+    }
+
+    /// Returns how many datagrams went, or why `first` did not.
+    fn send_from(self, first: Ptr<UdpSend>) -> Result<usize> {
+        if self.sends.unsent.after(first).is_none() {
+            let buffers = first.buffers.borrow();
+            return self.fd()?.send_datagram(buffers.remaining(), &first.peer).map(|_| 1);
+        }
+        self.send_batch(&|batch| {
+            self.sends.unsent.iter().all(|it| batch.add(it.buffers.borrow().remaining(), &it.peer));
+        })
+    }
+
+    #[inline(never)]
+    fn send_batch(self, fill: &dyn Fn(&mut Batch)) -> Result<usize> {
+        let (mut may_form_runs, mut was_refused) = (!self.is(Flags::UDP_REFUSES_RUNS), false);
+        loop {
+            let mut batch = Batch::new(self.fd()?, may_form_runs);
+            fill(&mut batch);
+            match batch.send() {
+                // The route may be unable to cut a run, or these datagrams may be at fault.
+                Err(Error::EINVAL | Error::EIO | Error::EMSGSIZE) if batch.starts_with_run() => {
+                    (may_form_runs, was_refused) = (false, true);
+                }
+                outcome => {
+                    if was_refused && outcome.is_ok() {
+                        self.set(Flags::UDP_REFUSES_RUNS);
+                    }
+                    return outcome;
+                }
+            }
+        }
+    }
+
+    fn finish_sends(self, count: usize, outcome: Result) {
+        for send in self.sends.unsent.iter().take(count) {
+            send.outcome.set(outcome);
+            send.link.unlink();
+            self.sends.finished.push_back(send);
+        }
+    }
+
+    pub(super) fn fail_unsent(self, error: Error) {
+        self.finish_sends(usize::MAX, Err(error));
+    }
+
+    /// Calls back every send of a closed handle.
+    pub fn cancel_sends(self) {
+        self.fail_unsent(Error::ECANCELED);
+        self.report_sends();
+    }
+
+    fn report_sends(self) {
+        self.set(Flags::UDP_REPORTING);
+        self.sends.finished.drain(|send| {
+            let len = total_len(send.buffers.take().remaining());
+            self.send_queue_size.update(|size| size - len);
+            self.send_queue_count.update(|count| count - 1);
+            send.retire_from(self.r#loop);
+            send.call(send.cb.get(), (send.outcome.get().status(),));
+        });
+        self.clear(Flags::UDP_REPORTING);
+    }
+}
+
+/// A full device queue is only a reason to wait.
+fn full_as_again(error: Error) -> Error {
+    if error == Error::ENOBUFS { Error::EAGAIN } else { error }
+}
