@@ -31,28 +31,35 @@ typedef struct uv_async_s uv_async_t;
 typedef struct uv_buf_t uv_buf_t;
 typedef struct uv_check_s uv_check_t;
 typedef struct uv_connect_s uv_connect_t;
+typedef struct uv_cpu_info_s uv_cpu_info_t;
+typedef struct uv_env_item_s uv_env_item_t;
 typedef struct uv_getaddrinfo_s uv_getaddrinfo_t;
 typedef struct uv_getnameinfo_s uv_getnameinfo_t;
+typedef struct uv_group_s uv_group_t;
 typedef struct uv_handle_s uv_handle_t;
 typedef struct uv_idle_s uv_idle_t;
 typedef struct uv_interface_address_s uv_interface_address_t;
 typedef struct uv_loop_s uv_loop_t;
 typedef struct uv_metrics_s uv_metrics_t;
+typedef struct uv_passwd_s uv_passwd_t;
 typedef struct uv_pipe_s uv_pipe_t;
 typedef struct uv_poll_s uv_poll_t;
 typedef struct uv_prepare_s uv_prepare_t;
 typedef struct uv_process_options_s uv_process_options_t;
 typedef struct uv_process_s uv_process_t;
+typedef struct uv_random_s uv_random_t;
 typedef struct uv_req_s uv_req_t;
 typedef struct uv_shutdown_s uv_shutdown_t;
 typedef struct uv_signal_s uv_signal_t;
 typedef struct uv_stdio_container_s uv_stdio_container_t;
 typedef struct uv_stream_s uv_stream_t;
 typedef struct uv_tcp_s uv_tcp_t;
+typedef struct uv_thread_options_s uv_thread_options_t;
 typedef struct uv_timer_s uv_timer_t;
 typedef struct uv_tty_s uv_tty_t;
 typedef struct uv_udp_s uv_udp_t;
 typedef struct uv_udp_send_s uv_udp_send_t;
+typedef struct uv_utsname_s uv_utsname_t;
 typedef struct uv_work_s uv_work_t;
 typedef struct uv_write_s uv_write_t;
 
@@ -118,6 +125,12 @@ typedef int uv_os_sock_t;
 
 /* Describes `len` bytes at `base`. */
 UV_EXTERN uv_buf_t uv_buf_init(char *base, unsigned int len);
+
+/* The system's handle for a descriptor, which is the descriptor itself. */
+UV_EXTERN uv_os_fd_t uv_get_osfhandle(int fd);
+
+/* The descriptor for a system's handle, which is the handle itself. */
+UV_EXTERN int uv_open_osfhandle(uv_os_fd_t os_fd);
 
 /* ==== The loop ================================================================================ */
 
@@ -1247,6 +1260,9 @@ UV_EXTERN int uv_getnameinfo(uv_loop_t *loop,
 /* Room for an interface's name or identifier. */
 #define UV_IF_NAMESIZE 17
 
+/* Room for any interface's name or identifier, with its terminator. */
+#define UV_IF_NAMESIZE 17
+
 /* One address of a network interface. */
 struct uv_interface_address_s {
   char *name;
@@ -1451,59 +1467,525 @@ UV_EXTERN int uv_queue_work(uv_loop_t *loop,
 
 /* ==== Threads ================================================================================= */
 
+typedef pthread_t uv_thread_t;
 
+/* What a new thread runs. */
+typedef void (*uv_thread_cb)(void *arg);
+
+/* Options for uv_thread_create_ex(). */
+struct uv_thread_options_s {
+  /* Any of `uv_thread_create_flags`. */
+  unsigned int flags;
+  /* Used with UV_THREAD_HAS_STACK_SIZE. 0 asks for the default. */
+  size_t stack_size;
+};
+
+/* Which fields of a uv_thread_options_t are set. */
+typedef enum {
+  UV_THREAD_NO_FLAGS = 0,
+  UV_THREAD_HAS_STACK_SIZE = 1
+} uv_thread_create_flags;
+
+/* Priorities for uv_thread_setpriority(). */
+enum {
+  UV_THREAD_PRIORITY_HIGHEST = 2,
+  UV_THREAD_PRIORITY_ABOVE_NORMAL = 1,
+  UV_THREAD_PRIORITY_NORMAL = 0,
+  UV_THREAD_PRIORITY_BELOW_NORMAL = -1,
+  UV_THREAD_PRIORITY_LOWEST = -2
+};
+
+/* Names a pointer of which every thread has its own. */
+typedef pthread_key_t uv_key_t;
+
+/* Runs `entry(arg)` on a new thread, whose stack is as large as the main thread's. */
+UV_EXTERN int uv_thread_create(uv_thread_t *tid, uv_thread_cb entry, void *arg);
+
+/* The same with options. A stack size is rounded up to whole pages and to the system's minimum. */
+UV_EXTERN int uv_thread_create_ex(uv_thread_t *tid,
+                                  const uv_thread_options_t *params,
+                                  uv_thread_cb entry,
+                                  void *arg);
+
+/* Waits for a thread to end, and frees what it held. */
+UV_EXTERN int uv_thread_join(uv_thread_t *tid);
+
+/* Lets a thread free what it holds when it ends. It can no longer be joined. */
+UV_EXTERN int uv_thread_detach(uv_thread_t *tid);
+
+/* The calling thread. */
+UV_EXTERN uv_thread_t uv_thread_self(void);
+
+/* Whether the two are the same thread. */
+UV_EXTERN int uv_thread_equal(const uv_thread_t *t1, const uv_thread_t *t2);
+
+/* Names the calling thread. The system keeps the first 15 bytes. */
+UV_EXTERN int uv_thread_setname(const char *name);
+
+/* Stores as much of a thread's name as fits in `size` bytes, terminated. */
+UV_EXTERN int uv_thread_getname(uv_thread_t *tid, char *name, size_t size);
+
+/* A thread's scheduling priority. For the calling thread, unless it is real-time, its nice value. */
+UV_EXTERN int uv_thread_getpriority(uv_thread_t tid,
+                                    int *priority);
+
+/* Takes one of UV_THREAD_PRIORITY_*. Unless a thread is real-time, only its own call affects it. */
+UV_EXTERN int uv_thread_setpriority(uv_thread_t tid,
+                                    int priority);
+
+/* Sets `cpumask[i]` to 1 if the thread may run on CPU i, and else to 0. UV_EINVAL if `mask_size`
+ * is less than uv_cpumask_size(). */
+UV_EXTERN int uv_thread_getaffinity(uv_thread_t *tid,
+                                    char *cpumask,
+                                    size_t mask_size);
+
+/* Confines a thread to the CPUs whose bytes are not 0. `oldmask`, if not NULL, gets the former set. */
+UV_EXTERN int uv_thread_setaffinity(uv_thread_t *tid,
+                                    char *cpumask,
+                                    char *oldmask,
+                                    size_t mask_size);
+
+/* The number of the CPU that the calling thread is on. */
+UV_EXTERN int uv_thread_getcpu(void);
+
+/* The size of a mask of CPUs, which has one byte for each. */
+UV_EXTERN int uv_cpumask_size(void);
+
+/* Makes a key, whose value starts as NULL in every thread. */
+UV_EXTERN int uv_key_create(uv_key_t *key);
+
+/* Gives up a key. What its values point at is not freed. */
+UV_EXTERN void uv_key_delete(uv_key_t *key);
+
+/* The calling thread's value for the key. */
+UV_EXTERN void *uv_key_get(uv_key_t *key);
+
+/* Sets the calling thread's value for the key. */
+UV_EXTERN void uv_key_set(uv_key_t *key, void *value);
 
 /* ==== Synchronisation ========================================================================= */
 
 /* The first value of a uv_once_t. */
 #define UV_ONCE_INIT PTHREAD_ONCE_INIT
 
+typedef pthread_mutex_t uv_mutex_t;
 
+typedef pthread_rwlock_t uv_rwlock_t;
+
+typedef sem_t uv_sem_t;
+
+typedef pthread_cond_t uv_cond_t;
+
+typedef pthread_barrier_t uv_barrier_t;
+
+/* The guard of uv_once(). Initialise it with UV_ONCE_INIT. */
+typedef pthread_once_t uv_once_t;
+
+/* Initialises a mutex that its holder must not lock again. */
+UV_EXTERN int uv_mutex_init(uv_mutex_t *handle);
+
+/* Initialises a mutex that its holder may lock again, and then unlocks as many times. */
+UV_EXTERN int uv_mutex_init_recursive(uv_mutex_t *handle);
+
+/* Ends the life of a mutex that nobody holds. */
+UV_EXTERN void uv_mutex_destroy(uv_mutex_t *handle);
+
+/* Waits for the mutex and takes it. */
+UV_EXTERN void uv_mutex_lock(uv_mutex_t *handle);
+
+/* Takes the mutex, or returns UV_EBUSY. */
+UV_EXTERN int uv_mutex_trylock(uv_mutex_t *handle);
+
+/* Releases a mutex that this thread holds. */
+UV_EXTERN void uv_mutex_unlock(uv_mutex_t *handle);
+
+/* Initialises a lock for many readers or one writer. */
+UV_EXTERN int uv_rwlock_init(uv_rwlock_t *rwlock);
+
+/* Ends the life of a lock that nobody holds. */
+UV_EXTERN void uv_rwlock_destroy(uv_rwlock_t *rwlock);
+
+/* Waits until there is no writer, and takes the lock for reading. */
+UV_EXTERN void uv_rwlock_rdlock(uv_rwlock_t *rwlock);
+
+/* Takes the lock for reading, or returns UV_EBUSY. */
+UV_EXTERN int uv_rwlock_tryrdlock(uv_rwlock_t *rwlock);
+
+/* Releases a lock that was taken for reading. */
+UV_EXTERN void uv_rwlock_rdunlock(uv_rwlock_t *rwlock);
+
+/* Waits until nobody holds the lock, and takes it for writing. */
+UV_EXTERN void uv_rwlock_wrlock(uv_rwlock_t *rwlock);
+
+/* Takes the lock for writing, or returns UV_EBUSY. */
+UV_EXTERN int uv_rwlock_trywrlock(uv_rwlock_t *rwlock);
+
+/* Releases a lock that was taken for writing. */
+UV_EXTERN void uv_rwlock_wrunlock(uv_rwlock_t *rwlock);
+
+/* Initialises a semaphore with a count of `value`. */
+UV_EXTERN int uv_sem_init(uv_sem_t *sem, unsigned int value);
+
+/* Ends the life of a semaphore that nobody waits for. */
+UV_EXTERN void uv_sem_destroy(uv_sem_t *sem);
+
+/* Adds one to the count. A signal handler may call it. */
+UV_EXTERN void uv_sem_post(uv_sem_t *sem);
+
+/* Waits until the count is above zero, whatever signals arrive, and takes one from it. */
+UV_EXTERN void uv_sem_wait(uv_sem_t *sem);
+
+/* Takes one from the count, or returns UV_EAGAIN. */
+UV_EXTERN int uv_sem_trywait(uv_sem_t *sem);
+
+/* Initialises a condition variable. Setting the time of day does not affect its timeouts. */
+UV_EXTERN int uv_cond_init(uv_cond_t *cond);
+
+/* Ends the life of a condition variable that nobody waits for. */
+UV_EXTERN void uv_cond_destroy(uv_cond_t *cond);
+
+/* Wakes at least one waiting thread, if there is any. */
+UV_EXTERN void uv_cond_signal(uv_cond_t *cond);
+
+/* Wakes every waiting thread. */
+UV_EXTERN void uv_cond_broadcast(uv_cond_t *cond);
+
+/* Releases `mutex`, waits to be woken, and takes it again. It may wake for no reason. */
+UV_EXTERN void uv_cond_wait(uv_cond_t *cond, uv_mutex_t *mutex);
+
+/* Like uv_cond_wait(), but returns UV_ETIMEDOUT after `timeout` nanoseconds. */
+UV_EXTERN int uv_cond_timedwait(uv_cond_t *cond, uv_mutex_t *mutex, uint64_t timeout);
+
+/* Initialises a barrier for `count` threads. UV_EINVAL if that is 0. */
+UV_EXTERN int uv_barrier_init(uv_barrier_t *barrier, unsigned int count);
+
+/* Ends the life of a barrier, once the threads that it has released have left it. */
+UV_EXTERN void uv_barrier_destroy(uv_barrier_t *barrier);
+
+/* Waits until `count` threads wait. Returns 1 to one of them, and 0 to the rest. */
+UV_EXTERN int uv_barrier_wait(uv_barrier_t *barrier);
+
+/* Runs `callback` on the first call with this `guard`. Every call returns after it has finished. */
+UV_EXTERN void uv_once(uv_once_t *guard,
+                       void (*callback)(void));
 
 /* ==== Clocks ================================================================================== */
 
+/* A clock for uv_clock_gettime(). */
+typedef enum {
+  /* Counts from some moment in the past, and never goes back. */
+  UV_CLOCK_MONOTONIC = 0,
+  /* Counts from 1970, and can be set. */
+  UV_CLOCK_REALTIME = 1
+} uv_clock_id;
 
+typedef struct {
+  int64_t tv_sec;
+  int32_t tv_nsec;
+} uv_timespec64_t;
+
+typedef struct {
+  long tv_sec;
+  long tv_usec;
+} uv_timeval_t;
+
+typedef struct {
+  int64_t tv_sec;
+  int32_t tv_usec;
+} uv_timeval64_t;
+
+/* Nanoseconds since some moment in the past, on the clock that timers use. It never goes back. */
+UV_EXTERN uint64_t uv_hrtime(void);
+
+/* Reads a clock. UV_EFAULT if `ts` is NULL. */
+UV_EXTERN int uv_clock_gettime(uv_clock_id clock_id, uv_timespec64_t *ts);
+
+/* Stores the time since 1970. */
+UV_EXTERN int uv_gettimeofday(uv_timeval64_t *tv);
+
+/* Blocks the calling thread for `msec` milliseconds, whatever signals arrive. */
+UV_EXTERN void uv_sleep(unsigned int msec);
 
 /* ==== This process ============================================================================ */
+
+/* Lets the process title take over the memory of main()'s arguments. Call it once, at the start,
+ * and use the copy that it returns, which lasts until uv_library_shutdown(). */
+UV_EXTERN char **uv_setup_args(int argc,
+                               char **argv);
+
+/* Stores the title, terminated. UV_ENOBUFS if it does not fit, or without uv_setup_args(). */
+UV_EXTERN int uv_get_process_title(char *buffer,
+                                   size_t size);
+
+/* Sets what `ps` shows, cut to the length of the original command line. UV_ENOBUFS without
+ * uv_setup_args(). */
+UV_EXTERN int uv_set_process_title(const char *title);
+
+/* Stores as much of the program's path as fits in `*size` bytes, terminated, and sets `*size` to
+ * the length stored. */
+UV_EXTERN int uv_exepath(char *buffer,
+                         size_t *size);
+
+/* Stores the working directory in `*size` bytes, terminated, and sets `*size` to its length. If
+ * it does not fit, returns UV_ENOBUFS and sets `*size` to the room needed. */
+UV_EXTERN int uv_cwd(char *buffer,
+                     size_t *size);
+
+/* Changes the working directory. */
+UV_EXTERN int uv_chdir(const char *dir);
+
+/* This process's ID. */
+UV_EXTERN uv_pid_t uv_os_getpid(void);
+
+/* Its parent's ID. */
+UV_EXTERN uv_pid_t uv_os_getppid(void);
 
 /* Priorities for uv_os_setpriority(). Any value between the extremes will do. */
 #define UV_PRIORITY_LOW 19
 #define UV_PRIORITY_BELOW_NORMAL 10
 #define UV_PRIORITY_NORMAL 0
-#define UV_PRIORITY_ABOVE_NORMAL (-7)
-#define UV_PRIORITY_HIGH (-14)
-#define UV_PRIORITY_HIGHEST (-20)
+#define UV_PRIORITY_ABOVE_NORMAL -7
+#define UV_PRIORITY_HIGH -14
+#define UV_PRIORITY_HIGHEST -20
 
+/* What a process or thread has used, as in getrusage(2). */
+typedef struct {
+  uv_timeval_t ru_utime;
+  uv_timeval_t ru_stime;
+  /* In kilobytes. */
+  uint64_t ru_maxrss;
+  uint64_t ru_ixrss;
+  uint64_t ru_idrss;
+  uint64_t ru_isrss;
+  uint64_t ru_minflt;
+  uint64_t ru_majflt;
+  uint64_t ru_nswap;
+  uint64_t ru_inblock;
+  uint64_t ru_oublock;
+  uint64_t ru_msgsnd;
+  uint64_t ru_msgrcv;
+  uint64_t ru_nsignals;
+  uint64_t ru_nvcsw;
+  uint64_t ru_nivcsw;
+} uv_rusage_t;
 
+/* Stores the nice value of a process. 0 is the caller. */
+UV_EXTERN int uv_os_getpriority(uv_pid_t pid, int *priority);
 
+/* Sets the nice value of a process, from UV_PRIORITY_HIGHEST to UV_PRIORITY_LOW. */
+UV_EXTERN int uv_os_setpriority(uv_pid_t pid, int priority);
 
+/* Stores what this process has used. */
+UV_EXTERN int uv_getrusage(uv_rusage_t *rusage);
+
+/* Stores what the calling thread has used. */
+UV_EXTERN int uv_getrusage_thread(uv_rusage_t *rusage);
+
+/* Stores how many of this process's bytes are in memory. */
+UV_EXTERN int uv_resident_set_memory(size_t *rss);
 
 /* ==== The environment and users =============================================================== */
 
+/* An environment variable. */
+struct uv_env_item_s {
+  char *name;
+  char *value;
+};
 
+/* Copies every variable. Free the result with uv_os_free_environ(). */
+UV_EXTERN int uv_os_environ(uv_env_item_t **envitems, int *count);
 
+/* Frees what uv_os_environ() returned. */
+UV_EXTERN void uv_os_free_environ(uv_env_item_t *envitems, int count);
 
+/* Stores a variable's value, or returns UV_ENOENT. `size` works as for uv_cwd(). */
+UV_EXTERN int uv_os_getenv(const char *name, char *buffer, size_t *size);
+
+/* Sets a variable. UV_EINVAL if the name is empty or has a '='. Not thread-safe. */
+UV_EXTERN int uv_os_setenv(const char *name, const char *value);
+
+/* Removes a variable, if it is set. Not thread-safe. */
+UV_EXTERN int uv_os_unsetenv(const char *name);
+
+/* Stores $HOME, or if that is not set, the effective user's home. `size` works as for uv_cwd(). */
+UV_EXTERN int uv_os_homedir(char *buffer,
+                            size_t *size);
+
+/* Stores the first of $TMPDIR, $TMP, $TEMP and $TEMPDIR that is set, or "/tmp", without a closing
+ * slash. `size` works as for uv_cwd(). */
+UV_EXTERN int uv_os_tmpdir(char *buffer,
+                           size_t *size);
+
+/* A user's account. */
+struct uv_passwd_s {
+  char *username;
+  unsigned long uid;
+  unsigned long gid;
+  char *shell;
+  char *homedir;
+};
+
+/* A group of users. */
+struct uv_group_s {
+  char *groupname;
+  unsigned long gid;
+  /* User names, up to a NULL. */
+  char **members;
+};
+
+/* Describes the effective user. Free the result with uv_os_free_passwd(). */
+UV_EXTERN int uv_os_get_passwd(uv_passwd_t *pwd);
+
+/* Describes the user `uid`, or returns UV_ENOENT. Free the result with uv_os_free_passwd(). */
+UV_EXTERN int uv_os_get_passwd2(uv_passwd_t *pwd,
+                                uv_uid_t uid);
+
+/* Frees the strings in `pwd`, which may be NULL, and sets them to NULL. */
+UV_EXTERN void uv_os_free_passwd(uv_passwd_t *pwd);
+
+/* Describes the group `gid`, or returns UV_ENOENT. Free the result with uv_os_free_group(). */
+UV_EXTERN int uv_os_get_group(uv_group_t *grp,
+                              uv_uid_t gid);
+
+/* Frees the name and members of `grp`, which may be NULL, and sets them to NULL. */
+UV_EXTERN void uv_os_free_group(uv_group_t *grp);
 
 /* ==== The machine ============================================================================= */
 
 /* Room for what uv_os_gethostname() stores. */
 #define UV_MAXHOSTNAMESIZE (MAXHOSTNAMELEN + 1)
 
+/* The names of the kernel and the hardware, as in uname(2). */
+struct uv_utsname_s {
+  char sysname[256];
+  char release[256];
+  char version[256];
+  char machine[256];
+};
 
+/* How a CPU has spent its time since boot, in milliseconds. */
+struct uv_cpu_times_s {
+  uint64_t user;
+  uint64_t nice;
+  uint64_t sys;
+  uint64_t idle;
+  uint64_t irq;
+};
 
+/* One logical CPU. */
+struct uv_cpu_info_s {
+  const char *model;
+  /* In MHz, or 0 if the system does not say. */
+  int speed;
+  struct uv_cpu_times_s cpu_times;
+};
 
+/* Stores the machine's name. `size` works as for uv_cwd(); UV_MAXHOSTNAMESIZE is always enough. */
+UV_EXTERN int uv_os_gethostname(char *buffer,
+                                size_t *size);
+
+/* Stores the names of the kernel and the hardware. */
+UV_EXTERN int uv_os_uname(uv_utsname_t *buffer);
+
+/* Stores the seconds since the machine started. */
+UV_EXTERN int uv_uptime(double *uptime);
+
+/* Stores three load averages: over 1, 5 and 15 minutes. */
+UV_EXTERN void uv_loadavg(double *avg);
+
+/* Describes each CPU that is online. Free the result with uv_free_cpu_info(). */
+UV_EXTERN int uv_cpu_info(uv_cpu_info_t **cpu_infos, int *count);
+
+/* Frees what uv_cpu_info() returned. */
+UV_EXTERN void uv_free_cpu_info(uv_cpu_info_t *cpu_infos, int count);
+
+/* How many threads can run at once, given affinity and control groups. At least 1. */
+UV_EXTERN unsigned int uv_available_parallelism(void);
+
+/* The machine's memory, in bytes. */
+UV_EXTERN uint64_t uv_get_total_memory(void);
+
+/* The bytes that the machine could give out without swapping. */
+UV_EXTERN uint64_t uv_get_free_memory(void);
+
+/* The tightest limit, in bytes, that control groups, RLIMIT_AS and RLIMIT_DATA put on this
+ * process. UINT64_MAX if a control group could set one but does not, and 0 if none is known. */
+UV_EXTERN uint64_t uv_get_constrained_memory(void);
+
+/* The bytes left under the limit of this process's control group, or else uv_get_free_memory(). */
+UV_EXTERN uint64_t uv_get_available_memory(void);
 
 /* ==== Random bytes ============================================================================ */
 
+/* A request for random bytes. */
+struct uv_random_s {
+  void *data;
+  uv_req_type type;
+  void *private_0[6];
+  /* Read-only. */
+  uv_loop_t *loop;
+  void *private_1[9];
+};
 
+/* Reports that all of `buf` is filled, or an error. */
+typedef void (*uv_random_cb)(uv_random_t *req, int status, void *buf, size_t buflen);
+
+/* Fills `buf` with bytes fit for cryptography: on the thread pool, or at once if `cb` is NULL,
+ * when `loop` and `req` may be NULL too. `flags` must be 0. UV_E2BIG for 2 GiB or more. */
+UV_EXTERN int uv_random(uv_loop_t *loop,
+                        uv_random_t *req,
+                        void *buf,
+                        size_t buflen,
+                        unsigned int flags,
+                        uv_random_cb cb);
 
 /* ==== Shared libraries ======================================================================== */
 
+/* A shared library. */
+typedef struct {
+  void *handle;
+  char *errmsg;
+} uv_lib_t;
 
+/* Loads a shared library, or with NULL opens the program itself. Returns 0, or -1 with a message
+ * for uv_dlerror(). Either way, call uv_dlclose() afterwards. */
+UV_EXTERN int uv_dlopen(const char *filename,
+                        uv_lib_t *lib);
+
+/* Stores a symbol's address, which can be NULL. Returns 0, or -1 with a message for uv_dlerror(). */
+UV_EXTERN int uv_dlsym(uv_lib_t *lib,
+                       const char *name,
+                       void **ptr);
+
+/* Unloads the library, if it was loaded, and frees its message. */
+UV_EXTERN void uv_dlclose(uv_lib_t *lib);
+
+/* The message of the last failure, or "no error". */
+UV_EXTERN const char *uv_dlerror(const uv_lib_t *lib);
 
 /* ==== UTF-16 and WTF-8 ======================================================================== */
 
+/* The length of UTF-16 text in WTF-8, without a NUL. A `utf16_len` of -1 reads up to a zero. */
+UV_EXTERN size_t uv_utf16_length_as_wtf8(const uint16_t *utf16,
+                                         ssize_t utf16_len);
 
+/* Converts UTF-16 to terminated WTF-8, and sets `*wtf8_len_ptr` to the length of the whole result.
+ * If `wtf8_ptr` is NULL, it only measures. If `*wtf8_ptr` is NULL, it allocates the result, which
+ * you free. Otherwise `*wtf8_ptr` has room for `*wtf8_len_ptr` bytes and a NUL, and a result that
+ * is cut to fit gives UV_ENOBUFS. */
+UV_EXTERN int uv_utf16_to_wtf8(const uint16_t *utf16,
+                               ssize_t utf16_len,
+                               char **wtf8_ptr,
+                               size_t *wtf8_len_ptr);
+
+/* The length of WTF-8 text in UTF-16, with its closing zero, or -1 if it is not WTF-8. */
+UV_EXTERN ssize_t uv_wtf8_length_as_utf16(const char *wtf8);
+
+/* Converts WTF-8 to terminated UTF-16. `utf16_len` is the room, which uv_wtf8_length_as_utf16()
+ * gives; with less, the result is cut. A byte that is not WTF-8 becomes U+FFFD. */
+UV_EXTERN void uv_wtf8_to_utf16(const char *wtf8,
+                                uint16_t *utf16,
+                                size_t utf16_len);
 
 /* ==== Room for any handle or request ========================================================== */
 
@@ -1533,6 +2015,7 @@ union uv_any_req {
   uv_work_t work;
   uv_getaddrinfo_t getaddrinfo;
   uv_getnameinfo_t getnameinfo;
+  uv_random_t random;
 };
 
 #ifdef __cplusplus

@@ -1,8 +1,8 @@
-use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use core::ffi::{c_char, c_int, c_uint, c_void};
 
 use super::{VERSION, VERSION_TEXT, describe, describe_for_ever, shut_down};
 use crate::raw::heap::{self, Allocator};
-use crate::raw::{Buf, Error, Str};
+use crate::raw::{Buf, Error, Str, store_cut};
 
 #[used]
 #[unsafe(link_section = ".fini_array")]
@@ -81,18 +81,12 @@ pub extern "C" fn uv_err_name(err: c_int) -> Str {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_strerror_r(err: c_int, buf: *mut c_char, buflen: usize) -> *mut c_char {
     // SAFETY: the caller vouches for the room.
-    unsafe { store(describe(err, Error::message, &mut [0; _]), buf, buflen) }
+    unsafe { store_cut(describe(err, Error::message, &mut [0; _]), buf, buflen) }
 }
 
 /// Stores as much of uv_err_name() as fits in `buf`, terminated, and returns `buf`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_err_name_r(err: c_int, buf: *mut c_char, buflen: usize) -> *mut c_char {
     // SAFETY: the caller vouches for the room.
-    unsafe { store(describe(err, Error::name, &mut [0; _]), buf, buflen) }
-}
-
-unsafe fn store(text: &CStr, buf: *mut c_char, buflen: usize) -> *mut c_char {
-    // SAFETY: `buf` has room for `buflen` bytes.
-    unsafe { libc::snprintf(buf, buflen, c"%s".as_ptr(), text.as_ptr()) };
-    buf
+    unsafe { store_cut(describe(err, Error::name, &mut [0; _]), buf, buflen) }
 }

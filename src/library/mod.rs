@@ -5,9 +5,9 @@ mod api;
 
 use core::ffi::{CStr, c_int};
 
-use crate::pool;
 use crate::raw::Error;
 use crate::sys::Lock;
+use crate::{os, pool};
 
 /// The version of libuv that this library stands in for.
 const VERSION: [u32; 3] = [1, 52, 1];
@@ -16,6 +16,7 @@ const VERSION_TEXT: &CStr = c"1.52.1";
 /// Releases what outlives loops. It also runs at exit, so that no write in flight is lost.
 extern "C" fn shut_down() {
     pool::shut_down();
+    os::free_arguments();
 }
 
 const UNKNOWN: &CStr = c"Unknown system error";

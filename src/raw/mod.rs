@@ -23,6 +23,8 @@ mod error;
 pub mod heap;
 mod list;
 mod mailbox;
+mod out;
+mod packer;
 mod private;
 mod ptr;
 #[cfg(not(test))]
@@ -35,10 +37,9 @@ pub(crate) use enums::{c_enum, c_flags};
 pub use error::{Error, Result, Status};
 pub use list::{Link, List};
 pub use mailbox::Mailbox;
+pub use out::{Out, deliver, deliver_array};
+pub use packer::Packer;
 pub use private::Private;
 pub use ptr::{Has, Ptr};
 pub(crate) use ptr::{extends, has};
-pub use text::{LentStr, OwnedStr, Str, TextOut};
-
-/// A result that C wants written through a pointer.
-pub type Out<'a, T> = &'a mut core::mem::MaybeUninit<T>;
+pub use text::{LentStr, OwnedStr, Str, TextOut, store_cut};

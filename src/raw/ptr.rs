@@ -13,6 +13,11 @@ impl<T> Ptr<T> {
         Self(NonNull::from_ref(object))
     }
 
+    /// The same, for an object that will be overwritten.
+    pub const fn to_mut(object: &mut T) -> Self {
+        Self(NonNull::from_mut(object))
+    }
+
     pub fn from_raw(pointer: *mut T) -> Option<Self> {
         NonNull::new(pointer).map(Self)
     }

@@ -22,6 +22,10 @@ impl Str {
         Self(room.as_ptr().cast())
     }
 
+    pub fn from_raw(text: *const c_char) -> Self {
+        Self(text)
+    }
+
     pub fn get<'a>(self) -> Option<&'a CStr> {
         // SAFETY: a string that is not null is terminated and outlives its use (rule 1).
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
@@ -130,4 +134,15 @@ impl<'a> TextOut<'a> {
             Error::ENOBUFS
         })
     }
+}
+
+/// Stores as much of `text` as fits, terminated, and returns `buffer`.
+///
+/// # Safety
+///
+/// `buffer` has room for `size` bytes.
+pub unsafe fn store_cut(text: &CStr, buffer: *mut c_char, size: usize) -> *mut c_char {
+    // SAFETY: as documented above.
+    unsafe { libc::snprintf(buffer, size, c"%s".as_ptr(), text.as_ptr()) };
+    buffer
 }

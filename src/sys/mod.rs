@@ -21,12 +21,16 @@ pub use platform::futex;
 pub use platform::interface;
 /// Running as the library loads, and naming addresses.
 pub use platform::loader;
+/// CPUs, memory and their limits, random bytes, and the program's path.
+pub use platform::machine;
 /// Waiting for descriptors, and waking a thread that waits.
 pub use platform::poller;
 /// Starting, signalling and reaping processes.
 pub use platform::process;
 /// Looking up names and addresses.
 pub use platform::resolver;
+/// Priorities and affinity.
+pub use platform::schedule;
 /// Signal handlers and masks.
 pub use platform::signal;
 /// Sockets, their addresses and options, datagrams, and passing descriptors.
@@ -35,3 +39,5 @@ pub use platform::socket;
 pub use platform::terminal;
 /// Threads, and hooks for `fork()`.
 pub use platform::thread;
+/// Errors, for exports that are one portable call of libc.
+pub use platform::{check, check_code, last_error, retry};

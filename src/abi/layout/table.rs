@@ -78,6 +78,79 @@ layouts! {
         netmask.netmask4 as "netmask.netmask4",
         netmask.netmask6 as "netmask.netmask6",
     }
+    Timespec64 as "uv_timespec64_t" {
+        tv_sec as "tv_sec",
+        tv_nsec as "tv_nsec",
+    }
+    Timeval as "uv_timeval_t" {
+        tv_sec as "tv_sec",
+        tv_usec as "tv_usec",
+    }
+    Timeval64 as "uv_timeval64_t" {
+        tv_sec as "tv_sec",
+        tv_usec as "tv_usec",
+    }
+    ResourceUsage as "uv_rusage_t" {
+        ru_utime as "ru_utime",
+        ru_stime as "ru_stime",
+        ru_maxrss as "ru_maxrss",
+        ru_ixrss as "ru_ixrss",
+        ru_idrss as "ru_idrss",
+        ru_isrss as "ru_isrss",
+        ru_minflt as "ru_minflt",
+        ru_majflt as "ru_majflt",
+        ru_nswap as "ru_nswap",
+        ru_inblock as "ru_inblock",
+        ru_oublock as "ru_oublock",
+        ru_msgsnd as "ru_msgsnd",
+        ru_msgrcv as "ru_msgrcv",
+        ru_nsignals as "ru_nsignals",
+        ru_nvcsw as "ru_nvcsw",
+        ru_nivcsw as "ru_nivcsw",
+    }
+    CpuTimes as "struct uv_cpu_times_s" {
+        user as "user",
+        nice as "nice",
+        sys as "sys",
+        idle as "idle",
+        irq as "irq",
+    }
+    CpuInfo as "uv_cpu_info_t" {
+        model as "model",
+        speed as "speed",
+        cpu_times as "cpu_times",
+    }
+    Passwd as "uv_passwd_t" {
+        username as "username",
+        uid as "uid",
+        gid as "gid",
+        shell as "shell",
+        homedir as "homedir",
+    }
+    Group as "uv_group_t" {
+        groupname as "groupname",
+        gid as "gid",
+        members as "members",
+    }
+    SystemName as "uv_utsname_t" {
+        sysname as "sysname",
+        release as "release",
+        version as "version",
+        machine as "machine",
+    }
+    EnvItem as "uv_env_item_t" {
+        name as "name",
+        value as "value",
+    }
+    SharedLibrary as "uv_lib_t" {
+        handle as "handle",
+        errmsg as "errmsg",
+    }
+    Random as "uv_random_t" {
+        base.data as "data",
+        base.r#type as "type",
+        r#loop as "loop",
+    }
     Process as "uv_process_t" {
         base.data as "data",
         base.r#loop as "loop",
@@ -189,6 +262,10 @@ layouts! {
         base.r#type as "type",
         handle as "handle",
         cb as "cb",
+    }
+    ThreadOptions as "uv_thread_options_t" {
+        flags as "flags",
+        stack_size as "stack_size",
     }
     Timer as "uv_timer_t" {
         base.data as "data",

@@ -10,6 +10,7 @@ pub extern "C" fn uv_req_size(r#type: Unchecked<RequestKind>) -> usize {
         Ok(RequestKind::Connect) => size_of::<abi::Connect>(),
         Ok(RequestKind::Getaddrinfo) => size_of::<abi::GetAddrInfo>(),
         Ok(RequestKind::Getnameinfo) => size_of::<abi::GetNameInfo>(),
+        Ok(RequestKind::Random) => size_of::<abi::Random>(),
         Ok(RequestKind::Req) => size_of::<abi::Request>(),
         Ok(RequestKind::Shutdown) => size_of::<abi::Shutdown>(),
         Ok(RequestKind::UdpSend) => size_of::<abi::UdpSend>(),

@@ -5,9 +5,11 @@ pub mod fd;
 pub mod futex;
 pub mod interface;
 pub mod loader;
+pub mod machine;
 pub mod poller;
 pub mod process;
 pub mod resolver;
+pub mod schedule;
 pub mod signal;
 pub mod socket;
 pub mod terminal;
@@ -27,22 +29,22 @@ fn set_errno(errno: c_int) {
     unsafe { *libc::__errno_location() = errno }
 }
 
-fn last_error() -> Error {
+pub fn last_error() -> Error {
     Error::from_errno(errno())
 }
 
 /// For calls that return -1 and set `errno`.
-fn check<T: PartialEq + From<i8>>(returned: T) -> Result<T> {
+pub fn check<T: PartialEq + From<i8>>(returned: T) -> Result<T> {
     if returned == T::from(-1) { Err(last_error()) } else { Ok(returned) }
 }
 
 /// For calls that return an error number, as pthreads do.
-fn check_code(returned: c_int) -> Result {
+pub fn check_code(returned: c_int) -> Result {
     if returned == 0 { Ok(()) } else { Err(Error::from_errno(returned)) }
 }
 
 /// Repeats a call for as long as signals interrupt it.
-fn retry<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> Result<T> {
+pub fn retry<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> Result<T> {
     loop {
         match check(call()) {
             Err(Error::EINTR) => {}

@@ -5,7 +5,7 @@ use core::mem::{self, MaybeUninit};
 use core::ptr;
 
 use super::{check, check_code};
-use crate::raw::Result;
+use crate::raw::{Ptr, Result};
 
 #[repr(transparent)]
 #[derive(Clone, Copy)]
@@ -18,7 +18,18 @@ impl Thread {
         entry: extern "C" fn(*mut c_void),
         argument: *mut c_void,
     ) -> Result<Self> {
-        let (mut attributes, mut thread) = (MaybeUninit::uninit(), 0);
+        let mut id = 0;
+        Self::spawn_into(Ptr::to_mut(&mut id), stack_size, entry, argument).map(|()| Self(id))
+    }
+
+    /// The same, storing the thread's ID before it starts: programs read it from the new thread.
+    pub fn spawn_into(
+        id: Ptr<libc::pthread_t>,
+        stack_size: usize,
+        entry: extern "C" fn(*mut c_void),
+        argument: *mut c_void,
+    ) -> Result {
+        let mut attributes = MaybeUninit::uninit();
         let attributes = attributes.as_mut_ptr();
         // SAFETY: the attributes are initialised before use. The entry point differs from
         // pthread's only in the result, which nobody reads.
@@ -28,11 +39,24 @@ impl Thread {
             check_code(libc::pthread_attr_init(attributes))?;
             let result = check_code(libc::pthread_attr_setstacksize(attributes, stack_size))
                 .and_then(|()| {
-                    check_code(libc::pthread_create(&mut thread, attributes, start, argument))
+                    check_code(libc::pthread_create(id.raw(), attributes, start, argument))
                 });
             libc::pthread_attr_destroy(attributes);
-            result.map(|()| Self(thread))
+            result
         }
+    }
+
+    pub fn current() -> Self {
+        // SAFETY: takes no pointer.
+        Self(unsafe { libc::pthread_self() })
+    }
+
+    pub fn name(self, room: &mut [u8; 16]) -> Result<&CStr> {
+        // SAFETY: the size is the room's own.
+        check_code(unsafe {
+            libc::pthread_getname_np(self.0, room.as_mut_ptr().cast(), room.len())
+        })?;
+        Ok(CStr::from_bytes_until_nul(room).unwrap_or_default())
     }
 
     pub fn join(self) -> Result {
@@ -45,6 +69,11 @@ impl Thread {
 pub fn set_name(name: &CStr) -> Result {
     // SAFETY: `name` is terminated.
     check(unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) }).map(drop)
+}
+
+pub fn least_stack_size() -> usize {
+    // SAFETY: takes no pointer.
+    unsafe { libc::sysconf(libc::_SC_THREAD_STACK_MIN) as usize }
 }
 
 /// Lets another thread have this core.

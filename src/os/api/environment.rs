@@ -1,0 +1,69 @@
+//! Environment variables. As in libc, changing them while another thread reads them is not safe.
+
+use core::ffi::{c_char, c_int};
+
+use crate::abi::EnvItem;
+use crate::os::temporary_directory;
+use crate::raw::{Error, Out, Packer, Status, Str, TextOut, deliver_array, heap};
+use crate::sys::process::{self, StrArray};
+use crate::sys::{check, thread};
+
+/// Stores a variable's value, or returns UV_ENOENT. `size` works as for uv_cwd().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_os_getenv(
+    name: Str,
+    buffer: *mut c_char,
+    size: Option<&mut usize>,
+) -> c_int {
+    let store = |out: TextOut| {
+        out.put(thread::environment_variable(name.required()?).ok_or(Error::ENOENT)?.to_bytes())
+    };
+    // SAFETY: the caller vouches for the room.
+    unsafe { TextOut::new(buffer, size) }.and_then(store).status()
+}
+
+/// Sets a variable. UV_EINVAL if the name is empty or has a '='. Not thread-safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_os_setenv(name: Str, value: Str) -> c_int {
+    let (Some(name), Some(value)) = (name.get(), value.get()) else { return Error::EINVAL.code() };
+    // SAFETY: both are terminated, and the caller keeps other threads away.
+    check(unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 1) }).status()
+}
+
+/// Removes a variable, if it is set. Not thread-safe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_os_unsetenv(name: Str) -> c_int {
+    // SAFETY: the name is terminated, and the caller keeps other threads away.
+    name.required().and_then(|name| check(unsafe { libc::unsetenv(name.as_ptr()) })).status()
+}
+
+/// Copies every variable. Free the result with uv_os_free_environ().
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_os_environ(envitems: Out<*mut EnvItem>, count: Out<c_int>) -> c_int {
+    let packed = Packer::pack(|block| {
+        for entry in process::environment().into_iter().flat_map(StrArray::iter) {
+            let mut parts = entry.to_bytes().splitn(2, |byte| *byte == b'=');
+            if let (Some(name), Some(value)) = (parts.next(), parts.next()) {
+                let item = EnvItem { name: block.text(name), value: block.text(value) };
+                block.item(item);
+            }
+        }
+    });
+    deliver_array(packed, envitems, count)
+}
+
+/// Frees what uv_os_environ() returned.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_os_free_environ(envitems: *mut EnvItem, count: c_int) {
+    let _ = count;
+    // SAFETY: the array and its strings are one block, which the caller gives up.
+    unsafe { heap::free(envitems) }
+}
+
+/// Stores the first of $TMPDIR, $TMP, $TEMP and $TEMPDIR that is set, or "/tmp", without a closing
+/// slash. `size` works as for uv_cwd().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_os_tmpdir(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
+    // SAFETY: the caller vouches for the room.
+    unsafe { TextOut::new(buffer, size) }.and_then(|out| out.put(temporary_directory())).status()
+}

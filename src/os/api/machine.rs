@@ -1,0 +1,140 @@
+//! The machine: its names, CPUs, memory and random bytes.
+
+use core::cell::Cell;
+use core::ffi::{c_char, c_int, c_uint, c_void};
+use core::mem;
+
+use crate::abi::{CpuInfo, CpuTimes, Loop, Random, RandomCb, RandomOrder, RequestKind, SystemName};
+use crate::os::{available_memory, available_parallelism, constrained_memory};
+use crate::raw::{
+    Buf, Error, Out, Packer, Private, Ptr, Result, Status, Str, TextOut, deliver, deliver_array,
+    heap,
+};
+use crate::sys::check;
+use crate::sys::machine::{self, Cpu};
+
+fn names() -> Result<libc::utsname> {
+    // SAFETY: all zeros is a valid set of names.
+    unsafe {
+        let mut names = mem::zeroed();
+        check(libc::uname(&mut names)).map(|_| names)
+    }
+}
+
+/// Stores the machine's name. `size` works as for uv_cwd(); UV_MAXHOSTNAMESIZE is always enough.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_os_gethostname(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
+    let store =
+        |out: TextOut| out.put(Str::from_raw(names()?.nodename.as_ptr()).required()?.to_bytes());
+    // SAFETY: the caller vouches for the room.
+    unsafe { TextOut::new(buffer, size) }.and_then(store).status()
+}
+
+/// Stores the names of the kernel and the hardware.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_os_uname(buffer: Option<Out<SystemName>>) -> c_int {
+    let widen = |name: &[c_char]| {
+        let mut wide = [0; _];
+        wide[..name.len()].copy_from_slice(name);
+        wide
+    };
+    deliver(buffer, || {
+        names().map(|names| SystemName {
+            sysname: widen(&names.sysname),
+            release: widen(&names.release),
+            version: widen(&names.version),
+            machine: widen(&names.machine),
+        })
+    })
+}
+
+/// Stores the seconds since the machine started.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_uptime(uptime: Option<Out<f64>>) -> c_int {
+    deliver(uptime, machine::uptime)
+}
+
+/// Stores three load averages: over 1, 5 and 15 minutes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_loadavg(avg: *mut f64) {
+    // SAFETY: the caller vouches for the room.
+    unsafe { avg.cast::<[f64; 3]>().write(machine::load_averages().unwrap_or_default()) }
+}
+
+/// How many threads can run at once, given affinity and control groups. At least 1.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_available_parallelism() -> c_uint {
+    available_parallelism() as c_uint
+}
+
+/// Describes each CPU that is online. Free the result with uv_free_cpu_info().
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_cpu_info(cpu_infos: Out<*mut CpuInfo>, count: Out<c_int>) -> c_int {
+    let add = |block: &mut Packer<CpuInfo>, cpu: &Cpu| {
+        let Cpu { user, nice, system: sys, idle, interrupts: irq, .. } = *cpu;
+        let cpu_times = CpuTimes { user, nice, sys, idle, irq };
+        let model = block.text(cpu.model);
+        block.item(CpuInfo { model, speed: cpu.megahertz as c_int, cpu_times });
+    };
+    let pack = |cpus: &[Cpu]| Packer::pack(|block| cpus.iter().for_each(|cpu| add(block, cpu)));
+    deliver_array(machine::with_cpus(pack), cpu_infos, count)
+}
+
+/// Frees what uv_cpu_info() returned.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_free_cpu_info(cpu_infos: *mut CpuInfo, count: c_int) {
+    let _ = count;
+    // SAFETY: the array and its strings are one block, which the caller gives up.
+    unsafe { heap::free(cpu_infos) }
+}
+
+/// The machine's memory, in bytes.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_get_total_memory() -> u64 {
+    machine::total_memory()
+}
+
+/// The bytes that the machine could give out without swapping.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_get_free_memory() -> u64 {
+    machine::free_memory()
+}
+
+/// The tightest limit, in bytes, that control groups, RLIMIT_AS and RLIMIT_DATA put on this
+/// process. UINT64_MAX if a control group could set one but does not, and 0 if none is known.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_get_constrained_memory() -> u64 {
+    constrained_memory().unwrap_or(0)
+}
+
+/// The bytes left under the limit of this process's control group, or else uv_get_free_memory().
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_get_available_memory() -> u64 {
+    available_memory()
+}
+
+/// Fills `buf` with bytes fit for cryptography: on the thread pool, or at once if `cb` is NULL,
+/// when `loop` and `req` may be NULL too. `flags` must be 0. UV_E2BIG for 2 GiB or more.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_random(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<Random>>,
+    buf: *mut c_void,
+    buflen: usize,
+    flags: c_uint,
+    cb: RandomCb,
+) -> c_int {
+    let buf = Buf { base: buf.cast(), len: buflen };
+    match (r#loop, req) {
+        _ if buflen > i32::MAX as usize => Err(Error::E2BIG),
+        _ if flags != 0 => Err(Error::EINVAL),
+        _ if cb.is_none() => machine::fill_randomly(buf),
+        (Some(r#loop), Some(req)) => {
+            let order = Private::new(RandomOrder { buf, callback: cb, result: Cell::new(Ok(())) });
+            req.init_request(RequestKind::Random, |base| Random { base, r#loop, order });
+            req.submit(r#loop)
+        }
+        _ => Err(Error::EINVAL),
+    }
+    .status()
+}

@@ -1,0 +1,7 @@
+mod account;
+mod environment;
+mod loader;
+mod machine;
+mod process;
+mod time;
+pub mod title;

@@ -1,0 +1,130 @@
+//! This process: where it is, who it is, and what it uses.
+
+use core::ffi::{c_char, c_int};
+use core::{mem, ptr};
+
+use crate::abi::{OsFd, Pid, ProcessPriority, ResourceUsage, Timeval};
+use crate::raw::{Buf, Error, Out, Result, Status, Str, TextOut, deliver};
+use crate::sys::fd::Fd;
+use crate::sys::{check, last_error, machine, schedule};
+
+/// Stores the working directory in `*size` bytes, terminated, and sets `*size` to its length. If
+/// it does not fit, returns UV_ENOBUFS and sets `*size` to the room needed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_cwd(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
+    // SAFETY: the caller vouches for the room. Given no buffer, libc allocates one of any length.
+    unsafe {
+        TextOut::new(buffer, size).and_then(|out| {
+            let path = libc::getcwd(ptr::null_mut(), 0);
+            let result = out.put(Str::from_raw(path).get().ok_or_else(last_error)?.to_bytes());
+            libc::free(path.cast());
+            result
+        })
+    }
+    .status()
+}
+
+/// Changes the working directory.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_chdir(dir: Str) -> c_int {
+    // SAFETY: the kernel checks the pointer.
+    check(unsafe { libc::chdir(dir.raw()) }).status()
+}
+
+/// Stores as much of the program's path as fits in `*size` bytes, terminated, and sets `*size` to
+/// the length stored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_exepath(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
+    let Some(size) = size.filter(|size| **size > 0 && !buffer.is_null()) else {
+        return Error::EINVAL.code();
+    };
+    let terminate = |length: usize| {
+        let length = length.min(*size - 1);
+        // SAFETY: that is within the room that the caller vouches for.
+        unsafe { buffer.add(length).write(0) };
+        length
+    };
+    let length = machine::executable_path(Buf { base: buffer, len: *size }).map(terminate);
+    length.map(|length| *size = length).status()
+}
+
+/// This process's ID.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_os_getpid() -> Pid {
+    // SAFETY: takes no pointer.
+    unsafe { libc::getpid() }
+}
+
+/// Its parent's ID.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_os_getppid() -> Pid {
+    // SAFETY: takes no pointer.
+    unsafe { libc::getppid() }
+}
+
+/// Stores the nice value of a process. 0 is the caller.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_os_getpriority(pid: Pid, priority: Option<Out<c_int>>) -> c_int {
+    deliver(priority, || schedule::niceness(pid))
+}
+
+/// Sets the nice value of a process, from UV_PRIORITY_HIGHEST to UV_PRIORITY_LOW.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_os_setpriority(pid: Pid, priority: c_int) -> c_int {
+    if !(ProcessPriority::Highest as c_int..=ProcessPriority::Low as c_int).contains(&priority) {
+        return Error::EINVAL.code();
+    }
+    schedule::set_niceness(pid, priority).status()
+}
+
+/// Stores how many of this process's bytes are in memory.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_resident_set_memory(rss: Option<Out<usize>>) -> c_int {
+    deliver(rss, machine::resident_memory)
+}
+
+/// Stores what this process has used.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_getrusage(rusage: Option<Out<ResourceUsage>>) -> c_int {
+    deliver(rusage, || usage_of(libc::RUSAGE_SELF))
+}
+
+/// Stores what the calling thread has used.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_getrusage_thread(rusage: Option<Out<ResourceUsage>>) -> c_int {
+    deliver(rusage, || usage_of(machine::THIS_THREAD))
+}
+
+fn usage_of(who: c_int) -> Result<ResourceUsage> {
+    // SAFETY: all zeros is a valid record.
+    let used = unsafe {
+        let mut used = mem::zeroed();
+        check(libc::getrusage(who, &mut used)).map(|_| used)
+    }?;
+    let time = |time: libc::timeval| Timeval { tv_sec: time.tv_sec, tv_usec: time.tv_usec };
+    macro_rules! with_counts {
+        ($($count:ident)+) => {
+            ResourceUsage {
+                ru_utime: time(used.ru_utime),
+                ru_stime: time(used.ru_stime),
+                $($count: used.$count as u64,)+
+            }
+        };
+    }
+    Ok(with_counts! {
+        ru_maxrss ru_ixrss ru_idrss ru_isrss ru_minflt ru_majflt ru_nswap
+        ru_inblock ru_oublock ru_msgsnd ru_msgrcv ru_nsignals ru_nvcsw ru_nivcsw
+    })
+}
+
+/// The system's handle for a descriptor, which is the descriptor itself.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_get_osfhandle(fd: c_int) -> OsFd {
+    Fd(fd)
+}
+
+/// The descriptor for a system's handle, which is the handle itself.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_open_osfhandle(os_fd: OsFd) -> c_int {
+    os_fd.0
+}

@@ -1,0 +1,48 @@
+//! Clocks.
+
+use core::ffi::{c_int, c_uint};
+use core::time::Duration;
+
+use crate::abi::{ClockId, Timespec64, Timeval64};
+use crate::raw::{Error, Out, Result, Unchecked, deliver};
+use crate::reactor;
+use crate::sys::{check, clock};
+
+fn read(clock: ClockId) -> Result<Timespec64> {
+    if clock == ClockId::Monotonic {
+        let now = Duration::from_nanos(reactor::hrtime());
+        return Ok(Timespec64 { tv_sec: now.as_secs() as i64, tv_nsec: now.subsec_nanos() as i32 });
+    }
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: there is room for the result.
+    check(unsafe { libc::clock_gettime(libc::CLOCK_REALTIME, &mut now) })?;
+    Ok(Timespec64 { tv_sec: now.tv_sec, tv_nsec: now.tv_nsec as i32 })
+}
+
+/// Nanoseconds since some moment in the past, on the clock that timers use. It never goes back.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_hrtime() -> u64 {
+    reactor::hrtime()
+}
+
+/// Reads a clock. UV_EFAULT if `ts` is NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_clock_gettime(
+    clock_id: Unchecked<ClockId>,
+    ts: Option<Out<Timespec64>>,
+) -> c_int {
+    if ts.is_none() { Error::EFAULT.code() } else { deliver(ts, || read(clock_id.check()?)) }
+}
+
+/// Stores the time since 1970.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_gettimeofday(tv: Option<Out<Timeval64>>) -> c_int {
+    let coarsen = |now: Timespec64| Timeval64 { tv_sec: now.tv_sec, tv_usec: now.tv_nsec / 1000 };
+    deliver(tv, || read(ClockId::Realtime).map(coarsen))
+}
+
+/// Blocks the calling thread for `msec` milliseconds, whatever signals arrive.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_sleep(msec: c_uint) {
+    clock::sleep(msec);
+}

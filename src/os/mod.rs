@@ -1,0 +1,48 @@
+//! What the system offers beside I/O: facts about the machine, its users and this process,
+//! clocks, random bytes and shared libraries.
+
+#[allow(unsafe_code)]
+mod api;
+
+pub use api::title::free_arguments;
+
+use core::ffi::CStr;
+
+use crate::abi::Random;
+use crate::pool::Task;
+use crate::raw::{Ptr, Result, Status};
+use crate::sys::machine::{self, Limit};
+use crate::sys::thread;
+
+fn available_parallelism() -> u64 {
+    let cores = thread::usable_cores().or_else(|_| machine::online_cpus()).unwrap_or(1) as u64;
+    cores.min(machine::cpu_limit().unwrap_or(cores)).max(1)
+}
+
+fn constrained_memory() -> Option<u64> {
+    let of_group = machine::memory_limit().map(|limit| limit.bytes);
+    [of_group, Limit::AddressSpace.get(), Limit::Data.get()].into_iter().flatten().min()
+}
+
+fn available_memory() -> u64 {
+    let limit = machine::memory_limit().filter(|limit| limit.bytes <= machine::total_memory());
+    limit.map_or_else(machine::free_memory, |limit| limit.unused)
+}
+
+fn temporary_directory() -> &'static [u8] {
+    let names = [c"TMPDIR", c"TMP", c"TEMP", c"TEMPDIR"];
+    let path = names.into_iter().find_map(thread::environment_variable);
+    let path = path.map_or(b"/tmp".as_slice(), CStr::to_bytes);
+    path.strip_suffix(b"/").filter(|path| !path.is_empty()).unwrap_or(path)
+}
+
+impl Task for Random {
+    fn run(request: Ptr<Self>) {
+        request.order.result.set(machine::fill_randomly(request.order.buf));
+    }
+
+    fn finish(request: Ptr<Self>, outcome: Result) {
+        let (buf, status) = (request.order.buf, outcome.and(request.order.result.get()).status());
+        request.call(request.order.callback, (status, buf.base.cast(), buf.len));
+    }
+}

@@ -1,0 +1,92 @@
+use alloc::vec::Vec;
+use core::ffi::{c_char, c_int};
+use core::mem::{ManuallyDrop, MaybeUninit};
+use core::slice;
+
+use super::{to_utf16, to_wtf8};
+use crate::raw::{Error, Ptr, Str, slice_from_c};
+
+/// # Safety
+///
+/// There are `count` units at `start`, or with a negative count, units up to a zero.
+unsafe fn units<'a>(start: *const u16, count: isize) -> &'a [u16] {
+    // SAFETY: as documented above.
+    unsafe {
+        let up_to_zero =
+            |_| (0..).take_while(|at| !start.is_null() && *start.add(*at) != 0).count();
+        slice_from_c(start, count.try_into().unwrap_or_else(up_to_zero))
+    }
+}
+
+/// Stores up to `room` items, and a zero after them.
+///
+/// # Safety
+///
+/// There is room at `start` for `room + 1` items.
+unsafe fn store<T: From<u8>>(items: impl Iterator<Item = T>, start: *mut T, room: usize) {
+    // SAFETY: as documented above.
+    let slots = unsafe { slice::from_raw_parts_mut(start.cast::<MaybeUninit<T>>(), room + 1) };
+    slots.iter_mut().zip(items.take(room).chain([0.into()])).for_each(|(slot, item)| {
+        slot.write(item);
+    });
+}
+
+/// The length of UTF-16 text in WTF-8, without a NUL. A `utf16_len` of -1 reads up to a zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_utf16_length_as_wtf8(utf16: *const u16, utf16_len: isize) -> usize {
+    // SAFETY: the caller vouches for the length.
+    to_wtf8(unsafe { units(utf16, utf16_len) }).count()
+}
+
+/// Converts UTF-16 to terminated WTF-8, and sets `*wtf8_len_ptr` to the length of the whole result.
+/// If `wtf8_ptr` is NULL, it only measures. If `*wtf8_ptr` is NULL, it allocates the result, which
+/// you free. Otherwise `*wtf8_ptr` has room for `*wtf8_len_ptr` bytes and a NUL, and a result that
+/// is cut to fit gives UV_ENOBUFS.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_utf16_to_wtf8(
+    utf16: *const u16,
+    utf16_len: isize,
+    wtf8_ptr: Option<&mut *mut c_char>,
+    wtf8_len_ptr: Option<Ptr<usize>>,
+) -> c_int {
+    // SAFETY: the caller vouches for the length.
+    let units = unsafe { units(utf16, utf16_len) };
+    let length = to_wtf8(units).count();
+    let is_given_room = wtf8_ptr.as_ref().is_some_and(|target| !target.is_null());
+    let room =
+        if is_given_room { wtf8_len_ptr.map(|room| length.min(*room)) } else { Some(length) };
+    let Some(room) = room else { return Error::EINVAL.code() };
+    if let Some(reported) = wtf8_len_ptr {
+        reported.overwrite(length);
+    }
+    let Some(target) = wtf8_ptr else { return 0 };
+    if target.is_null() {
+        let mut block = Vec::new();
+        if block.try_reserve_exact(length + 1).is_err() {
+            return Error::ENOMEM.code();
+        }
+        *target = ManuallyDrop::new(block).as_mut_ptr();
+    }
+    // SAFETY: the room is the caller's, or was just allocated.
+    unsafe { store(to_wtf8(units), target.cast(), room) };
+    if room < length { Error::ENOBUFS.code() } else { 0 }
+}
+
+/// The length of WTF-8 text in UTF-16, with its closing zero, or -1 if it is not WTF-8.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_wtf8_length_as_utf16(wtf8: Str) -> isize {
+    let count = |bytes| to_utf16(bytes).try_fold(1, |count, unit| unit.and(Some(count + 1)));
+    wtf8.get().and_then(|text| count(text.to_bytes())).unwrap_or(-1)
+}
+
+/// Converts WTF-8 to terminated UTF-16. `utf16_len` is the room, which uv_wtf8_length_as_utf16()
+/// gives; with less, the result is cut. A byte that is not WTF-8 becomes U+FFFD.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_wtf8_to_utf16(wtf8: Str, utf16: *mut u16, utf16_len: usize) {
+    let bytes = wtf8.get().unwrap_or_default().to_bytes();
+    let units = to_utf16(bytes).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER as u16));
+    if let Some(room) = utf16_len.checked_sub(1) {
+        // SAFETY: the caller vouches for the room.
+        unsafe { store(units, utf16, room.min(bytes.len())) };
+    }
+}

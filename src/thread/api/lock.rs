@@ -1,0 +1,123 @@
+//! Mutexes and read-write locks.
+
+use core::ffi::c_int;
+use core::mem::MaybeUninit;
+use core::ptr;
+
+use super::insist;
+use crate::abi::{Mutex, RwLock};
+use crate::raw::{Error, Status};
+use crate::sys::check_code;
+
+/// A lock that has all the holders that it can count is busy, too.
+fn attempt(returned: c_int) -> c_int {
+    if returned == libc::EAGAIN { Error::EBUSY.code() } else { check_code(returned).status() }
+}
+
+/// Initialises a mutex that its holder must not lock again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_mutex_init(handle: *mut Mutex) -> c_int {
+    // SAFETY: the caller passes room for the object.
+    check_code(unsafe { libc::pthread_mutex_init(handle, ptr::null()) }).status()
+}
+
+/// Initialises a mutex that its holder may lock again, and then unlocks as many times.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_mutex_init_recursive(handle: *mut Mutex) -> c_int {
+    let mut attributes = MaybeUninit::uninit();
+    let attributes = attributes.as_mut_ptr();
+    // SAFETY: the attributes are initialised before use, and this type is one that they take.
+    unsafe {
+        check_code(libc::pthread_mutexattr_init(attributes)).and_then(|()| {
+            libc::pthread_mutexattr_settype(attributes, libc::PTHREAD_MUTEX_RECURSIVE);
+            let returned = libc::pthread_mutex_init(handle, attributes);
+            libc::pthread_mutexattr_destroy(attributes);
+            check_code(returned)
+        })
+    }
+    .status()
+}
+
+/// Ends the life of a mutex that nobody holds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_mutex_destroy(handle: *mut Mutex) {
+    // SAFETY: the caller passes an initialised object.
+    unsafe { libc::pthread_mutex_destroy(handle) };
+}
+
+/// Waits for the mutex and takes it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_mutex_lock(handle: *mut Mutex) {
+    // SAFETY: the caller passes an initialised object.
+    insist(c"uv_mutex_lock", check_code(unsafe { libc::pthread_mutex_lock(handle) }));
+}
+
+/// Takes the mutex, or returns UV_EBUSY.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_mutex_trylock(handle: *mut Mutex) -> c_int {
+    // SAFETY: the caller passes an initialised object.
+    attempt(unsafe { libc::pthread_mutex_trylock(handle) })
+}
+
+/// Releases a mutex that this thread holds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_mutex_unlock(handle: *mut Mutex) {
+    // SAFETY: the caller passes an initialised object.
+    unsafe { libc::pthread_mutex_unlock(handle) };
+}
+
+/// Initialises a lock for many readers or one writer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_rwlock_init(rwlock: *mut RwLock) -> c_int {
+    // SAFETY: the caller passes room for the object.
+    check_code(unsafe { libc::pthread_rwlock_init(rwlock, ptr::null()) }).status()
+}
+
+/// Ends the life of a lock that nobody holds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_rwlock_destroy(rwlock: *mut RwLock) {
+    // SAFETY: the caller passes an initialised object.
+    unsafe { libc::pthread_rwlock_destroy(rwlock) };
+}
+
+/// Waits until there is no writer, and takes the lock for reading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_rwlock_rdlock(rwlock: *mut RwLock) {
+    // SAFETY: the caller passes an initialised object.
+    insist(c"uv_rwlock_rdlock", check_code(unsafe { libc::pthread_rwlock_rdlock(rwlock) }));
+}
+
+/// Takes the lock for reading, or returns UV_EBUSY.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_rwlock_tryrdlock(rwlock: *mut RwLock) -> c_int {
+    // SAFETY: the caller passes an initialised object.
+    attempt(unsafe { libc::pthread_rwlock_tryrdlock(rwlock) })
+}
+
+/// Releases a lock that was taken for reading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_rwlock_rdunlock(rwlock: *mut RwLock) {
+    // SAFETY: the caller passes an initialised object.
+    unsafe { libc::pthread_rwlock_unlock(rwlock) };
+}
+
+/// Waits until nobody holds the lock, and takes it for writing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_rwlock_wrlock(rwlock: *mut RwLock) {
+    // SAFETY: the caller passes an initialised object.
+    insist(c"uv_rwlock_wrlock", check_code(unsafe { libc::pthread_rwlock_wrlock(rwlock) }));
+}
+
+/// Takes the lock for writing, or returns UV_EBUSY.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_rwlock_trywrlock(rwlock: *mut RwLock) -> c_int {
+    // SAFETY: the caller passes an initialised object.
+    attempt(unsafe { libc::pthread_rwlock_trywrlock(rwlock) })
+}
+
+/// Releases a lock that was taken for writing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_rwlock_wrunlock(rwlock: *mut RwLock) {
+    // SAFETY: the caller passes an initialised object.
+    unsafe { libc::pthread_rwlock_unlock(rwlock) };
+}

@@ -1,0 +1,29 @@
+mod lock;
+mod thread;
+mod wait;
+
+use core::ffi::CStr;
+
+use crate::raw::{Buf, Error, Result};
+use crate::sys::fd::Fd;
+
+/// For a call that cannot report failure, when going on as if it had worked would corrupt data.
+#[inline]
+fn insist(function: &CStr, result: Result) {
+    if let Err(error) = result {
+        give_up(function, error);
+    }
+}
+
+#[cold]
+fn give_up(function: &CStr, error: Error) -> ! {
+    let reason = match error {
+        error if error == Error::from_errno(libc::EDEADLK) => c"this thread holds the lock already",
+        _ => error.message().unwrap_or(c"unknown error"),
+    };
+    let line = [c"uvrs: ", function, c" failed: ", reason, c"\n"]
+        .map(|part| Buf { base: part.as_ptr().cast_mut(), len: part.count_bytes() });
+    let _ = Fd(libc::STDERR_FILENO).write(&line);
+    // SAFETY: takes no pointer.
+    unsafe { libc::abort() }
+}

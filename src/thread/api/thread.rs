@@ -1,0 +1,171 @@
+//! Threads: their lives, names, priorities, CPUs and keys.
+
+use core::ffi::{c_char, c_int, c_void};
+
+use super::insist;
+use crate::abi::{Key, ThreadCb, ThreadFlags, ThreadId, ThreadOptions};
+use crate::raw::{Error, Out, Ptr, Result, Status, Str, deliver, store_cut};
+use crate::sys::check_code;
+use crate::sys::schedule::{self, CpuMask, MAX_CPUS};
+use crate::sys::thread::{self, Thread};
+use crate::thread::{priority, set_priority, stack_size};
+
+/// Runs `entry(arg)` on a new thread, whose stack is as large as the main thread's.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_thread_create(tid: Ptr<ThreadId>, entry: ThreadCb, arg: *mut c_void) -> c_int {
+    create(tid, 0, entry, arg).status()
+}
+
+/// The same with options. A stack size is rounded up to whole pages and to the system's minimum.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_thread_create_ex(
+    tid: Ptr<ThreadId>,
+    params: &ThreadOptions,
+    entry: ThreadCb,
+    arg: *mut c_void,
+) -> c_int {
+    let is_sized =
+        ThreadFlags::from_bits_retain(params.flags).contains(ThreadFlags::HAS_STACK_SIZE);
+    create(tid, if is_sized { params.stack_size } else { 0 }, entry, arg).status()
+}
+
+fn create(id: Ptr<ThreadId>, stack: usize, entry: ThreadCb, argument: *mut c_void) -> Result {
+    Thread::spawn_into(id, stack_size(stack)?, entry.ok_or(Error::EINVAL)?, argument)
+}
+
+/// Waits for a thread to end, and frees what it held.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_thread_join(tid: Ptr<ThreadId>) -> c_int {
+    Thread(*tid).join().status()
+}
+
+/// Lets a thread free what it holds when it ends. It can no longer be joined.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_thread_detach(tid: Ptr<ThreadId>) -> c_int {
+    // SAFETY: the caller names a thread that has not been joined.
+    check_code(unsafe { libc::pthread_detach(*tid) }).status()
+}
+
+/// The calling thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_thread_self() -> ThreadId {
+    Thread::current().0
+}
+
+/// Whether the two are the same thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_thread_equal(t1: &ThreadId, t2: &ThreadId) -> c_int {
+    (t1 == t2).into()
+}
+
+/// Names the calling thread. The system keeps the first 15 bytes.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_thread_setname(name: Str) -> c_int {
+    name.required().and_then(thread::set_name).status()
+}
+
+/// Stores as much of a thread's name as fits in `size` bytes, terminated.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_thread_getname(
+    tid: Ptr<ThreadId>,
+    name: *mut c_char,
+    size: usize,
+) -> c_int {
+    if name.is_null() || size == 0 {
+        return Error::EINVAL.code();
+    }
+    // SAFETY: the caller vouches for the room.
+    Thread(*tid)
+        .name(&mut [0; _])
+        .map(|whole| unsafe { store_cut(whole, name, size) })
+        .map(drop)
+        .status()
+}
+
+/// A thread's scheduling priority. For the calling thread, unless it is real-time, its nice value.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_thread_getpriority(tid: ThreadId, priority: Option<Out<c_int>>) -> c_int {
+    deliver(priority, || self::priority(Thread(tid)))
+}
+
+/// Takes one of UV_THREAD_PRIORITY_*. Unless a thread is real-time, only its own call affects it.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_thread_setpriority(tid: ThreadId, priority: c_int) -> c_int {
+    set_priority(Thread(tid), priority).status()
+}
+
+/// The size of a mask of CPUs, which has one byte for each.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_cpumask_size() -> c_int {
+    MAX_CPUS as c_int
+}
+
+/// Sets `cpumask[i]` to 1 if the thread may run on CPU i, and else to 0. UV_EINVAL if `mask_size`
+/// is less than uv_cpumask_size().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_thread_getaffinity(
+    tid: Ptr<ThreadId>,
+    cpumask: *mut c_char,
+    mask_size: usize,
+) -> c_int {
+    as_mask(cpumask, mask_size).and_then(|mask| store_affinity(Thread(*tid), mask)).status()
+}
+
+/// Confines a thread to the CPUs whose bytes are not 0. `oldmask`, if not NULL, gets the former set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_thread_setaffinity(
+    tid: Ptr<ThreadId>,
+    cpumask: *mut c_char,
+    oldmask: *mut c_char,
+    mask_size: usize,
+) -> c_int {
+    let exchange = |mask: Ptr<CpuMask>| {
+        // A copy, because the two masks may be the same.
+        let wanted = *mask;
+        as_mask(oldmask, mask_size).map_or(Ok(()), |old| store_affinity(Thread(*tid), old))?;
+        Thread(*tid).set_affinity(&wanted)
+    };
+    as_mask(cpumask, mask_size).and_then(exchange).status()
+}
+
+fn as_mask(bytes: *mut c_char, size: usize) -> Result<Ptr<CpuMask>> {
+    Ptr::from_raw(bytes.cast()).filter(|_| size >= MAX_CPUS).ok_or(Error::EINVAL)
+}
+
+fn store_affinity(thread: Thread, mask: Ptr<CpuMask>) -> Result {
+    thread.affinity().map(|affinity| mask.overwrite(affinity))
+}
+
+/// The number of the CPU that the calling thread is on.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_thread_getcpu() -> c_int {
+    schedule::current_cpu().status()
+}
+
+/// Makes a key, whose value starts as NULL in every thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_key_create(key: Out<Key>) -> c_int {
+    // SAFETY: there is room for the key.
+    check_code(unsafe { libc::pthread_key_create(key.as_mut_ptr(), None) }).status()
+}
+
+/// Gives up a key. What its values point at is not freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_key_delete(key: Ptr<Key>) {
+    // SAFETY: the caller passes a key of its own.
+    unsafe { libc::pthread_key_delete(*key) };
+}
+
+/// The calling thread's value for the key.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_key_get(key: Ptr<Key>) -> *mut c_void {
+    // SAFETY: the caller passes a key of its own.
+    unsafe { libc::pthread_getspecific(*key) }
+}
+
+/// Sets the calling thread's value for the key.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_key_set(key: Ptr<Key>, value: *mut c_void) {
+    // SAFETY: the caller passes a key of its own.
+    insist(c"uv_key_set", check_code(unsafe { libc::pthread_setspecific(*key, value) }));
+}
