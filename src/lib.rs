@@ -13,6 +13,7 @@ mod run;
 
 // Features: each holds safe logic and an `api` of thin exports.
 mod dns;
+mod fs;
 mod hook;
 mod net;
 mod os;

@@ -6,7 +6,9 @@ use core::ffi::{c_uint, c_void};
 use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
-use super::{Changed, Handle, Member, Padding, Pending, Process, Signal, TimerQueue, Watcher};
+use super::{
+    Changed, Handle, Member, Notifier, Padding, Pending, Process, Signal, TimerQueue, Watcher,
+};
 use crate::raw::{Link, List, Mailbox, Private, Ptr, c_enum, has};
 use crate::sys::Lock;
 use crate::sys::fd::OwnedFd;
@@ -138,6 +140,8 @@ pub(crate) struct Features {
     pub children: List<Process>,
     /// Watches for SIGCHLD on behalf of `children`.
     pub child_signal: Cell<Option<Ptr<Signal>>>,
+    /// Made for the first fs_event handle that starts.
+    pub notifier: Cell<Option<Ptr<Notifier>>>,
     /// Given up to turn connections away when descriptors run out.
     pub spare_fd: Cell<Option<OwnedFd>>,
 }

@@ -5,6 +5,8 @@
 
 mod dns;
 mod event_loop;
+mod fs;
+mod fs_watch;
 mod handle;
 #[cfg(test)]
 mod layout;
@@ -21,6 +23,8 @@ mod watcher;
 
 pub use dns::*;
 pub use event_loop::*;
+pub use fs::*;
+pub use fs_watch::*;
 pub use handle::*;
 pub use net::*;
 pub use os::*;

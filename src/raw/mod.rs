@@ -18,6 +18,7 @@
 //! `make sanitize` holds the crate to this, with tests that free everything as early as they may.
 
 mod buffers;
+mod deferred;
 mod enums;
 mod error;
 pub mod heap;
@@ -32,6 +33,7 @@ mod runtime;
 mod text;
 
 pub use buffers::{Buf, Buffers, slice_from_c, total_len};
+pub use deferred::Deferred;
 pub use enums::{CEnum, Unchecked};
 pub(crate) use enums::{c_enum, c_flags};
 pub use error::{Error, Result, Status};

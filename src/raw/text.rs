@@ -26,6 +26,20 @@ impl Str {
         Self(text)
     }
 
+    /// One of the terminated strings in `block`.
+    pub fn starting_at(block: &[u8], start: usize) -> Self {
+        debug_assert!(block.ends_with(&[0]));
+        Self(block[start..].as_ptr().cast())
+    }
+
+    /// The string in `cell`, for as long as it stays there.
+    pub fn held_by(cell: &Cell<Option<OwnedStr>>) -> Self {
+        let held = cell.take();
+        let text = held.as_ref().map_or(Self::NULL, |text| Self(text.0.as_ptr()));
+        cell.set(held);
+        text
+    }
+
     pub fn get<'a>(self) -> Option<&'a CStr> {
         // SAFETY: a string that is not null is terminated and outlives its use (rule 1).
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })

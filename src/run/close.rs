@@ -1,7 +1,8 @@
 //! Closing a handle of any type: it stops at once, and is called back from the loop.
 
 use crate::abi::{
-    Async, CloseCb, Flags, Handle, HandleKind, Pipe, Poll, Process, Signal, Stream, Timer, Tty, Udp,
+    Async, CloseCb, Flags, FsEvent, FsPoll, Handle, HandleKind, Pipe, Poll, Process, Signal,
+    Stream, Timer, Tty, Udp,
 };
 use crate::hook;
 use crate::raw::Ptr;
@@ -15,6 +16,9 @@ pub fn begin(handle: Ptr<Handle>, callback: CloseCb) {
     match handle.r#type {
         HandleKind::Async => handle.whole::<Async>().close(),
         HandleKind::Check | HandleKind::Idle | HandleKind::Prepare => hook::stop(handle),
+        HandleKind::FsEvent => handle.whole::<FsEvent>().stop(),
+        // It queues its own callback, when it is ready to.
+        HandleKind::FsPoll => return handle.whole::<FsPoll>().close(),
         HandleKind::NamedPipe => handle.whole::<Pipe>().close(),
         HandleKind::Poll => handle.whole::<Poll>().stop(),
         HandleKind::Process => handle.whole::<Process>().close(),

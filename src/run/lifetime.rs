@@ -7,10 +7,10 @@ use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::abi::{Async, Features, HandleKind, Loop, Reactor, Signal, TimerQueue};
-use crate::process;
 use crate::raw::{Error, List, Private, Ptr, Result};
 use crate::sys::Lock;
 use crate::sys::poller::Poller;
+use crate::{fs, process};
 
 /// The default loop, while it is open.
 static DEFAULT: AtomicPtr<Loop> = AtomicPtr::new(ptr::null_mut());
@@ -27,7 +27,7 @@ pub fn default_loop() -> Option<Ptr<Loop>> {
 
 impl Loop {
     /// A loop that holds nothing.
-    pub(super) fn closed() -> Self {
+    pub(crate) fn closed() -> Self {
         Self::new(Poller::CLOSED, TimerQueue::default())
     }
 
@@ -62,6 +62,7 @@ impl Ptr<Loop> {
         if has_handles || self.active_reqs.count.get() > 0 {
             return Err(Error::EBUSY);
         }
+        fs::event::release(self);
         process::release(self);
         self.features.spare_fd.take();
         self.features.timers.release();
@@ -94,6 +95,6 @@ impl Ptr<Loop> {
             }
         }
         self.reactor.inbox.leave();
-        Ok(())
+        fs::event::reopen_after_fork(self)
     }
 }

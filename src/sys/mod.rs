@@ -8,6 +8,7 @@ mod linux;
 use linux as platform;
 
 mod lock;
+pub mod metadata;
 
 pub use lock::Lock;
 
@@ -15,6 +16,8 @@ pub use lock::Lock;
 pub use platform::clock;
 /// Descriptors: flags, pipes, reading and writing.
 pub use platform::fd;
+/// Files and directories, and hearing of changes to them.
+pub use platform::file;
 /// Sleeping on a word of memory.
 pub use platform::futex;
 /// Network interfaces.

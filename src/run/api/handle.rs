@@ -55,6 +55,8 @@ pub extern "C" fn uv_handle_size(r#type: Unchecked<HandleKind>) -> usize {
     match r#type.check() {
         Ok(HandleKind::Async) => size_of::<abi::Async>(),
         Ok(HandleKind::Check) => size_of::<abi::Check>(),
+        Ok(HandleKind::FsEvent) => size_of::<abi::FsEvent>(),
+        Ok(HandleKind::FsPoll) => size_of::<abi::FsPoll>(),
         Ok(HandleKind::Handle) => size_of::<abi::Handle>(),
         Ok(HandleKind::Idle) => size_of::<abi::Idle>(),
         Ok(HandleKind::NamedPipe) => size_of::<abi::Pipe>(),

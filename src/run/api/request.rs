@@ -8,6 +8,7 @@ use crate::raw::{Ptr, Str, Unchecked};
 pub extern "C" fn uv_req_size(r#type: Unchecked<RequestKind>) -> usize {
     match r#type.check() {
         Ok(RequestKind::Connect) => size_of::<abi::Connect>(),
+        Ok(RequestKind::Fs) => size_of::<abi::FsRequest>(),
         Ok(RequestKind::Getaddrinfo) => size_of::<abi::GetAddrInfo>(),
         Ok(RequestKind::Getnameinfo) => size_of::<abi::GetNameInfo>(),
         Ok(RequestKind::Random) => size_of::<abi::Random>(),

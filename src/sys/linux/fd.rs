@@ -4,7 +4,7 @@ use core::ffi::{CStr, c_int};
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ops::Deref;
 
-use super::{check, retry, transfer};
+use super::{check, perform, retry, transfer};
 use crate::raw::{Buf, Error, Result};
 
 /// The most buffers that one system call takes.
@@ -189,8 +189,13 @@ impl Drop for OwnedFd {
 }
 
 pub fn open(path: &CStr, flags: c_int) -> Result<OwnedFd> {
+    open_with_mode(path, flags, 0)
+}
+
+/// `mode` is for a file that this creates.
+pub fn open_with_mode(path: &CStr, flags: c_int, mode: libc::mode_t) -> Result<OwnedFd> {
     // SAFETY: `path` is terminated.
-    retry(|| unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, 0) })
+    retry(|| unsafe { libc::open(path.as_ptr(), flags | libc::O_CLOEXEC, mode) })
         .and_then(OwnedFd::from_call)
 }
 
@@ -201,12 +206,12 @@ pub fn placeholder() -> Result<OwnedFd> {
 
 pub fn unlink(path: &CStr) -> Result {
     // SAFETY: `path` is terminated.
-    check(unsafe { libc::unlink(path.as_ptr()) }).map(drop)
+    perform(|| unsafe { libc::unlink(path.as_ptr()) })
 }
 
 pub fn change_mode(path: &CStr, mode: libc::mode_t) -> Result {
     // SAFETY: `path` is terminated.
-    check(unsafe { libc::chmod(path.as_ptr(), mode) }).map(drop)
+    perform(|| unsafe { libc::chmod(path.as_ptr(), mode) })
 }
 
 /// The reading and the writing end of a new, blocking pipe.

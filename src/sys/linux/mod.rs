@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod fd;
+pub mod file;
 pub mod futex;
 pub mod interface;
 pub mod loader;
@@ -51,6 +52,11 @@ pub fn retry<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> Result<T> 
             result => return result,
         }
     }
+}
+
+/// [`retry`] for calls that return nothing but success.
+fn perform(call: impl FnMut() -> c_int) -> Result {
+    retry(call).map(drop)
 }
 
 /// [`retry`] for calls that return a count of bytes.

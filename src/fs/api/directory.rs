@@ -1,0 +1,100 @@
+use core::ffi::c_int;
+
+use crate::abi::{Dir, Dirent, FsCb, FsKind, FsRequest, Loop};
+use crate::fs::{Call, directory};
+use crate::raw::{Error, Out, Ptr, Status, Str};
+use crate::sys::file::path;
+
+/// mkdir(2).
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_mkdir(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    mode: c_int,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Mkdir, cb)
+        .on_path(path, move |path| path::make_directory(path, mode.cast_unsigned()))
+}
+
+/// Makes a directory whose name is `tpl` with its final XXXXXX replaced. `req->path` is the name.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_mkdtemp(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    tpl: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Mkdtemp, cb).on_template(tpl, path::make_unique_directory)
+}
+
+/// rmdir(2).
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_rmdir(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Rmdir, cb).on_path(path, path::remove_directory)
+}
+
+/// Lists a whole directory, without "." and "..", in strcmp() order. The result is the count, and
+/// uv_fs_scandir_next() gives the entries. The flags are unused.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_scandir(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    _flags: c_int,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Scandir, cb).with_paths(&[path]).run(|req| req.scan_directory())
+}
+
+/// Stores the next entry that uv_fs_scandir() found, or returns UV_EOF. Its name lasts until the
+/// next call, or uv_fs_req_cleanup().
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_scandir_next(req: Ptr<FsRequest>, ent: Out<Dirent>) -> c_int {
+    req.next_scanned().map(|entry| _ = ent.write(entry)).status()
+}
+
+/// Points `req->ptr` at a uv_dir_t, which lasts until uv_fs_closedir().
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_opendir(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Opendir, cb).find(path, directory::open)
+}
+
+/// Stores up to `dir->nentries` more entries in `dir->dirents`, without "." and "..". The result is
+/// the count, which is 0 at the end. The names last until uv_fs_req_cleanup().
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_readdir(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    dir: Option<Ptr<Dir>>,
+    cb: FsCb,
+) -> c_int {
+    let dir = dir.filter(|dir| !dir.dirents.get().is_null()).ok_or(Error::EINVAL);
+    Call::new(r#loop, req, FsKind::Readdir, cb)
+        .prepare(|req| dir.map(|dir| req.point_at(dir.raw())))
+        .run(move |req| req.read_directory(dir?))
+}
+
+/// Closes and frees `dir`, unless the request is cancelled.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_closedir(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    dir: Option<Ptr<Dir>>,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Closedir, cb)
+        .require(dir.is_some())
+        .run(move |_| dir.map(directory::close).ok_or(Error::EINVAL))
+}

@@ -1,0 +1,215 @@
+use core::ffi::c_int;
+
+use super::time_change;
+use crate::abi::{FsCb, FsKind, FsRequest, Gid, Loop, StatFs, Uid};
+use crate::fs::{Call, copy};
+use crate::raw::{OwnedStr, Ptr, Str};
+use crate::sys::fd;
+use crate::sys::file::path::{self, Links};
+
+/// Stores a file's status in `req->statbuf`, and points `req->ptr` at that.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_stat(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Stat, cb).stat(path, Links::Follow)
+}
+
+/// Like uv_fs_stat(), for a symbolic link itself.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_lstat(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Lstat, cb).stat(path, Links::Keep)
+}
+
+/// Points `req->ptr` at a uv_statfs_t for the file system that holds `path`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_statfs(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Statfs, cb)
+        .find(path, |path| Ptr::allocate(StatFs::of(path)?).map(Ptr::raw))
+}
+
+/// access(2).
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_access(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    mode: c_int,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Access, cb)
+        .on_path(path, move |path| path::check_access(path, mode))
+}
+
+/// chmod(2).
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_chmod(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    mode: c_int,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Chmod, cb)
+        .on_path(path, move |path| fd::change_mode(path, mode.cast_unsigned()))
+}
+
+/// chown(2).
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_chown(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    uid: Uid,
+    gid: Gid,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Chown, cb)
+        .on_path(path, move |path| path::change_owner(path, uid, gid, Links::Follow))
+}
+
+/// lchown(2).
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_lchown(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    uid: Uid,
+    gid: Gid,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Lchown, cb)
+        .on_path(path, move |path| path::change_owner(path, uid, gid, Links::Keep))
+}
+
+/// Sets the times of last access and modification, each in seconds since 1970, or UV_FS_UTIME_NOW
+/// or UV_FS_UTIME_OMIT.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_utime(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    atime: f64,
+    mtime: f64,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Utime, cb).on_path(path, move |path| {
+        path::change_times(path, [atime, mtime].map(time_change), Links::Follow)
+    })
+}
+
+/// Like uv_fs_utime(), for a symbolic link itself.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_lutime(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    atime: f64,
+    mtime: f64,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Lutime, cb).on_path(path, move |path| {
+        path::change_times(path, [atime, mtime].map(time_change), Links::Keep)
+    })
+}
+
+/// unlink(2).
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_unlink(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Unlink, cb).on_path(path, fd::unlink)
+}
+
+/// rename(2).
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_rename(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    new_path: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Rename, cb).on_paths([path, new_path], path::rename)
+}
+
+/// link(2).
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_link(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    new_path: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Link, cb).on_paths([path, new_path], path::link)
+}
+
+/// Makes `new_path` a symbolic link to `path`. The flags matter only on Windows.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_symlink(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    new_path: Str,
+    _flags: c_int,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Symlink, cb).on_paths([path, new_path], path::symlink)
+}
+
+/// Points `req->ptr` at the target of a symbolic link, as a string.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_readlink(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Readlink, cb)
+        .find(path, |path| path::read_link(path).map(OwnedStr::into_raw))
+}
+
+/// Points `req->ptr` at the absolute path with every link resolved, as a string.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_realpath(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Realpath, cb)
+        .find(path, |path| path::resolve(path).map(OwnedStr::into_raw))
+}
+
+/// Copies a file and its mode, with UV_FS_COPYFILE_* flags. After a failure, a destination that
+/// the call made is removed. One that existed never is, and is intact unless copying had begun.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_copyfile(
+    r#loop: Option<Ptr<Loop>>,
+    req: Option<Ptr<FsRequest>>,
+    path: Str,
+    new_path: Str,
+    flags: c_int,
+    cb: FsCb,
+) -> c_int {
+    Call::new(r#loop, req, FsKind::Copyfile, cb)
+        .require(flags & !copy::KNOWN_FLAGS == 0)
+        .on_paths([path, new_path], move |from, to| copy::copy_file(from, to, flags))
+}

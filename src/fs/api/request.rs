@@ -1,0 +1,54 @@
+use core::ffi::{c_int, c_void};
+
+use crate::abi::{FsKind, FsRequest, RequestKind, Stat};
+use crate::raw::{Ptr, Str, heap};
+
+/// Frees what a finished request holds, including `path` and what `ptr` points at. It may be called
+/// twice, with NULL, or on a request that is all zero.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_req_cleanup(req: Option<Ptr<FsRequest>>) {
+    let Some(req) = req.filter(|req| req.r#type == RequestKind::Fs) else { return };
+    req.release_arguments();
+    req.release_listing();
+    let found = req.ptr.take();
+    if matches!(req.fs_type, FsKind::Readlink | FsKind::Realpath | FsKind::Statfs) {
+        // SAFETY: those calls leave null or a block that the request owns.
+        unsafe { heap::free(found) }
+    }
+}
+
+/// `req->fs_type`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_get_type(req: &FsRequest) -> FsKind {
+    req.fs_type
+}
+
+/// `req->result`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_get_result(req: &FsRequest) -> isize {
+    req.result.get()
+}
+
+/// The `errno` of a request that failed.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_get_system_error(req: &FsRequest) -> c_int {
+    -req.result.get() as c_int
+}
+
+/// `req->ptr`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_get_ptr(req: &FsRequest) -> *mut c_void {
+    req.ptr.get()
+}
+
+/// `req->path`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_get_path(req: &FsRequest) -> Str {
+    req.path.get()
+}
+
+/// `&req->statbuf`.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_get_statbuf(req: Ptr<FsRequest>) -> *mut Stat {
+    req.statbuf.as_ptr()
+}

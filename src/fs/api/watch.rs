@@ -1,0 +1,84 @@
+use core::ffi::{c_char, c_int, c_uint};
+
+use crate::abi::{FsEvent, FsEventCb, FsPoll, FsPollCb, Loop};
+use crate::raw::{Error, Ptr, Result, Status, Str, TextOut};
+
+/// Initialises an fs_event handle, stopped.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_event_init(r#loop: Ptr<Loop>, handle: Ptr<FsEvent>) -> c_int {
+    handle.init(r#loop);
+    0
+}
+
+/// Watches a file, or a directory and its entries but not theirs. UV_EINVAL if the handle is active.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_event_start(
+    handle: Ptr<FsEvent>,
+    cb: FsEventCb,
+    path: Str,
+    _flags: c_uint,
+) -> c_int {
+    path.required().and_then(|path| handle.start(cb, path)).status()
+}
+
+/// Stops an fs_event handle. Changes that it has yet to report are dropped.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_event_stop(handle: Ptr<FsEvent>) -> c_int {
+    handle.stop();
+    0
+}
+
+/// Stores the watched path in `buffer` and its length in `*size`, or the size needed with
+/// UV_ENOBUFS. UV_EINVAL if the handle is stopped.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_fs_event_getpath(
+    handle: Ptr<FsEvent>,
+    buffer: *mut c_char,
+    size: Option<&mut usize>,
+) -> c_int {
+    // SAFETY: the caller vouches for the room.
+    unsafe { TextOut::new(buffer, size) }.and_then(|out| put_path(handle.path(), out)).status()
+}
+
+/// Initialises an fs_poll handle, stopped.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_poll_init(r#loop: Ptr<Loop>, handle: Ptr<FsPoll>) -> c_int {
+    handle.init(r#loop);
+    0
+}
+
+/// Looks at `path`, which need not exist, every `interval` ms. An active handle is left as it is.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_poll_start(
+    handle: Ptr<FsPoll>,
+    poll_cb: FsPollCb,
+    path: Str,
+    interval: c_uint,
+) -> c_int {
+    path.required().and_then(|path| handle.start(poll_cb, path, interval.into())).status()
+}
+
+/// Stops an fs_poll handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_fs_poll_stop(handle: Ptr<FsPoll>) -> c_int {
+    handle.stop();
+    0
+}
+
+/// Like uv_fs_event_getpath().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn uv_fs_poll_getpath(
+    handle: Ptr<FsPoll>,
+    buffer: *mut c_char,
+    size: Option<&mut usize>,
+) -> c_int {
+    // SAFETY: the caller vouches for the room.
+    unsafe { TextOut::new(buffer, size) }.and_then(|out| put_path(handle.path(), out)).status()
+}
+
+fn put_path(path: Option<Str>, out: TextOut) -> Result {
+    match path.and_then(Str::get) {
+        Some(path) => out.put(path.to_bytes()),
+        None => out.fail(Error::EINVAL),
+    }
+}

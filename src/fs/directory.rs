@@ -1,0 +1,120 @@
+//! Listing directories. The names of one request share one block of memory.
+
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::ffi::CStr;
+use core::ptr;
+
+use crate::abi::{Dir, Dirent, EntryKind, FsKind, FsRequest};
+use crate::raw::heap::TryGrow;
+use crate::raw::{Error, Private, Ptr, Result, Str};
+use crate::sys::file::directory::{Directory, NAME_ROOM};
+
+#[derive(Default)]
+struct Listing {
+    /// Each with its terminator.
+    names: Vec<u8>,
+    entries: Vec<Entry>,
+    /// How many entries uv_fs_scandir_next() has given out.
+    taken: Cell<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    start: usize,
+    len: u32,
+    kind: EntryKind,
+}
+
+impl Listing {
+    /// Adds entries until there are `most`, or no more.
+    fn extend_from(&mut self, directory: &Directory, most: usize) -> Result {
+        while self.entries.len() < most {
+            // An entry cannot be put back, so its room comes first.
+            self.names.try_reserve(NAME_ROOM)?;
+            self.entries.try_reserve(1)?;
+            let Some((name, kind)) = directory.next_entry()? else { break };
+            let (start, len) = (self.names.len(), name.count_bytes() as u32);
+            self.names.try_extend(name.to_bytes_with_nul().iter().copied())?;
+            self.entries.try_push(Entry { start, len, kind })?;
+        }
+        Ok(())
+    }
+
+    fn sort(&mut self) {
+        self.entries.sort_unstable_by_key(|entry| &self.names[entry.start..][..entry.len as usize]);
+    }
+
+    fn dirent(&self, entry: &Entry) -> Dirent {
+        Dirent { name: Str::starting_at(&self.names, entry.start), r#type: entry.kind }
+    }
+}
+
+impl FsRequest {
+    pub(super) fn scan_directory(&self) -> Result<usize> {
+        let mut listing = Listing::default();
+        listing.extend_from(&Directory::open(self.path()?)?, usize::MAX)?;
+        listing.sort();
+        let count = listing.entries.len();
+        if count > 0 {
+            self.point_at(Ptr::allocate(listing)?.raw());
+        }
+        Ok(count)
+    }
+
+    pub(super) fn next_scanned(&self) -> Result<Dirent> {
+        self.outcome()?;
+        let listing = self.listing().ok_or(Error::EOF)?;
+        let Some(entry) = listing.entries.get(listing.taken.get()) else {
+            self.release_listing();
+            return Err(Error::EOF);
+        };
+        listing.taken.update(|taken| taken + 1);
+        Ok(listing.dirent(entry))
+    }
+
+    pub(super) fn release_listing(&self) {
+        if let Some(listing) = self.listing() {
+            self.ptr.take();
+            listing.deallocate();
+        }
+    }
+
+    fn listing(&self) -> Option<Ptr<Listing>> {
+        Ptr::from_raw(self.ptr.get().cast()).filter(|_| self.fs_type == FsKind::Scandir)
+    }
+
+    /// Fills the caller's array. An error that follows some entries is left for the next call.
+    pub(super) fn read_directory(&self, dir: Ptr<Dir>) -> Result<usize> {
+        let mut listing = Listing::default();
+        let stream = dir.stream.take().ok_or(Error::EINVAL)?;
+        let result = listing.extend_from(&stream, dir.nentries.get());
+        dir.stream.set(Some(stream));
+        if listing.entries.is_empty() {
+            result?;
+        }
+        let slots = (0..).map_while(|index| Ptr::from_raw(dir.dirents.get().wrapping_add(index)));
+        for (entry, slot) in listing.entries.iter().zip(slots) {
+            slot.overwrite(listing.dirent(entry));
+        }
+        self.work.paths.set(listing.names);
+        Ok(listing.entries.len())
+    }
+}
+
+pub fn open(path: &CStr) -> Result<*mut Dir> {
+    let stream = Directory::open(path)?;
+    let dir = Ptr::allocate(Dir {
+        dirents: Cell::default(),
+        nentries: Cell::new(0),
+        reserved: [ptr::null_mut(); 4],
+        stream: Private::default(),
+    })?;
+    dir.stream.set(Some(stream));
+    Ok(dir.raw())
+}
+
+pub fn close(dir: Ptr<Dir>) {
+    dir.stream.take();
+    dir.deallocate();
+}

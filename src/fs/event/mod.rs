@@ -1,0 +1,178 @@
+//! fs_event handles. Those of a loop share one descriptor, which is opened for the first of them.
+
+mod table;
+
+use core::cell::Cell;
+use core::ffi::{CStr, c_int};
+
+use crate::abi::{
+    Audience, FsEvent, FsEventCb, FsEvents, Handle, HandleKind, Loop, Notifier, WatchTable, Watcher,
+};
+use crate::raw::{Error, Link, List, OwnedStr, Private, Ptr, Result, Status, Str};
+use crate::sys::fd::Fd;
+use crate::sys::file::directory::NAME_ROOM;
+use crate::sys::file::notify::{self, Notice};
+use crate::sys::poller::Events;
+
+/// How much is read in one iteration, so that a busy directory cannot starve everything else.
+const BATCH: usize = 16 << 10;
+
+impl FsEvent {
+    fn new(base: Handle) -> Self {
+        Self {
+            base,
+            path: Private::default(),
+            callback: Cell::new(None),
+            audience: Link::new(),
+            watch: Private::default(),
+        }
+    }
+}
+
+impl Ptr<FsEvent> {
+    pub(super) fn init(self, event_loop: Ptr<Loop>) {
+        self.init_handle(event_loop, HandleKind::FsEvent, FsEvent::new);
+    }
+
+    pub(super) fn start(self, callback: FsEventCb, path: &CStr) -> Result {
+        self.ensure_open()?;
+        if self.is_active() {
+            return Err(Error::EINVAL);
+        }
+        self.callback.set(callback);
+        self.enlist(OwnedStr::new(path.to_bytes())?)
+    }
+
+    fn enlist(self, path: OwnedStr) -> Result {
+        let notifier = notifier_of(self.r#loop)?;
+        notifier.table.reserve()?;
+        self.watch.set(notify::watch(notifier.listen()?, &path)?);
+        self.path.set(Some(path));
+        notifier.table.insert(self);
+        self.activate();
+        Ok(())
+    }
+
+    pub fn stop(self) {
+        if let Some(notifier) = self.r#loop.features.notifier.get()
+            && self.withdraw_from(notifier).is_some()
+            && !notifier.table.contains(self.watch.get())
+        {
+            notify::unwatch(notifier.watcher.fd.get(), self.watch.get());
+        }
+    }
+
+    /// Returns the path, if the handle was active.
+    fn withdraw_from(self, notifier: Ptr<Notifier>) -> Option<OwnedStr> {
+        let path = self.path.take()?;
+        notifier.table.remove(self);
+        self.audience.unlink();
+        self.deactivate();
+        Some(path)
+    }
+
+    pub(super) fn path(self) -> Option<Str> {
+        self.is_active().then(|| Str::held_by(&self.path))
+    }
+
+    fn tell(self, name: Option<&CStr>, events: FsEvents, outcome: Result) {
+        self.call(self.callback.get(), (name.into(), events.bits() as c_int, outcome.status()));
+    }
+
+    /// The name is a copy, because a callback that stops the handle frees the path.
+    fn tell_of_own_file(self, events: FsEvents) {
+        let path = Str::held_by(&self.path).get().unwrap_or_default().to_bytes();
+        let last_part = path.rsplit(|&byte| byte == b'/').next().unwrap_or(path);
+        let mut name = [0; NAME_ROOM];
+        name.iter_mut().zip(last_part).for_each(|(copy, &byte)| *copy = byte);
+        self.tell(CStr::from_bytes_until_nul(&name).ok(), events, Ok(()));
+    }
+}
+
+fn notifier_of(home: Ptr<Loop>) -> Result<Ptr<Notifier>> {
+    if let Some(notifier) = home.features.notifier.get() {
+        return Ok(notifier);
+    }
+    let watcher = Watcher::new(on_ready, Fd::NONE);
+    let notifier = Ptr::allocate(Notifier { watcher, home, table: WatchTable::default() })?;
+    home.features.notifier.set(Some(notifier));
+    Ok(notifier)
+}
+
+fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
+    let notifier = watcher.whole::<Notifier>();
+    let mut batch = [0; BATCH];
+    match outcome.and_then(|_| watcher.fd.get().read_bytes(&mut batch)) {
+        Ok(len) => notify::parse(&batch[..len]).for_each(|notice| notifier.deliver(&notice)),
+        Err(Error::EAGAIN) => {}
+        Err(error) => {
+            watcher.detach(notifier.home);
+            notifier.tell_everyone(FsEvents::empty(), Err(error));
+        }
+    }
+}
+
+impl Ptr<Notifier> {
+    fn listen(self) -> Result<Fd> {
+        if !self.watcher.fd.get().is_open() {
+            self.watcher.fd.set(notify::open()?.release());
+        }
+        self.part::<Watcher>().want_also(self.home, Events::READABLE);
+        Ok(self.watcher.fd.get())
+    }
+
+    fn hang_up(self) {
+        self.part::<Watcher>().detach(self.home);
+        let fd = self.watcher.fd.replace(Fd::NONE);
+        if fd.is_open() {
+            // Nothing was written to it, so nothing can be lost.
+            let _ = fd.close();
+        }
+    }
+
+    /// The audience is fixed first. A handle that an earlier callback stops drops out of it.
+    fn deliver(self, notice: &Notice) {
+        if notice.is_overflow() {
+            return self.tell_everyone(FsEvents::all(), Ok(()));
+        }
+        let mut events = FsEvents::empty();
+        events.set(FsEvents::CHANGE, notice.is_change());
+        events.set(FsEvents::RENAME, notice.is_rename());
+        let audience = List::<FsEvent, Audience>::new();
+        self.table.for_each_of(notice.watch, |handle| audience.push_back(handle));
+        audience.drain(|handle| match notice.name {
+            None => handle.tell_of_own_file(events),
+            name => handle.tell(name, events, Ok(())),
+        });
+    }
+
+    #[cold]
+    fn tell_everyone(self, events: FsEvents, outcome: Result) {
+        let audience = List::<FsEvent, Audience>::new();
+        active_handles(&self.home).for_each(|handle| audience.push_back(handle));
+        audience.drain(|handle| handle.tell(None, events, outcome));
+    }
+}
+
+fn active_handles(event_loop: &Loop) -> impl Iterator<Item = Ptr<FsEvent>> {
+    let is_wanted = |it: &Ptr<Handle>| it.r#type == HandleKind::FsEvent && it.is_active();
+    event_loop.handles.iter().filter(is_wanted).map(Ptr::whole)
+}
+
+/// Leaves the parent its descriptor, and watches every path anew. A handle whose path can no
+/// longer be watched is stopped, and the first such error returned.
+pub fn reopen_after_fork(event_loop: Ptr<Loop>) -> Result {
+    let Some(notifier) = event_loop.features.notifier.get() else { return Ok(()) };
+    notifier.hang_up();
+    let renew =
+        |it: Ptr<FsEvent>| it.withdraw_from(notifier).map_or(Ok(()), |path| it.enlist(path));
+    active_handles(&event_loop).map(renew).fold(Ok(()), Result::and)
+}
+
+/// Gives back what a closing loop holds.
+pub fn release(event_loop: Ptr<Loop>) {
+    if let Some(notifier) = event_loop.features.notifier.take() {
+        notifier.hang_up();
+        notifier.deallocate();
+    }
+}

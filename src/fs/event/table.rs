@@ -1,0 +1,83 @@
+//! Finds the handles that watch a file.
+//!
+//! A hash table whose chains are the handles themselves. The kernel numbers watches in sequence,
+//! so the low bits are as good a hash as any.
+
+use core::iter;
+
+use crate::abi::{FsEvent, WatchTable};
+use crate::raw::heap::try_collect;
+use crate::raw::{List, Ptr, Result};
+use crate::sys::file::notify::WatchId;
+
+impl WatchTable {
+    /// Makes room for one more handle.
+    pub fn reserve(&self) -> Result {
+        let capacity = self.buckets.borrow().len();
+        if self.len.get() == capacity {
+            let grown = try_collect(iter::repeat_with(List::new).take(8.max(2 * capacity)))?;
+            for bucket in &self.buckets.replace(grown) {
+                bucket.drain(|handle| self.bucket(handle.watch.get()).push_back(handle));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn insert(&self, handle: Ptr<FsEvent>) {
+        self.bucket(handle.watch.get()).push_back(handle);
+        self.len.update(|len| len + 1);
+    }
+
+    pub fn remove(&self, handle: Ptr<FsEvent>) {
+        handle.link.unlink();
+        self.len.update(|len| len - 1);
+    }
+
+    pub fn contains(&self, watch: WatchId) -> bool {
+        self.bucket(watch).iter().any(|handle| handle.watch.get() == watch)
+    }
+
+    /// Visits the handles of `watch` in the order that they came. `visit` leaves the table alone.
+    pub fn for_each_of(&self, watch: WatchId, visit: impl FnMut(Ptr<FsEvent>)) {
+        self.bucket(watch).iter().filter(|handle| handle.watch.get() == watch).for_each(visit);
+    }
+
+    fn bucket(&self, watch: WatchId) -> Ptr<List<FsEvent>> {
+        let buckets = self.buckets.borrow();
+        Ptr::to(&buckets[watch.0 as usize & (buckets.len() - 1)])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::abi::{Handle, HandleKind, Loop};
+
+    #[test]
+    fn behaves_like_a_filtered_vector() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let event_loop = Loop::closed();
+        let base = || Handle::internal(Ptr::to(&event_loop), HandleKind::FsEvent);
+        let handles: Vec<_> = (0..300).map(|_| FsEvent::new(base())).collect();
+        let (table, mut model) = (WatchTable::default(), Vec::new());
+        for _ in 0..20_000 {
+            let handle = Ptr::to(&handles[random.usize(..handles.len())]);
+            let watch = WatchId(random.i32(..).rem_euclid(40) << random.u8(..8));
+            if model.contains(&handle) {
+                table.remove(handle);
+                model.retain(|&other| other != handle);
+            } else {
+                table.reserve().unwrap();
+                handle.watch.set(watch);
+                table.insert(handle);
+                model.push(handle);
+            }
+            let expected: Vec<_> = model.iter().filter(|it| it.watch.get() == watch).collect();
+            let mut found = Vec::new();
+            table.for_each_of(watch, |handle| found.push(handle));
+            assert!(found.iter().eq(expected.iter().copied()));
+            assert_eq!(table.contains(watch), !expected.is_empty());
+            assert_eq!(table.len.get(), model.len());
+        }
+    }
+}

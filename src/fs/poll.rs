@@ -1,0 +1,137 @@
+//! fs_poll handles: a timer and a `stat` request that take turns.
+
+use core::cell::Cell;
+use core::ffi::CStr;
+
+use super::Call;
+use crate::abi::{
+    FsKind, FsPoll, FsPollCb, FsRequest, Handle, HandleKind, Inquiry, Loop, Request, RequestKind,
+    Stat, Survey, Timer,
+};
+use crate::raw::{OwnedStr, Private, Ptr, Result, Status, Str};
+use crate::sys::file::path::Links;
+
+impl Ptr<FsPoll> {
+    pub(super) fn init(self, event_loop: Ptr<Loop>) {
+        let build = |base| FsPoll { base, survey: Private::default() };
+        self.init_handle(event_loop, HandleKind::FsPoll, build);
+    }
+
+    pub(super) fn start(self, callback: FsPollCb, path: &CStr, interval: u64) -> Result {
+        self.ensure_open()?;
+        if self.is_active() {
+            return Ok(());
+        }
+        let survey = self.survey.get().map_or_else(|| Ptr::allocate(Survey::new(self)), Ok)?;
+        self.survey.set(Some(survey));
+        survey.path.set(Some(OwnedStr::new(path.to_bytes())?));
+        survey.callback.set(callback);
+        survey.interval.set(interval.max(1));
+        survey.last_outcome.take();
+        survey.last_stat.take();
+        // An abandoned request is sent out again when it returns.
+        if survey.inquiry.get() == Inquiry::AtHome {
+            survey.ask()?;
+        }
+        self.activate();
+        Ok(())
+    }
+
+    pub(super) fn stop(self) {
+        self.deactivate();
+        let Some(survey) = self.survey.get() else { return };
+        survey.part::<Timer>().stop();
+        if survey.inquiry.get() == Inquiry::Away {
+            survey.inquiry.set(Inquiry::Abandoned);
+        }
+    }
+
+    /// The close callback waits for a request that is away, so that the loop can be closed after it.
+    pub fn close(self) {
+        self.stop();
+        if self.survey.get().is_none_or(|survey| survey.inquiry.get() == Inquiry::AtHome) {
+            self.survey.take().into_iter().for_each(Ptr::deallocate);
+            self.handle().queue_close_callback();
+        }
+    }
+
+    pub(super) fn path(self) -> Option<Str> {
+        self.survey.get().filter(|_| self.is_active()).map(|survey| Str::held_by(&survey.path))
+    }
+}
+
+impl Survey {
+    fn new(handle: Ptr<FsPoll>) -> Self {
+        Self {
+            handle,
+            timer: Timer::new(Handle::internal(handle.r#loop, HandleKind::Timer)),
+            request: FsRequest::new(Request::internal(RequestKind::Fs), FsKind::Stat),
+            inquiry: Cell::new(Inquiry::AtHome),
+            callback: Cell::new(None),
+            path: Cell::new(None),
+            interval: Cell::new(1),
+            asked_at: Cell::new(0),
+            last_outcome: Cell::new(None),
+            last_stat: Cell::default(),
+        }
+    }
+}
+
+impl Ptr<Survey> {
+    fn ask(self) -> Result {
+        let event_loop = self.handle.r#loop;
+        self.asked_at.set(event_loop.time.get());
+        let call = Call::new(Some(event_loop), Some(self.part()), FsKind::Stat, Some(on_answer));
+        if call.stat(Str::held_by(&self.path), Links::Follow) != 0 {
+            return self.request.outcome();
+        }
+        self.inquiry.set(Inquiry::Away);
+        Ok(())
+    }
+
+    fn ask_again(self) {
+        if let Err(error) = self.ask() {
+            self.record(Err(error));
+        }
+    }
+
+    /// Schedules the next look and reports any news, after which the survey may be gone.
+    fn record(self, found: Result<Stat>) {
+        let (outcome, current) = (found.map(drop), found.unwrap_or_default());
+        let previous = self.last_stat.get();
+        self.last_stat.set(found.unwrap_or(previous));
+        let is_news = match self.last_outcome.replace(Some(outcome)) {
+            None => outcome.is_err(),
+            Some(Ok(())) if outcome.is_ok() => essentials(&previous) != essentials(&current),
+            Some(last) => last != outcome,
+        };
+        let elapsed = self.handle.r#loop.time.get() - self.asked_at.get();
+        let delay = self.interval.get() - elapsed % self.interval.get();
+        // It has a callback and is never closed, so it starts.
+        let _ = self.part::<Timer>().start(Some(on_tick), delay, 0);
+        if is_news {
+            let arguments = (outcome.status(), &raw const previous, &raw const current);
+            self.handle.call(self.callback.get(), arguments);
+        }
+    }
+}
+
+/// Leaves out what changes when a file is merely read or its blocks are moved.
+fn essentials(stat: &Stat) -> Stat {
+    Stat { st_atim: Default::default(), st_blocks: 0, st_blksize: 0, ..*stat }
+}
+
+extern "C" fn on_tick(timer: Ptr<Timer>) {
+    timer.whole::<Survey>().ask_again();
+}
+
+extern "C" fn on_answer(request: Ptr<FsRequest>) {
+    let survey = request.whole::<Survey>();
+    request.release_arguments();
+    match survey.inquiry.replace(Inquiry::AtHome) {
+        Inquiry::Away => survey.record(request.outcome().map(|()| request.statbuf.get())),
+        _ if survey.handle.is_closing() => survey.handle.close(),
+        _ if survey.handle.is_active() => survey.ask_again(),
+        _ => {}
+    }
+}

@@ -1,0 +1,61 @@
+//! Reading a directory.
+
+use core::ffi::CStr;
+use core::ptr::NonNull;
+
+use crate::raw::Result;
+use crate::sys::linux::{check_code, errno, last_error, set_errno};
+use crate::sys::metadata::EntryKind;
+
+/// Room for the longest name that most file systems allow, with its terminator.
+pub const NAME_ROOM: usize = 256;
+
+pub struct Directory(NonNull<libc::DIR>);
+
+impl Directory {
+    pub fn open(path: &CStr) -> Result<Self> {
+        // SAFETY: `path` is terminated.
+        NonNull::new(unsafe { libc::opendir(path.as_ptr()) }).map(Self).ok_or_else(last_error)
+    }
+
+    /// The next entry other than `.` and `..`. Its name lasts until the next call.
+    pub fn next_entry(&self) -> Result<Option<(&CStr, EntryKind)>> {
+        loop {
+            // Only `errno` tells a failure from the end.
+            set_errno(0);
+            // SAFETY: the stream is open.
+            let entry = unsafe { libc::readdir(self.0.as_ptr()) };
+            if entry.is_null() {
+                return check_code(errno()).map(|()| None);
+            }
+            // SAFETY: the name is terminated. The record ends with it, so no reference is made.
+            let (name, kind) =
+                unsafe { (CStr::from_ptr((&raw const (*entry).d_name).cast()), (*entry).d_type) };
+            if !matches!(name.to_bytes(), b"." | b"..") {
+                return Ok(Some((name, EntryKind::from_system(kind))));
+            }
+        }
+    }
+}
+
+impl Drop for Directory {
+    fn drop(&mut self) {
+        // SAFETY: this is the only owner. Nothing was written, so nothing can be lost.
+        unsafe { libc::closedir(self.0.as_ptr()) };
+    }
+}
+
+impl EntryKind {
+    pub(super) fn from_system(kind: u8) -> Self {
+        match kind {
+            libc::DT_REG => Self::File,
+            libc::DT_DIR => Self::Dir,
+            libc::DT_LNK => Self::Link,
+            libc::DT_FIFO => Self::Fifo,
+            libc::DT_SOCK => Self::Socket,
+            libc::DT_CHR => Self::Char,
+            libc::DT_BLK => Self::Block,
+            _ => Self::Unknown,
+        }
+    }
+}
