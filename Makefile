@@ -27,7 +27,7 @@ HEADERS := $(wildcard $(INCLUDE)/uv.h $(INCLUDE)/uv/*.h)
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -pthread $(CFLAGS) -I$(INCLUDE)
 
 .DELETE_ON_ERROR:
-.PHONY: all check check-rust compat clean help
+.PHONY: all check check-rust lint-rust compat clean help
 
 all: $(SHARED) $(STATIC) $(LAUNCHER) ## Build libuv.so.1, libuv.a and the launcher in build/
 
@@ -53,10 +53,17 @@ check: check-rust check-layout check-header-dialects check-examples check-export
 check-rust: ## Run the Rust unit tests
 	$(CARGO) test --quiet --locked -- --skip abi::layout
 
+lint-rust: ## Run rustfmt and clippy on every crate
+	set -e; for manifest in $$(git ls-files '*Cargo.toml'); do \
+	  $(CARGO) fmt --manifest-path $$manifest --check; \
+	  $(CARGO) clippy --manifest-path $$manifest --target-dir target/lint --quiet --locked \
+	    --all-targets -- --deny warnings; \
+	done
+
 compat: compat-abi compat-c ## Compare with libuv itself (REFERENCE=prefix, or from conda-forge)
 
 clean: ## Remove everything that was built or installed in this folder
 	rm -rf $(BUILD) target
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

@@ -23,16 +23,10 @@ $(AARCH64)/reference/lib/libuv.so.1:
 	$(CONDA) create --yes --quiet --no-deps --prefix $(abspath $(AARCH64)/reference) \
 	  --platform linux-aarch64 -c conda-forge libuv=1.52.1
 
-.PHONY: aarch64-library check-aarch64 check-aarch64-abi check-aarch64-c
+.PHONY: check-aarch64
 
-aarch64-library:
+check-aarch64: $(AARCH64_REFERENCE)/lib/libuv.so.1 ## Compare the ABI and run the C suite on AArch64
 	$(if $(HAS_AARCH64_TARGET),,$(MAKE) $(RUST_SOURCE) && $(FROM_RUST_SOURCE)) \
 	  $(MAKE) $(AARCH64_SETTINGS) $(AARCH64)/libuv.so.1
-
-check-aarch64-abi: $(AARCH64_REFERENCE)/lib/libuv.so.1
-	$(MAKE) compat-abi ABI_TARGET=$(AARCH64_TARGET) REFERENCE=$(AARCH64_REFERENCE)
-
-check-aarch64-c: aarch64-library
+	$(MAKE) $(AARCH64_SETTINGS) REFERENCE=$(AARCH64_REFERENCE) compat-abi
 	QEMU_LD_PREFIX=$(AARCH64_SYSROOT) $(MAKE) $(AARCH64_SETTINGS) EMULATOR=$(AARCH64_EMULATOR) check-c
-
-check-aarch64: check-aarch64-abi check-aarch64-c ## Compare the ABI and run the C suite on AArch64
