@@ -32,7 +32,12 @@ typedef struct uv_buf_t uv_buf_t;
 typedef struct uv_check_s uv_check_t;
 typedef struct uv_connect_s uv_connect_t;
 typedef struct uv_cpu_info_s uv_cpu_info_t;
+typedef struct uv_dir_s uv_dir_t;
+typedef struct uv_dirent_s uv_dirent_t;
 typedef struct uv_env_item_s uv_env_item_t;
+typedef struct uv_fs_event_s uv_fs_event_t;
+typedef struct uv_fs_poll_s uv_fs_poll_t;
+typedef struct uv_fs_s uv_fs_t;
 typedef struct uv_getaddrinfo_s uv_getaddrinfo_t;
 typedef struct uv_getnameinfo_s uv_getnameinfo_t;
 typedef struct uv_group_s uv_group_t;
@@ -51,6 +56,7 @@ typedef struct uv_random_s uv_random_t;
 typedef struct uv_req_s uv_req_t;
 typedef struct uv_shutdown_s uv_shutdown_t;
 typedef struct uv_signal_s uv_signal_t;
+typedef struct uv_statfs_s uv_statfs_t;
 typedef struct uv_stdio_container_s uv_stdio_container_t;
 typedef struct uv_stream_s uv_stream_t;
 typedef struct uv_tcp_s uv_tcp_t;
@@ -1257,9 +1263,6 @@ UV_EXTERN int uv_getnameinfo(uv_loop_t *loop,
 
 /* ==== Addresses and interfaces ================================================================ */
 
-/* Room for an interface's name or identifier. */
-#define UV_IF_NAMESIZE 17
-
 /* Room for any interface's name or identifier, with its terminator. */
 #define UV_IF_NAMESIZE 17
 
@@ -1459,11 +1462,479 @@ UV_EXTERN int uv_queue_work(uv_loop_t *loop,
 #define UV_FS_UTIME_NOW (INFINITY)
 #define UV_FS_UTIME_OMIT (NAN)
 
+/* Which call a file request is for. */
+typedef enum {
+  UV_FS_UNKNOWN = -1,
+  UV_FS_CUSTOM = 0,
+  UV_FS_OPEN = 1,
+  UV_FS_CLOSE = 2,
+  UV_FS_READ = 3,
+  UV_FS_WRITE = 4,
+  UV_FS_SENDFILE = 5,
+  UV_FS_STAT = 6,
+  UV_FS_LSTAT = 7,
+  UV_FS_FSTAT = 8,
+  UV_FS_FTRUNCATE = 9,
+  UV_FS_UTIME = 10,
+  UV_FS_FUTIME = 11,
+  UV_FS_ACCESS = 12,
+  UV_FS_CHMOD = 13,
+  UV_FS_FCHMOD = 14,
+  UV_FS_FSYNC = 15,
+  UV_FS_FDATASYNC = 16,
+  UV_FS_UNLINK = 17,
+  UV_FS_RMDIR = 18,
+  UV_FS_MKDIR = 19,
+  UV_FS_MKDTEMP = 20,
+  UV_FS_RENAME = 21,
+  UV_FS_SCANDIR = 22,
+  UV_FS_LINK = 23,
+  UV_FS_SYMLINK = 24,
+  UV_FS_READLINK = 25,
+  UV_FS_CHOWN = 26,
+  UV_FS_FCHOWN = 27,
+  UV_FS_REALPATH = 28,
+  UV_FS_COPYFILE = 29,
+  UV_FS_LCHOWN = 30,
+  UV_FS_OPENDIR = 31,
+  UV_FS_READDIR = 32,
+  UV_FS_CLOSEDIR = 33,
+  UV_FS_STATFS = 34,
+  UV_FS_MKSTEMP = 35,
+  UV_FS_LUTIME = 36
+} uv_fs_type;
 
+/* Called on the loop's thread when the work is done or cancelled. */
+typedef void (*uv_fs_cb)(uv_fs_t *req);
+
+/* A moment, counted from the start of 1970. */
+typedef struct {
+  long tv_sec;
+  long tv_nsec;
+} uv_timespec_t;
+
+/* What stat(2) reports, the same on every platform. */
+typedef struct {
+  uint64_t st_dev;
+  uint64_t st_mode;
+  uint64_t st_nlink;
+  uint64_t st_uid;
+  uint64_t st_gid;
+  uint64_t st_rdev;
+  uint64_t st_ino;
+  uint64_t st_size;
+  uint64_t st_blksize;
+  uint64_t st_blocks;
+  /* 0 on Linux. */
+  uint64_t st_flags;
+  /* 0 on Linux. */
+  uint64_t st_gen;
+  uv_timespec_t st_atim;
+  uv_timespec_t st_mtim;
+  uv_timespec_t st_ctim;
+  /* Zero if the file system does not keep it. */
+  uv_timespec_t st_birthtim;
+} uv_stat_t;
+
+/* One call on the file system.
+ *
+ * Given a callback, a uv_fs_*() function returns 0 and does its work on the thread pool. Without
+ * one, it does the work at once and returns `result`, and the loop may be NULL. Either way, call
+ * uv_fs_req_cleanup() afterwards. */
+struct uv_fs_s {
+  void *data;
+  uv_req_type type;
+  void *private_0[6];
+  uv_fs_type fs_type;
+  uv_loop_t *loop;
+  uv_fs_cb cb;
+  /* A count, a descriptor or 0, or a negative error code. */
+  ssize_t result;
+  /* What the call found, if it says so. */
+  void *ptr;
+  /* The path that the call was given. */
+  const char *path;
+  /* What uv_fs_stat(), uv_fs_lstat() or uv_fs_fstat() found. */
+  uv_stat_t statbuf;
+  /* The second path of a call that takes two. */
+  const char *new_path;
+  void *private_1[2];
+  /* Always NULL. */
+  uv_buf_t *bufs;
+  void *private_2[17];
+};
+
+/* uv_fs_copyfile() fails with UV_EEXIST if the destination exists. */
+#define UV_FS_COPYFILE_EXCL 1
+
+/* uv_fs_copyfile() shares the source's blocks if the file system can. */
+#define UV_FS_COPYFILE_FICLONE 2
+
+/* uv_fs_copyfile() shares the source's blocks, or fails. */
+#define UV_FS_COPYFILE_FICLONE_FORCE 4
+
+/* For uv_fs_symlink() on Windows. */
+#define UV_FS_SYMLINK_DIR 1
+
+/* For uv_fs_symlink() on Windows. */
+#define UV_FS_SYMLINK_JUNCTION 2
+
+/* What statfs(2) reports. */
+struct uv_statfs_s {
+  uint64_t f_type;
+  uint64_t f_bsize;
+  uint64_t f_blocks;
+  uint64_t f_bfree;
+  uint64_t f_bavail;
+  uint64_t f_files;
+  uint64_t f_ffree;
+  uint64_t f_frsize;
+  uint64_t f_spare[3];
+};
+
+/* What a directory's entry is. Some file systems always say UV_DIRENT_UNKNOWN. */
+typedef enum {
+  UV_DIRENT_UNKNOWN = 0,
+  UV_DIRENT_FILE = 1,
+  UV_DIRENT_DIR = 2,
+  UV_DIRENT_LINK = 3,
+  UV_DIRENT_FIFO = 4,
+  UV_DIRENT_SOCKET = 5,
+  UV_DIRENT_CHAR = 6,
+  UV_DIRENT_BLOCK = 7
+} uv_dirent_type_t;
+
+/* An entry of a directory. */
+struct uv_dirent_s {
+  const char *name;
+  uv_dirent_type_t type;
+};
+
+/* A directory that uv_fs_opendir() has opened. */
+struct uv_dir_s {
+  /* Your array, for uv_fs_readdir() to fill. */
+  uv_dirent_t *dirents;
+  /* How many entries it has room for. */
+  size_t nentries;
+  void *reserved[4];
+  void *private_0[1];
+};
+
+/* mkdir(2). */
+UV_EXTERN int uv_fs_mkdir(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
+
+/* Makes a directory whose name is `tpl` with its final XXXXXX replaced. `req->path` is the name. */
+UV_EXTERN int uv_fs_mkdtemp(uv_loop_t *loop,
+                            uv_fs_t *req,
+                            const char *tpl,
+                            uv_fs_cb cb);
+
+/* rmdir(2). */
+UV_EXTERN int uv_fs_rmdir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/* Lists a whole directory, without "." and "..", in strcmp() order. The result is the count, and
+ * uv_fs_scandir_next() gives the entries. The flags are unused. */
+UV_EXTERN int uv_fs_scandir(uv_loop_t *loop,
+                            uv_fs_t *req,
+                            const char *path,
+                            int flags,
+                            uv_fs_cb cb);
+
+/* Stores the next entry that uv_fs_scandir() found, or returns UV_EOF. Its name lasts until the
+ * next call, or uv_fs_req_cleanup(). */
+UV_EXTERN int uv_fs_scandir_next(uv_fs_t *req,
+                                 uv_dirent_t *ent);
+
+/* Points `req->ptr` at a uv_dir_t, which lasts until uv_fs_closedir(). */
+UV_EXTERN int uv_fs_opendir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/* Stores up to `dir->nentries` more entries in `dir->dirents`, without "." and "..". The result is
+ * the count, which is 0 at the end. The names last until uv_fs_req_cleanup(). */
+UV_EXTERN int uv_fs_readdir(uv_loop_t *loop,
+                            uv_fs_t *req,
+                            uv_dir_t *dir,
+                            uv_fs_cb cb);
+
+/* Closes and frees `dir`, unless the request is cancelled. */
+UV_EXTERN int uv_fs_closedir(uv_loop_t *loop, uv_fs_t *req, uv_dir_t *dir, uv_fs_cb cb);
+
+/* open(2), with UV_FS_O_* flags. The result is a descriptor that is closed on exec. */
+UV_EXTERN int uv_fs_open(uv_loop_t *loop,
+                         uv_fs_t *req,
+                         const char *path,
+                         int flags,
+                         int mode,
+                         uv_fs_cb cb);
+
+/* Creates and opens a file whose name is `tpl` with its final XXXXXX replaced. The result is the
+ * descriptor, and `req->path` the name, which is empty after a failure. */
+UV_EXTERN int uv_fs_mkstemp(uv_loop_t *loop,
+                            uv_fs_t *req,
+                            const char *tpl,
+                            uv_fs_cb cb);
+
+/* close(2). */
+UV_EXTERN int uv_fs_close(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+
+/* Reads into the first 1024 of `bufs` from `offset`, or from the file's position if that is
+ * negative. The result is the count, which is 0 at the end. The array itself need not outlive the call. */
+UV_EXTERN int uv_fs_read(uv_loop_t *loop,
+                         uv_fs_t *req,
+                         uv_file file,
+                         const uv_buf_t *bufs,
+                         unsigned int nbufs,
+                         int64_t offset,
+                         uv_fs_cb cb);
+
+/* Writes all of `bufs` at `offset`, or at the file's position if that is negative. The result is
+ * the count. It falls short if an error follows some progress, and where a call without a callback
+ * would pass 2 GiB. The array itself need not outlive the call. */
+UV_EXTERN int uv_fs_write(uv_loop_t *loop,
+                          uv_fs_t *req,
+                          uv_file file,
+                          const uv_buf_t *bufs,
+                          unsigned int nbufs,
+                          int64_t offset,
+                          uv_fs_cb cb);
+
+/* Writes up to `length` bytes of `in_fd`, from `in_offset` on, to any `out_fd`, and waits while
+ * that is full. The result is the count, which can fall short as uv_fs_write()'s does. */
+UV_EXTERN int uv_fs_sendfile(uv_loop_t *loop,
+                             uv_fs_t *req,
+                             uv_file out_fd,
+                             uv_file in_fd,
+                             int64_t in_offset,
+                             size_t length,
+                             uv_fs_cb cb);
+
+/* Like uv_fs_stat(), for an open file. */
+UV_EXTERN int uv_fs_fstat(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+
+/* ftruncate(2). */
+UV_EXTERN int uv_fs_ftruncate(uv_loop_t *loop,
+                              uv_fs_t *req,
+                              uv_file file,
+                              int64_t offset,
+                              uv_fs_cb cb);
+
+/* fsync(2). */
+UV_EXTERN int uv_fs_fsync(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+
+/* fdatasync(2). */
+UV_EXTERN int uv_fs_fdatasync(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+
+/* fchmod(2). */
+UV_EXTERN int uv_fs_fchmod(uv_loop_t *loop, uv_fs_t *req, uv_file file, int mode, uv_fs_cb cb);
+
+/* fchown(2). */
+UV_EXTERN int uv_fs_fchown(uv_loop_t *loop,
+                           uv_fs_t *req,
+                           uv_file file,
+                           uv_uid_t uid,
+                           uv_gid_t gid,
+                           uv_fs_cb cb);
+
+/* Like uv_fs_utime(), for an open file. */
+UV_EXTERN int uv_fs_futime(uv_loop_t *loop,
+                           uv_fs_t *req,
+                           uv_file file,
+                           double atime,
+                           double mtime,
+                           uv_fs_cb cb);
+
+/* Stores a file's status in `req->statbuf`, and points `req->ptr` at that. */
+UV_EXTERN int uv_fs_stat(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/* Like uv_fs_stat(), for a symbolic link itself. */
+UV_EXTERN int uv_fs_lstat(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/* Points `req->ptr` at a uv_statfs_t for the file system that holds `path`. */
+UV_EXTERN int uv_fs_statfs(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/* access(2). */
+UV_EXTERN int uv_fs_access(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
+
+/* chmod(2). */
+UV_EXTERN int uv_fs_chmod(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
+
+/* chown(2). */
+UV_EXTERN int uv_fs_chown(uv_loop_t *loop,
+                          uv_fs_t *req,
+                          const char *path,
+                          uv_uid_t uid,
+                          uv_gid_t gid,
+                          uv_fs_cb cb);
+
+/* lchown(2). */
+UV_EXTERN int uv_fs_lchown(uv_loop_t *loop,
+                           uv_fs_t *req,
+                           const char *path,
+                           uv_uid_t uid,
+                           uv_gid_t gid,
+                           uv_fs_cb cb);
+
+/* Sets the times of last access and modification, each in seconds since 1970, or UV_FS_UTIME_NOW
+ * or UV_FS_UTIME_OMIT. */
+UV_EXTERN int uv_fs_utime(uv_loop_t *loop,
+                          uv_fs_t *req,
+                          const char *path,
+                          double atime,
+                          double mtime,
+                          uv_fs_cb cb);
+
+/* Like uv_fs_utime(), for a symbolic link itself. */
+UV_EXTERN int uv_fs_lutime(uv_loop_t *loop,
+                           uv_fs_t *req,
+                           const char *path,
+                           double atime,
+                           double mtime,
+                           uv_fs_cb cb);
+
+/* unlink(2). */
+UV_EXTERN int uv_fs_unlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/* rename(2). */
+UV_EXTERN int uv_fs_rename(uv_loop_t *loop,
+                           uv_fs_t *req,
+                           const char *path,
+                           const char *new_path,
+                           uv_fs_cb cb);
+
+/* link(2). */
+UV_EXTERN int uv_fs_link(uv_loop_t *loop,
+                         uv_fs_t *req,
+                         const char *path,
+                         const char *new_path,
+                         uv_fs_cb cb);
+
+/* Makes `new_path` a symbolic link to `path`. The flags matter only on Windows. */
+UV_EXTERN int uv_fs_symlink(uv_loop_t *loop,
+                            uv_fs_t *req,
+                            const char *path,
+                            const char *new_path,
+                            int flags,
+                            uv_fs_cb cb);
+
+/* Points `req->ptr` at the target of a symbolic link, as a string. */
+UV_EXTERN int uv_fs_readlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/* Points `req->ptr` at the absolute path with every link resolved, as a string. */
+UV_EXTERN int uv_fs_realpath(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/* Copies a file and its mode, with UV_FS_COPYFILE_* flags. After a failure, a destination that
+ * the call made is removed. One that existed never is, and is intact unless copying had begun. */
+UV_EXTERN int uv_fs_copyfile(uv_loop_t *loop,
+                             uv_fs_t *req,
+                             const char *path,
+                             const char *new_path,
+                             int flags,
+                             uv_fs_cb cb);
+
+/* Frees what a finished request holds, including `path` and what `ptr` points at. It may be called
+ * twice, with NULL, or on a request that is all zero. */
+UV_EXTERN void uv_fs_req_cleanup(uv_fs_t *req);
+
+/* `req->fs_type`. */
+UV_EXTERN uv_fs_type uv_fs_get_type(const uv_fs_t *req);
+
+/* `req->result`. */
+UV_EXTERN ssize_t uv_fs_get_result(const uv_fs_t *req);
+
+/* The `errno` of a request that failed. */
+UV_EXTERN int uv_fs_get_system_error(const uv_fs_t *req);
+
+/* `req->ptr`. */
+UV_EXTERN void *uv_fs_get_ptr(const uv_fs_t *req);
+
+/* `req->path`. */
+UV_EXTERN const char *uv_fs_get_path(const uv_fs_t *req);
+
+/* `&req->statbuf`. */
+UV_EXTERN uv_stat_t *uv_fs_get_statbuf(uv_fs_t *req);
 
 /* ==== Watching files ========================================================================== */
 
+/* Reports changes to a file, or to the entries of a directory, as the kernel announces them. */
+struct uv_fs_event_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  void *private_1[5];
+};
 
+/* `filename` is the directory's entry, or else the last part of the watched path. It is NULL when
+ * changes may have been missed: look at the files again. */
+typedef void (*uv_fs_event_cb)(uv_fs_event_t *handle,
+                               const char *filename,
+                               int events,
+                               int status);
+
+/* What happened to a watched file. */
+enum uv_fs_event {
+  /* It was created, moved or removed. */
+  UV_RENAME = 1,
+  /* Its contents or attributes changed. */
+  UV_CHANGE = 2
+};
+
+/* Flags for uv_fs_event_start(). None has any effect on Linux. */
+enum uv_fs_event_flags {
+  UV_FS_EVENT_WATCH_ENTRY = 1,
+  UV_FS_EVENT_STAT = 2,
+  UV_FS_EVENT_RECURSIVE = 4
+};
+
+/* Reports changes to a file by looking at it regularly, which works on any file system. */
+struct uv_fs_poll_s {
+  void *data;
+  uv_loop_t *loop;
+  uv_handle_type type;
+  uv_close_cb close_cb;
+  void *private_0[7];
+  unsigned int flags;
+  void *private_1[1];
+};
+
+/* Called when the file has changed, or the error in `status` has. `prev` is the last status that
+ * was read, and `curr` is all zero after an error. Both last only for the call. */
+typedef void (*uv_fs_poll_cb)(uv_fs_poll_t *handle,
+                              int status,
+                              const uv_stat_t *prev,
+                              const uv_stat_t *curr);
+
+/* Initialises an fs_event handle, stopped. */
+UV_EXTERN int uv_fs_event_init(uv_loop_t *loop, uv_fs_event_t *handle);
+
+/* Watches a file, or a directory and its entries but not theirs. UV_EINVAL if the handle is active. */
+UV_EXTERN int uv_fs_event_start(uv_fs_event_t *handle,
+                                uv_fs_event_cb cb,
+                                const char *path,
+                                unsigned int flags);
+
+/* Stops an fs_event handle. Changes that it has yet to report are dropped. */
+UV_EXTERN int uv_fs_event_stop(uv_fs_event_t *handle);
+
+/* Stores the watched path in `buffer` and its length in `*size`, or the size needed with
+ * UV_ENOBUFS. UV_EINVAL if the handle is stopped. */
+UV_EXTERN int uv_fs_event_getpath(uv_fs_event_t *handle, char *buffer, size_t *size);
+
+/* Initialises an fs_poll handle, stopped. */
+UV_EXTERN int uv_fs_poll_init(uv_loop_t *loop, uv_fs_poll_t *handle);
+
+/* Looks at `path`, which need not exist, every `interval` ms. An active handle is left as it is. */
+UV_EXTERN int uv_fs_poll_start(uv_fs_poll_t *handle,
+                               uv_fs_poll_cb poll_cb,
+                               const char *path,
+                               unsigned int interval);
+
+/* Stops an fs_poll handle. */
+UV_EXTERN int uv_fs_poll_stop(uv_fs_poll_t *handle);
+
+/* Like uv_fs_event_getpath(). */
+UV_EXTERN int uv_fs_poll_getpath(uv_fs_poll_t *handle, char *buffer, size_t *size);
 
 /* ==== Threads ================================================================================= */
 
@@ -1992,6 +2463,8 @@ UV_EXTERN void uv_wtf8_to_utf16(const char *wtf8,
 union uv_any_handle {
   uv_async_t async;
   uv_check_t check;
+  uv_fs_event_t fs_event;
+  uv_fs_poll_t fs_poll;
   uv_handle_t handle;
   uv_idle_t idle;
   uv_pipe_t pipe;
@@ -2012,6 +2485,7 @@ union uv_any_req {
   uv_write_t write;
   uv_shutdown_t shutdown;
   uv_udp_send_t udp_send;
+  uv_fs_t fs;
   uv_work_t work;
   uv_getaddrinfo_t getaddrinfo;
   uv_getnameinfo_t getnameinfo;

@@ -32,6 +32,42 @@ layouts! {
         events_waiting as "events_waiting",
         reserved as "reserved",
     }
+    FsRequest as "uv_fs_t" {
+        base.data as "data",
+        base.r#type as "type",
+        fs_type as "fs_type",
+        r#loop as "loop",
+        cb as "cb",
+        result as "result",
+        ptr as "ptr",
+        path as "path",
+        statbuf as "statbuf",
+        new_path as "new_path",
+        bufs as "bufs",
+    }
+    Dirent as "uv_dirent_t" {
+        name as "name",
+        r#type as "type",
+    }
+    Dir as "uv_dir_t" {
+        dirents as "dirents",
+        nentries as "nentries",
+        reserved as "reserved",
+    }
+    FsEvent as "uv_fs_event_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+    }
+    FsPoll as "uv_fs_poll_t" {
+        base.data as "data",
+        base.r#loop as "loop",
+        base.r#type as "type",
+        base.close_cb as "close_cb",
+        base.flags as "flags",
+    }
     Handle as "uv_handle_t" {
         data as "data",
         r#loop as "loop",
@@ -308,5 +344,38 @@ layouts! {
     Buf as "uv_buf_t" {
         base as "base",
         len as "len",
+    }
+    Timespec as "uv_timespec_t" {
+        tv_sec as "tv_sec",
+        tv_nsec as "tv_nsec",
+    }
+    Stat as "uv_stat_t" {
+        st_dev as "st_dev",
+        st_mode as "st_mode",
+        st_nlink as "st_nlink",
+        st_uid as "st_uid",
+        st_gid as "st_gid",
+        st_rdev as "st_rdev",
+        st_ino as "st_ino",
+        st_size as "st_size",
+        st_blksize as "st_blksize",
+        st_blocks as "st_blocks",
+        st_flags as "st_flags",
+        st_gen as "st_gen",
+        st_atim as "st_atim",
+        st_mtim as "st_mtim",
+        st_ctim as "st_ctim",
+        st_birthtim as "st_birthtim",
+    }
+    StatFs as "uv_statfs_t" {
+        f_type as "f_type",
+        f_bsize as "f_bsize",
+        f_blocks as "f_blocks",
+        f_bfree as "f_bfree",
+        f_bavail as "f_bavail",
+        f_files as "f_files",
+        f_ffree as "f_ffree",
+        f_frsize as "f_frsize",
+        f_spare as "f_spare",
     }
 }
