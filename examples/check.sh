@@ -73,3 +73,6 @@ expect 'framing: the bug hides in a quiet test' '100 messages arrived whole' "$(
 
 run env UVRS_FAULTS=1 framing --fixed
 expect 'framing: the fix survives split reads' '100 messages arrived whole' "$(cat output)"
+
+run sh -c '! UVRS_FAULTS=1 framing 2>&1'
+expect 'framing: split reads expose the bug' 1 "$(grep -c '^sent .* but received' output)"

@@ -144,6 +144,8 @@ pub(crate) struct Features {
     pub notifier: Cell<Option<Ptr<Notifier>>>,
     /// Given up to turn connections away when descriptors run out.
     pub spare_fd: Cell<Option<OwnedFd>>,
+    pub runner: super::Runner,
+    pub rolls: super::Rolls,
 }
 
 c_enum! {

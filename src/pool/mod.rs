@@ -16,6 +16,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use crate::abi::{Errand, Job, Letter, Loop, Request, Steps, Topic, Work};
 use crate::raw::{Error, Has, Mailbox, Ptr, Result, Status};
 use crate::sys::Lock;
+use crate::testbuild::{Switch, faults, is_on};
 use crew::Crew;
 
 /// New jobs. It is armed while no worker is about to look at it.
@@ -111,7 +112,12 @@ pub fn cancel(request: Ptr<Request>) -> Result {
 
 /// Calls back the jobs that have come home.
 pub fn run_finished(event_loop: Ptr<Loop>) {
-    event_loop.reactor.inbox.about(Topic::JobDone).drain(|letter| {
+    let finished = event_loop.reactor.inbox.about(Topic::JobDone);
+    // A single thread does keep the order.
+    if is_on(Switch::FAULTS) && CREW.lock().size > 1 {
+        faults::shuffle_jobs(&event_loop, finished);
+    }
+    finished.drain(|letter| {
         let job = letter.whole::<Job>();
         let outcome = if job.is_at(Stage::Cancelled) { Err(Error::ECANCELED) } else { Ok(()) };
         if !job.is_at(Stage::Home) {

@@ -10,6 +10,7 @@ use super::{CREW, INTAKE};
 use crate::abi::Spinner;
 use crate::raw::{Link, Ptr, has};
 use crate::sys::{futex, thread};
+use crate::testbuild::{Switch, faults, is_on};
 
 const ASLEEP: u32 = 0;
 const SUMMONED: u32 = 1;
@@ -65,7 +66,12 @@ pub extern "C" fn main(_: *mut c_void) {
         summoned.inspect(|sleeper| sleeper.wake());
 
         match step {
-            Step::Run(job) => (job.errand().steps.run)(job.whole()),
+            Step::Run(job) => {
+                if is_on(Switch::FAULTS) {
+                    faults::dawdle();
+                }
+                (job.errand().steps.run)(job.whole());
+            }
             Step::Search => _ = spinner.spin_until(|| INTAKE.has_mail()),
             Step::Nap => futex::wait(&me.alarm, ASLEEP, Some(NAP)),
             Step::Sleep => {

@@ -1,13 +1,12 @@
 //! The loop's idea of the time.
 
 use crate::abi::Loop;
-use crate::sys;
-
-const NANOS_PER_MILLI: u64 = 1_000_000;
+use crate::sys::clock::NANOS_PER_MILLI;
+use crate::testbuild;
 
 /// The clock, in nanoseconds, that the program sees and that timers run on.
 pub fn hrtime() -> u64 {
-    sys::clock::monotonic()
+    testbuild::clock::now()
 }
 
 impl Loop {

@@ -7,6 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use crate::abi::Loop;
 use crate::raw::Ptr;
 use crate::sys::poller::{Events, Readiness};
+use crate::testbuild::{self, Switch, clock, is_on};
 
 const BATCH: usize = 1024;
 
@@ -81,6 +82,7 @@ impl Ptr<Loop> {
         {
             return self.glance(room);
         }
+        let timeout = if is_on(Switch::CLOCK) { clock::lie_down(self, timeout) } else { timeout };
         let batch =
             self.ask_kernel(room, timeout.map_or(-1, |ms| ms.min(c_int::MAX as u64) as c_int));
         inbox.mailbox.disarm();
@@ -98,7 +100,12 @@ impl Ptr<Loop> {
     }
 
     fn ask_kernel(self, room: &mut [MaybeUninit<Readiness>], timeout: c_int) -> &[Readiness] {
-        match self.poller().wait(room, timeout, self.reactor.watchers.block_profiler.get()) {
+        let mut news =
+            self.poller().wait(room, timeout, self.reactor.watchers.block_profiler.get());
+        if is_on(Switch::CLOCK | Switch::FAULTS) {
+            testbuild::after_wait(self, news.as_deref_mut().unwrap_or_default());
+        }
+        match news {
             Ok(batch) => batch,
             Err(crate::raw::Error::EINTR) => &[],
             // The program has closed the loop's own descriptor. There is nobody to tell, and the

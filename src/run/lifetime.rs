@@ -10,7 +10,7 @@ use crate::abi::{Async, Features, HandleKind, Loop, Reactor, Signal, TimerQueue}
 use crate::raw::{Error, List, Private, Ptr, Result};
 use crate::sys::Lock;
 use crate::sys::poller::Poller;
-use crate::{fs, process};
+use crate::{fs, process, testbuild};
 
 /// The default loop, while it is open.
 static DEFAULT: AtomicPtr<Loop> = AtomicPtr::new(ptr::null_mut());
@@ -63,6 +63,7 @@ impl Ptr<Loop> {
             return Err(Error::EBUSY);
         }
         fs::event::release(self);
+        testbuild::clock::forget(self);
         process::release(self);
         self.features.spare_fd.take();
         self.features.timers.release();

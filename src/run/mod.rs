@@ -8,6 +8,7 @@ mod lifetime;
 use crate::abi::{Check, Idle, Loop, Prepare, RunMode};
 use crate::hook::{self, Hook};
 use crate::raw::Ptr;
+use crate::testbuild::{Switch, clock, is_on};
 use crate::{pool, signal, timer, wake};
 
 /// Write callbacks that write again could otherwise keep the pending phase going for ever.
@@ -16,6 +17,14 @@ const MOST_PENDING_ROUNDS: u32 = 8;
 impl Ptr<Loop> {
     /// Returns whether the loop is still alive.
     fn run(self, mode: RunMode) -> bool {
+        if is_on(Switch::CLOCK) {
+            return clock::while_running(self, || self.run_phases(mode));
+        }
+        self.run_phases(mode)
+    }
+
+    #[inline(never)]
+    fn run_phases(self, mode: RunMode) -> bool {
         self.reactor.inbox.attend();
         let mut is_alive = self.is_alive();
         if !is_alive {

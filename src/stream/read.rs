@@ -5,11 +5,20 @@ use crate::raw::heap::TryGrow;
 use crate::raw::{Buf, Error, Ptr, Result, Status};
 use crate::sys::poller::Events;
 use crate::sys::socket;
+use crate::testbuild::{Switch, faults, is_on};
 
 const SUGGESTED_SIZE: usize = 64 * 1024;
 
 /// A fast sender must not starve the loop's other handles.
 const MOST_READS_AT_ONCE: u32 = 32;
+
+/// What came of one read.
+#[derive(PartialEq)]
+enum Intake {
+    Full,
+    Short,
+    Failed,
+}
 
 impl Ptr<Stream> {
     pub(super) fn start_reading(self, alloc_cb: AllocCb, read_cb: ReadCb) -> Result {
@@ -45,15 +54,27 @@ impl Ptr<Stream> {
     }
 
     pub(super) fn read(self) {
+        if is_on(Switch::FAULTS) && !self.read_fragments() {
+            return;
+        }
         for _ in 0..MOST_READS_AT_ONCE {
-            if !self.is(Flags::READING) || !self.read_once() {
+            if !self.is(Flags::READING) || self.read_once(Ok) != Intake::Full {
                 return;
             }
         }
     }
 
-    /// One allocation callback and its read callback. Returns whether the buffer was filled.
-    fn read_once(self) -> bool {
+    /// Short and empty reads, which do not mean that the stream is drained. Returns false on failure.
+    #[cold]
+    fn read_fragments(self) -> bool {
+        (0..faults::fragments(&self, self.transport())).all(|_| {
+            self.is(Flags::READING)
+                && self.read_once(|buf| faults::fragment_of(&self, buf)) != Intake::Failed
+        })
+    }
+
+    /// One allocation callback and its read callback. `room_in` picks what to fill of the buffer.
+    fn read_once(self, room_in: impl FnOnce(Buf) -> Result<Buf>) -> Intake {
         // The allocation callback may stop the stream, and must get its buffer back all the same.
         let read_cb = self.read_cb.get();
         let mut buf = Buf::EMPTY;
@@ -63,28 +84,33 @@ impl Ptr<Stream> {
 
         if buf.is_missing() {
             report(Err(Error::ENOBUFS));
-            return false;
+            return Intake::Failed;
         }
-        match if self.is(Flags::READING) { self.receive(buf) } else { Err(Error::EAGAIN) } {
+        let room = if self.is(Flags::READING) { room_in(buf) } else { Err(Error::EAGAIN) };
+        match room.and_then(|room| self.receive(room)) {
             Ok(0) => {
                 self.pause_reading();
                 report(Err(Error::EOF));
+                Intake::Failed
             }
             Ok(count) => {
-                let is_full = count == buf.len;
+                let intake = if count == buf.len { Intake::Full } else { Intake::Short };
                 report(Ok(count));
-                return is_full;
+                intake
             }
-            Err(Error::EAGAIN) => report(Ok(0)),
+            Err(Error::EAGAIN) => {
+                report(Ok(0));
+                Intake::Short
+            }
             Err(error) => {
                 self.clear(super::DUPLEX);
                 report(Err(error));
                 if self.is(Flags::READING) {
                     self.pause_reading();
                 }
+                Intake::Failed
             }
         }
-        false
     }
 
     fn receive(self, buf: Buf) -> Result<usize> {

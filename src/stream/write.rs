@@ -12,6 +12,7 @@ use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, Status, total_
 use crate::sys::fd::{ATOMIC_PIPE_WRITE, MAX_BUFS};
 use crate::sys::poller::Events;
 use crate::sys::socket::{self, BrokenPipe};
+use crate::testbuild::{Switch, clock, faults, is_on};
 
 /// A fast reader must not starve the loop's other handles.
 const MOST_CALLS_AT_ONCE: u32 = 32;
@@ -60,6 +61,11 @@ impl Ptr<Stream> {
             return Err(Error::EAGAIN);
         }
         self.check_write(bufs, passenger)?;
+        if is_on(Switch::FAULTS)
+            && let Some(part) = faults::cut_try_write(&self, self.transport(), bufs)?
+        {
+            return self.send(&[part], passenger);
+        }
         self.send(bufs, passenger)
     }
 
@@ -84,6 +90,9 @@ impl Ptr<Stream> {
     /// Sends what the descriptor will take, and calls back what is done.
     pub(super) fn serve_writes(self) {
         self.flush();
+        if is_on(Switch::FAULTS) && faults::delays_write_callbacks(&self, self.transport()) {
+            return self.defer();
+        }
         self.report_writes();
         if !self.has_backlog() && !self.is_closing() {
             self.unwatch(Events::WRITABLE);
@@ -164,6 +173,7 @@ impl Ptr<Stream> {
 
     fn send(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
         let fd = self.fd()?;
+        clock::note_traffic();
         let sent = match (passenger.map(Ptr::part::<Handle>), self.transport()) {
             (Some(passenger), _) => socket::send_with_fd(fd, bufs, passenger.fileno()?),
             // A peer on the network must not be able to end this process.

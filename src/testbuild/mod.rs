@@ -4,6 +4,8 @@
 
 #![allow(dead_code)]
 
+pub mod clock;
+pub mod faults;
 mod settings;
 mod text;
 
@@ -12,6 +14,10 @@ pub use text::{Piece, say_line};
 
 use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
+
+use crate::abi::Loop;
+use crate::raw::Ptr;
+use crate::sys::poller::Readiness;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -38,4 +44,15 @@ pub fn is_on(switches: Switch) -> bool {
 
 fn turn_on(switch: Switch) {
     SWITCHES.fetch_or(switch.bits(), Relaxed);
+}
+
+/// Sees what the kernel has told a loop, before the loop acts on it.
+#[cold]
+pub fn after_wait(event_loop: Ptr<Loop>, batch: &mut [Readiness]) {
+    if is_on(Switch::CLOCK) {
+        clock::get_up(event_loop, batch.iter().any(|readiness| readiness.token().is_some()));
+    }
+    if is_on(Switch::FAULTS) {
+        faults::shuffle_ready(&event_loop, batch);
+    }
 }

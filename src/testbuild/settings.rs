@@ -4,7 +4,7 @@ use core::ffi::CStr;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Switch, say, turn_on};
+use super::{Switch, clock, say, turn_on};
 use crate::sys;
 
 /// What UVRS_FAULTS chose.
@@ -82,7 +82,11 @@ fn set_blocked_ms(value: Value) -> Option<()> {
 }
 
 fn set_clock(value: Value) -> Option<()> {
-    if value.is("real") { Some(()) } else { value.flip(Switch::CLOCK, value.is("virtual")) }
+    let is_virtual = value.is("virtual");
+    if is_virtual {
+        clock::start();
+    }
+    if value.is("real") { Some(()) } else { value.flip(Switch::CLOCK, is_virtual) }
 }
 
 fn set_faults(value: Value) -> Option<()> {

@@ -10,6 +10,7 @@ use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, Status, total_
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 use crate::sys::socket::{Address, Batch};
+use crate::testbuild::clock;
 
 #[derive(PartialEq, Eq)]
 pub enum Progress {
@@ -69,6 +70,7 @@ impl Ptr<Udp> {
     ) -> Result<usize> {
         self.ensure_no_backlog()?;
         self.fd().or(Err(Error::EINVAL))?;
+        clock::note_traffic();
         let mut sent = 0;
         while sent < count {
             let fill = |batch: &mut Batch| {
@@ -90,6 +92,7 @@ impl Ptr<Udp> {
 
     fn socket_to_send(self, bufs: &[Buf], peer: &Address) -> Result<Fd> {
         Buffers::check_count(bufs)?;
+        clock::note_traffic();
         self.bound_socket_for(peer.family(), UdpFlags::empty())
     }
 

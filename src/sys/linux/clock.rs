@@ -2,6 +2,8 @@
 
 use core::mem::MaybeUninit;
 
+pub const NANOS_PER_MILLI: u64 = 1_000_000;
+
 /// Nanoseconds since some moment in the past.
 pub fn monotonic() -> u64 {
     let mut now = MaybeUninit::uninit();

@@ -43,6 +43,10 @@ impl OpenMode {
         self.0 & libc::O_ACCMODE != libc::O_RDONLY
     }
 
+    pub fn is_nonblocking(self) -> bool {
+        self.0 & libc::O_NONBLOCK != 0
+    }
+
     /// On a file, this bypasses the page cache. On a pipe, it makes each write a packet.
     pub fn is_direct(self) -> bool {
         self.0 & libc::O_DIRECT != 0
@@ -144,11 +148,27 @@ impl Fd {
         Ok(())
     }
 
+    /// How many bytes a pipe or a stream socket holds for reading.
+    pub fn bytes_waiting(self) -> Result<usize> {
+        let mut count: c_int = 0;
+        // SAFETY: FIONREAD writes one `int`.
+        check(unsafe { libc::ioctl(self.0, libc::FIONREAD, &mut count) })?;
+        Ok(count as usize)
+    }
+
+    pub fn is_readable(self) -> bool {
+        self.poll(libc::POLLIN, 0) == Ok(true)
+    }
+
     /// Blocks until a write would make progress or fail.
     pub fn wait_until_writable(self) -> Result {
-        let mut entry = libc::pollfd { fd: self.0, events: libc::POLLOUT, revents: 0 };
+        self.poll(libc::POLLOUT, -1).map(drop)
+    }
+
+    fn poll(self, events: libc::c_short, timeout: c_int) -> Result<bool> {
+        let mut entry = libc::pollfd { fd: self.0, events, revents: 0 };
         // SAFETY: the array has one entry.
-        retry(|| unsafe { libc::poll(&mut entry, 1, -1) }).map(drop)
+        retry(|| unsafe { libc::poll(&mut entry, 1, timeout) }).map(|ready| ready > 0)
     }
 }
 

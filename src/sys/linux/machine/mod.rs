@@ -3,12 +3,14 @@
 //! /proc comes first, because containers put their own figures there. `sysinfo` serves where it
 //! is not mounted or no descriptor is left.
 
+mod activity;
 mod cgroup;
 mod cpu;
 mod procfs;
 #[cfg(test)]
 mod tests;
 
+pub use activity::has_other_busy_thread;
 pub use cgroup::MemoryLimit;
 pub use cpu::{Cpu, with_cpus};
 

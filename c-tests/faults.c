@@ -1,0 +1,281 @@
+// UVRS_FAULTS. Each kind of fault has so many chances to show that any seed would do.
+
+#include "harness/switches.h"
+
+#define FAULTY(name) TEST_WITH("UVRS_FAULTS=1", name)
+
+enum { ROUNDS = 200 };
+
+static const char message[] = "the quick brown fox";
+static const size_t message_size = sizeof message - 1;
+
+static uv_pipe_t near;
+static int peer;
+
+static void connect_peer(int socket_type) { peer = close_later(open_pipe(&near, socket_type, 0)); }
+
+static int try_text(const char* text) {
+  return uv_try_write(STREAM(&near), &(uv_buf_t){(char*)text, strlen(text)}, 1);
+}
+
+// Reads
+
+static char received[sizeof message];
+static size_t received_size;
+static int empty_reads, short_reads;
+
+static void collect(uv_stream_t* stream, ssize_t count, const uv_buf_t* buffer) {
+  CHECK(count >= 0 && received_size + count <= message_size);
+  memcpy(received + received_size, buffer->base, count);
+  received_size += count;
+  empty_reads += count == 0;
+  short_reads += count > 0 && received_size < message_size;
+}
+
+// However it is cut up, all that is waiting arrives in one iteration.
+static void receive_messages(void* stream, int from) {
+  CHECK_OK(uv_read_start(stream, give_buffer, collect));
+  for (int round = 0; round < ROUNDS; round++) {
+    received_size = 0;
+    put(from, message);
+    uv_run(loop, UV_RUN_ONCE);
+    CHECK_EQ(received_size, message_size);
+    CHECK_STR(received, message);
+  }
+}
+
+FAULTY(faults_make_reads_short_or_empty_and_lose_nothing) {
+  static uv_tcp_t tcp;
+  receive_messages(&tcp, close_later(open_tcp(&tcp)));
+  CHECK(short_reads > 0 && empty_reads > 0);
+}
+
+FAULTY(faults_leave_reads_of_a_message_socket_whole) {
+  connect_peer(SOCK_SEQPACKET);
+  receive_messages(&near, peer);
+  CHECK_EQ(short_reads + empty_reads, 0);
+}
+
+static void stop_at_once(uv_stream_t* stream, ssize_t count, const uv_buf_t* buffer) {
+  note("read");
+  uv_read_stop(stream);
+}
+
+FAULTY(faults_make_no_read_after_a_stop) {
+  connect_peer(SOCK_STREAM);
+  for (int round = 0; round < ROUNDS; round++) {
+    put(peer, message);
+    CHECK_OK(uv_read_start(STREAM(&near), give_buffer, stop_at_once));
+    uv_run(loop, UV_RUN_ONCE);
+    CHECK_NOTES("read");
+  }
+}
+
+FAULTY(faults_lose_no_passed_handle) {
+  static uv_pipe_t far;
+  static uv_tcp_t passed;
+  CHECK_OK(uv_pipe_init(loop, &far, 1));
+  CHECK_OK(uv_pipe_open(&far, open_pipe(&near, SOCK_STREAM, 1)));
+  CHECK_OK(uv_read_start(STREAM(&far), give_buffer, collect));
+  bind_loopback(&passed);
+  for (int round = 1; round <= 50; round++) {
+    received_size = 0;
+    CHECK_OK(write_with_handle(&near, message, &passed));
+    AWAIT_NOTES("write:ok");
+    RUN_UNTIL(received_size == message_size);
+    CHECK_EQ(uv_pipe_pending_count(&far), round);
+  }
+  CHECK(short_reads > 0);
+}
+
+// Writes
+
+static int refused_writes, partial_writes;
+
+// Whatever uv_try_write says that it sent is what arrives.
+static void try_messages(void) {
+  for (int round = 0; round < ROUNDS; round++) {
+    int count = try_text(message);
+    if (count == UV_EAGAIN) {
+      refused_writes++;
+      continue;
+    }
+    CHECK(count > 0);
+    const char* arrived = get(peer);
+    CHECK_EQ(strlen(arrived), count);
+    CHECK_EQ(memcmp(arrived, message, count), 0);
+    partial_writes += (size_t)count < message_size;
+  }
+}
+
+FAULTY(faults_make_try_writes_partial_or_refused) {
+  connect_peer(SOCK_STREAM);
+  try_messages();
+  CHECK(partial_writes > 0 && refused_writes > 0);
+}
+
+FAULTY(faults_keep_a_small_write_to_a_pipe_atomic) {
+  uv_file ends[2];
+  CHECK_OK(uv_pipe(ends, 0, 0));
+  CHECK_OK(uv_pipe_init(loop, &near, 0));
+  CHECK_OK(uv_pipe_open(&near, ends[1]));
+  peer = close_later(ends[0]);
+  try_messages();
+  CHECK(partial_writes == 0 && refused_writes > 0);
+}
+
+// Returns how many callbacks came later than the next iteration.
+static int write_messages(void) {
+  int late = 0;
+  for (int round = 0; round < ROUNDS; round++) {
+    CHECK_OK(write_text(&near, message));
+    CHECK_EQ(near.write_queue_size, 0);
+    CHECK_STR(get(peer), message);
+    late += uv_run(loop, UV_RUN_NOWAIT) != 0;
+    AWAIT_NOTES("write:ok");
+  }
+  return late;
+}
+
+FAULTY(faults_delay_the_callback_of_a_write_but_not_its_bytes) {
+  connect_peer(SOCK_STREAM);
+  CHECK(write_messages() > 0);
+}
+
+FAULTY(faults_keep_write_callbacks_ahead_of_shutdown_and_close) {
+  for (int round = 0; round < ROUNDS; round++) {
+    int fd = open_pipe(&near, SOCK_STREAM, 0);
+    CHECK_OK(write_text(&near, message));
+    if (round % 2 == 0) {
+      CHECK_OK(shut_down(&near));
+      AWAIT_NOTES("write:ok shutdown:ok");
+    } else {
+      uv_run(loop, UV_RUN_NOWAIT);
+    }
+    uv_close(HANDLE(&near), note_close);
+    AWAIT_NOTES(round % 2 == 0 ? "closed:pipe" : "write:ok closed:pipe");
+    close(fd);
+  }
+}
+
+static void check_writes_are_undisturbed(void) {
+  try_messages();
+  CHECK_EQ(partial_writes + refused_writes + write_messages(), 0);
+}
+
+FAULTY(faults_spare_writes_to_a_blocking_stream) {
+  connect_peer(SOCK_STREAM);
+  CHECK_OK(uv_stream_set_blocking(STREAM(&near), 1));
+  check_writes_are_undisturbed();
+}
+
+FAULTY(faults_spare_writes_to_a_message_socket) {
+  connect_peer(SOCK_SEQPACKET);
+  check_writes_are_undisturbed();
+}
+
+FAULTY(faults_spare_writes_to_standard_output) {
+  uv_os_sock_t ends[2];
+  CHECK_OK(uv_socketpair(SOCK_STREAM, 0, ends, 0, 0));
+  CHECK_EQ(dup2(close_later(ends[0]), STDOUT_FILENO), STDOUT_FILENO);
+  CHECK_OK(uv_pipe_init(loop, &near, 0));
+  CHECK_OK(uv_pipe_open(&near, STDOUT_FILENO));
+  peer = close_later(ends[1]);
+  check_writes_are_undisturbed();
+}
+
+// Order
+
+static char* names[] = {"a", "b", "c", "d", "e", "f"};
+
+static void note_poll(uv_poll_t* poll, int status, int events) { note("%s", name_of(poll)); }
+
+static void poll_what_is_always_ready(void) {
+  static uv_poll_t polls[COUNT_OF(names)];
+  for (size_t i = 0; i < COUNT_OF(polls); i++) {
+    polls[i].data = names[i];
+    CHECK_OK(uv_poll_init(loop, &polls[i], close_later(socket(AF_UNIX, SOCK_DGRAM, 0))));
+    CHECK_OK(uv_poll_start(&polls[i], UV_WRITABLE, note_poll));
+  }
+}
+
+// Returns whether the notes are out of order. Each name must be there once.
+static bool are_notes_shuffled(void) {
+  static const char in_order[] = "a b c d e f";
+  const char* notes = take_notes();
+  CHECK_EQ(strlen(notes), strlen(in_order));
+  for (size_t i = 0; i < COUNT_OF(names); i++) CHECK(strstr(notes, names[i]) != NULL);
+  return strcmp(notes, in_order) != 0;
+}
+
+FAULTY(faults_shuffle_ready_descriptors) {
+  int shuffled = 0;
+  poll_what_is_always_ready();
+  for (int round = 0; round < ROUNDS; round++) {
+    uv_run(loop, UV_RUN_NOWAIT);
+    shuffled += are_notes_shuffled();
+  }
+  CHECK(shuffled > ROUNDS / 2);
+}
+
+static void do_nothing(uv_work_t* work) {}
+static void note_job(uv_work_t* work, int status) { note("%s", (char*)work->data); }
+
+static int count_shuffled_rounds_of_jobs(void) {
+  int shuffled = 0;
+  uv_work_t jobs[COUNT_OF(names)];
+  for (int round = 0; round < 50; round++) {
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+      jobs[i].data = names[i];
+      CHECK_OK(uv_queue_work(loop, &jobs[i], do_nothing, note_job));
+    }
+    usleep(2000);  // They are likelier to come home together.
+    run_to_end();
+    shuffled += are_notes_shuffled();
+  }
+  return shuffled;
+}
+
+FAULTY(faults_shuffle_pool_jobs) {
+  CHECK_OK(setenv("UV_THREADPOOL_SIZE", "2", 1));
+  CHECK(count_shuffled_rounds_of_jobs() > 10);
+}
+
+FAULTY(faults_keep_the_order_of_a_pool_of_one) {
+  CHECK_OK(setenv("UV_THREADPOOL_SIZE", "1", 1));
+  CHECK_EQ(count_shuffled_rounds_of_jobs(), 0);
+}
+
+// Seeds
+
+SCENE(print_choices) {
+  connect_peer(SOCK_STREAM);
+  start_reading(&near);
+  poll_what_is_always_ready();
+  for (int round = 0; round < 20; round++) {
+    put(peer, message);
+    note("%d", try_text(message));
+    CHECK_OK(write_text(&near, message));
+    run_turns(2);
+    puts(take_notes());
+  }
+}
+
+static void check_choices(const char* setting, const char* earlier, bool are_same) {
+  char* kept = strdup(earlier);
+  CHECK_EQ(strcmp(run_with(setting, "print_choices"), kept) == 0, are_same);
+  free(kept);
+}
+
+TEST_DIFFERENCE(faults_follow_the_seed, "has no UVRS_FAULTS") {
+  check_choices("UVRS_FAULTS=7", run_with("UVRS_FAULTS=7", "print_choices"), true);
+  check_choices("UVRS_FAULTS=8", run_with("UVRS_FAULTS=7", "print_choices"), false);
+}
+
+TEST_DIFFERENCE(faults_print_a_random_seed_that_repeats_the_run, "has no UVRS_FAULTS") {
+  char setting[64];
+  int length;
+  const char* output = run_with("UVRS_FAULTS=random", "print_choices");
+  CHECK_EQ(sscanf(output, "uvrs: %63s %n", setting, &length), 1);
+  check_choices(setting, output + length, true);
+}
