@@ -728,12 +728,6 @@ struct uv_shutdown_s {
   uv_shutdown_cb cb;
 };
 
-/* Makes writes finish before they return. Their callbacks still run from the loop. */
-UV_EXTERN int uv_stream_set_blocking(uv_stream_t *handle, int blocking);
-
-/* `stream->write_queue_size`. */
-UV_EXTERN size_t uv_stream_get_write_queue_size(const uv_stream_t *stream);
-
 /* Starts listening. `cb` runs for each connection, and should call uv_accept(). */
 UV_EXTERN int uv_listen(uv_stream_t *stream, int backlog, uv_connection_cb cb);
 
@@ -786,6 +780,12 @@ UV_EXTERN int uv_is_readable(const uv_stream_t *handle);
 /* Whether the stream can be written. */
 UV_EXTERN int uv_is_writable(const uv_stream_t *handle);
 
+/* `stream->write_queue_size`. */
+UV_EXTERN size_t uv_stream_get_write_queue_size(const uv_stream_t *stream);
+
+/* Makes writes finish before they return. Their callbacks still run from the loop. */
+UV_EXTERN int uv_stream_set_blocking(uv_stream_t *handle, int blocking);
+
 /* ==== TCP ===================================================================================== */
 
 /* A TCP connection or server. */
@@ -811,10 +811,6 @@ enum uv_tcp_flags {
   /* Share the port, and its connections, with other sockets that set this flag. */
   UV_TCP_REUSEPORT = 2
 };
-
-/* Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way. */
-UV_EXTERN int uv_tcp_close_reset(uv_tcp_t *handle,
-                                 uv_close_cb close_cb);
 
 /* Initialises a TCP handle. It gets its socket when it is bound, connected or accepted. */
 UV_EXTERN int uv_tcp_init(uv_loop_t *loop, uv_tcp_t *handle);
@@ -862,6 +858,10 @@ UV_EXTERN int uv_tcp_getsockname(const uv_tcp_t *handle,
 UV_EXTERN int uv_tcp_getpeername(const uv_tcp_t *handle,
                                  struct sockaddr *name,
                                  int *namelen);
+
+/* Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way. */
+UV_EXTERN int uv_tcp_close_reset(uv_tcp_t *handle,
+                                 uv_close_cb close_cb);
 
 /* Makes two connected local sockets, closed on exec. A flag is 0 or UV_NONBLOCK_PIPE. */
 UV_EXTERN int uv_socketpair(int type,
@@ -1414,15 +1414,15 @@ struct uv_stdio_container_s {
 
 typedef pid_t uv_pid_t;
 
+/* Initialises `handle` and starts a program. A failure to start it, such as UV_ENOENT, is
+ * returned here; the handle may then be closed or simply freed. */
+UV_EXTERN int uv_spawn(uv_loop_t *loop, uv_process_t *handle, const uv_process_options_t *options);
+
 /* Sends a signal to the child. UV_ESRCH if it never started or its exit has been seen. */
 UV_EXTERN int uv_process_kill(uv_process_t *handle, int signum);
 
 /* `handle->pid`. */
 UV_EXTERN uv_pid_t uv_process_get_pid(const uv_process_t *handle);
-
-/* Initialises `handle` and starts a program. A failure to start it, such as UV_ENOENT, is
- * returned here; the handle may then be closed or simply freed. */
-UV_EXTERN int uv_spawn(uv_loop_t *loop, uv_process_t *handle, const uv_process_options_t *options);
 
 /* Sends a signal to any process, as kill() does. */
 UV_EXTERN int uv_kill(int pid, int signum);
@@ -1591,72 +1591,6 @@ struct uv_statfs_s {
   uint64_t f_frsize;
   uint64_t f_spare[3];
 };
-
-/* What a directory's entry is. Some file systems always say UV_DIRENT_UNKNOWN. */
-typedef enum {
-  UV_DIRENT_UNKNOWN = 0,
-  UV_DIRENT_FILE = 1,
-  UV_DIRENT_DIR = 2,
-  UV_DIRENT_LINK = 3,
-  UV_DIRENT_FIFO = 4,
-  UV_DIRENT_SOCKET = 5,
-  UV_DIRENT_CHAR = 6,
-  UV_DIRENT_BLOCK = 7
-} uv_dirent_type_t;
-
-/* An entry of a directory. */
-struct uv_dirent_s {
-  const char *name;
-  uv_dirent_type_t type;
-};
-
-/* A directory that uv_fs_opendir() has opened. */
-struct uv_dir_s {
-  /* Your array, for uv_fs_readdir() to fill. */
-  uv_dirent_t *dirents;
-  /* How many entries it has room for. */
-  size_t nentries;
-  void *reserved[4];
-  void *private_0[1];
-};
-
-/* mkdir(2). */
-UV_EXTERN int uv_fs_mkdir(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
-
-/* Makes a directory whose name is `tpl` with its final XXXXXX replaced. `req->path` is the name. */
-UV_EXTERN int uv_fs_mkdtemp(uv_loop_t *loop,
-                            uv_fs_t *req,
-                            const char *tpl,
-                            uv_fs_cb cb);
-
-/* rmdir(2). */
-UV_EXTERN int uv_fs_rmdir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
-
-/* Lists a whole directory, without "." and "..", in strcmp() order. The result is the count, and
- * uv_fs_scandir_next() gives the entries. The flags are unused. */
-UV_EXTERN int uv_fs_scandir(uv_loop_t *loop,
-                            uv_fs_t *req,
-                            const char *path,
-                            int flags,
-                            uv_fs_cb cb);
-
-/* Stores the next entry that uv_fs_scandir() found, or returns UV_EOF. Its name lasts until the
- * next call, or uv_fs_req_cleanup(). */
-UV_EXTERN int uv_fs_scandir_next(uv_fs_t *req,
-                                 uv_dirent_t *ent);
-
-/* Points `req->ptr` at a uv_dir_t, which lasts until uv_fs_closedir(). */
-UV_EXTERN int uv_fs_opendir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
-
-/* Stores up to `dir->nentries` more entries in `dir->dirents`, without "." and "..". The result is
- * the count, which is 0 at the end. The names last until uv_fs_req_cleanup(). */
-UV_EXTERN int uv_fs_readdir(uv_loop_t *loop,
-                            uv_fs_t *req,
-                            uv_dir_t *dir,
-                            uv_fs_cb cb);
-
-/* Closes and frees `dir`, unless the request is cancelled. */
-UV_EXTERN int uv_fs_closedir(uv_loop_t *loop, uv_fs_t *req, uv_dir_t *dir, uv_fs_cb cb);
 
 /* open(2), with UV_FS_O_* flags. The result is a descriptor that is closed on exec. */
 UV_EXTERN int uv_fs_open(uv_loop_t *loop,
@@ -1851,6 +1785,74 @@ UV_EXTERN const char *uv_fs_get_path(const uv_fs_t *req);
 
 /* `&req->statbuf`. */
 UV_EXTERN uv_stat_t *uv_fs_get_statbuf(uv_fs_t *req);
+
+/* ==== Directories ============================================================================= */
+
+/* What a directory's entry is. Some file systems always say UV_DIRENT_UNKNOWN. */
+typedef enum {
+  UV_DIRENT_UNKNOWN = 0,
+  UV_DIRENT_FILE = 1,
+  UV_DIRENT_DIR = 2,
+  UV_DIRENT_LINK = 3,
+  UV_DIRENT_FIFO = 4,
+  UV_DIRENT_SOCKET = 5,
+  UV_DIRENT_CHAR = 6,
+  UV_DIRENT_BLOCK = 7
+} uv_dirent_type_t;
+
+/* An entry of a directory. */
+struct uv_dirent_s {
+  const char *name;
+  uv_dirent_type_t type;
+};
+
+/* A directory that uv_fs_opendir() has opened. */
+struct uv_dir_s {
+  /* Your array, for uv_fs_readdir() to fill. */
+  uv_dirent_t *dirents;
+  /* How many entries it has room for. */
+  size_t nentries;
+  void *reserved[4];
+  void *private_0[1];
+};
+
+/* mkdir(2). */
+UV_EXTERN int uv_fs_mkdir(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
+
+/* Makes a directory whose name is `tpl` with its final XXXXXX replaced. `req->path` is the name. */
+UV_EXTERN int uv_fs_mkdtemp(uv_loop_t *loop,
+                            uv_fs_t *req,
+                            const char *tpl,
+                            uv_fs_cb cb);
+
+/* rmdir(2). */
+UV_EXTERN int uv_fs_rmdir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/* Lists a whole directory, without "." and "..", in strcmp() order. The result is the count, and
+ * uv_fs_scandir_next() gives the entries. The flags are unused. */
+UV_EXTERN int uv_fs_scandir(uv_loop_t *loop,
+                            uv_fs_t *req,
+                            const char *path,
+                            int flags,
+                            uv_fs_cb cb);
+
+/* Stores the next entry that uv_fs_scandir() found, or returns UV_EOF. Its name lasts until the
+ * next call, or uv_fs_req_cleanup(). */
+UV_EXTERN int uv_fs_scandir_next(uv_fs_t *req,
+                                 uv_dirent_t *ent);
+
+/* Points `req->ptr` at a uv_dir_t, which lasts until uv_fs_closedir(). */
+UV_EXTERN int uv_fs_opendir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+
+/* Stores up to `dir->nentries` more entries in `dir->dirents`, without "." and "..". The result is
+ * the count, which is 0 at the end. The names last until uv_fs_req_cleanup(). */
+UV_EXTERN int uv_fs_readdir(uv_loop_t *loop,
+                            uv_fs_t *req,
+                            uv_dir_t *dir,
+                            uv_fs_cb cb);
+
+/* Closes and frees `dir`, unless the request is cancelled. */
+UV_EXTERN int uv_fs_closedir(uv_loop_t *loop, uv_fs_t *req, uv_dir_t *dir, uv_fs_cb cb);
 
 /* ==== Watching files ========================================================================== */
 
