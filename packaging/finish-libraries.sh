@@ -23,7 +23,7 @@ ln -sf ../libuv.so.1 "$to/uvrs-preload/libuvrs.so" # See launcher/src/preload.rs
 
 # Cargo's archive holds megabytes of Rust's runtime under global names, which clash with other Rust
 # libraries and stand in for libgcc's. Keep what the API reaches, in one object, and hide the rest.
-run nm --dynamic --defined-only --format=just-symbols "$from/libuv.so" >"$scratch/api"
+run nm --dynamic --defined-only --portability "$from/libuv.so" | cut -d " " -f 1 >"$scratch/api"
 sed 's/^/--require-defined=/' "$scratch/api" >"$scratch/roots"
 run ld --relocatable --gc-sections --force-group-allocation --strip-debug "@$scratch/roots" \
   -o "$scratch/uv.o" "$from/libuv.a"
