@@ -29,9 +29,8 @@ pub fn parse_scoped_ipv6(text: &CStr) -> Result<(Ipv6Addr, u32)> {
     let (ip, zone) = split_zone(text);
     let ip = socket::parse_ipv6(ip)?;
     match zone.map_or(Ok(0), interface::index_of) {
-        // Asking takes a socket. Without one, we cannot say that the interface does not exist.
-        Err(error @ (Error::EMFILE | Error::ENFILE | Error::ENOMEM)) => Err(error),
-        index => Ok((ip, index.unwrap_or(0))),
+        Err(Error::ENODEV) => Ok((ip, 0)),
+        index => Ok((ip, index?)),
     }
 }
 

@@ -155,14 +155,13 @@ fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
             return udp.fail_receiving(error);
         }
     };
-    if events.intersects(Events::READABLE | Events::TROUBLE) {
-        udp.receive(Queue::Data);
-    }
+    let has_received =
+        events.intersects(Events::READABLE | Events::TROUBLE) && udp.receive(Queue::Data) > 0;
     if events.contains(Events::ERROR) {
         udp.receive(Queue::Errors);
     }
-    // A socket that has been shut down says so for ever.
-    let mut would_spin = events.contains(Events::HANG_UP);
+    // A socket that has been shut down is ready for ever, with nothing to give.
+    let mut would_spin = !has_received && events.intersects(Events::PEER_CLOSED | Events::HANG_UP);
     let is_deferred = events.is_empty();
     if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE)) && !udp.is_closing() {
         // One can also be writable and take nothing, if the device or a local peer is full.

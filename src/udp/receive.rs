@@ -15,6 +15,8 @@ const CHUNK: usize = 64 * 1024;
 /// A fast sender must not starve the loop's other handles.
 const MOST_DATAGRAMS_AT_ONCE: usize = 32;
 
+const INCOMING: Events = Events::READABLE.union(Events::PEER_CLOSED);
+
 impl Ptr<Udp> {
     pub(super) fn start_receiving(self, alloc_cb: AllocCb, recv_cb: UdpRecvCb) -> Result {
         alloc_cb.and(recv_cb).ok_or(Error::EINVAL)?;
@@ -24,7 +26,7 @@ impl Ptr<Udp> {
         self.bound_socket_for(Family::IPV4, UdpFlags::empty())?;
         self.alloc_cb.set(alloc_cb);
         self.recv_cb.set(recv_cb);
-        self.watch(Events::READABLE);
+        self.watch(INCOMING);
         self.activate();
         Ok(())
     }
@@ -32,7 +34,7 @@ impl Ptr<Udp> {
     pub(super) fn stop_receiving(self) {
         self.alloc_cb.set(None);
         self.recv_cb.set(None);
-        self.unwatch(Events::READABLE);
+        self.unwatch(INCOMING);
         self.deactivate_if_idle();
     }
 
@@ -40,12 +42,14 @@ impl Ptr<Udp> {
         self.recv_cb.get().is_some()
     }
 
-    pub(super) fn receive(self, queue: Queue) {
+    /// Returns how many datagrams came.
+    pub(super) fn receive(self, queue: Queue) -> usize {
         let mut received = 0;
         while received < MOST_DATAGRAMS_AT_ONCE && self.is_receiving() {
-            let Some(count) = self.receive_once(queue) else { return };
+            let Some(count) = self.receive_once(queue) else { break };
             received += count;
         }
+        received
     }
 
     /// One allocation callback and all that follows from it. Returns how many datagrams came, if any.

@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_int, c_uint};
 use core::{iter, ptr};
 
-use super::socket::Address;
+use super::socket::{self, Address, Family};
 use super::{check, last_error};
 use crate::raw::{Error, Result};
 
@@ -82,6 +82,10 @@ impl<'a> Entry<'a> {
 pub fn index_of(name: &CStr) -> Result<u32> {
     // SAFETY: `name` is terminated.
     match unsafe { libc::if_nametoindex(name.as_ptr()) } {
+        // Asking takes a socket, and glibc hides why it could not make one.
+        0 if last_error() == Error::ENOENT => {
+            socket::open(Family::LOCAL, socket::DATAGRAM).and(Err(Error::ENODEV))
+        }
         0 => Err(last_error()),
         index => Ok(index),
     }
