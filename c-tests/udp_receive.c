@@ -127,7 +127,7 @@ TEST_DIFFERENCE(udp_recvmmsg_uses_a_small_buffer_as_one_chunk, "calls back for e
 static void note_and_close(uv_udp_t* handle, ssize_t count, const uv_buf_t* buffer,
                            const struct sockaddr* sender, unsigned flags) {
   note_datagram(handle, count, buffer, sender, flags);
-  if (sender != NULL) uv_close(HANDLE(handle), note_close);
+  if (!uv_is_closing(HANDLE(handle))) uv_close(HANDLE(handle), note_close);
 }
 
 TEST(udp_closed_by_its_callback_hears_no_more) {
