@@ -356,3 +356,12 @@ TEST_DIFFERENCE(tcp_connection_accepted_on_descriptor_zero_is_closed, "leaves it
   CHECK(!is_open(STDIN_FILENO));
   CHECK_STR(get(peer), "");
 }
+
+TEST(tcp_listens_without_a_callback) {
+  static uv_tcp_t server;
+  struct sockaddr_in address = loopback(0);
+  CHECK_OK(uv_tcp_init(loop, &server));
+  CHECK_OK(uv_tcp_bind(&server, (struct sockaddr*)&address, 0));
+  CHECK_OK(uv_listen(STREAM(&server), 1, NULL));
+  CHECK(uv_is_active(HANDLE(&server)));
+}

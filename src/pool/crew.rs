@@ -20,6 +20,10 @@ const BRISK_PACE_WITHOUT_A_CORE: u64 = 2_000;
 /// How long the watchman leaves a brisk queue alone, in case its workers then block.
 pub const NAP: Duration = Duration::from_micros(200);
 
+/// A worker that serves jobs one by one makes way after this many, because programs that wait to
+/// meet every thread of the pool exist.
+const SHIFT: u64 = 4096;
+
 pub struct Crew {
     pub size: usize,
     pub cores: usize,
@@ -97,7 +101,9 @@ impl Crew {
         }
         // If another worker has started a job since ours, leave the next one to it as well.
         let is_spare = self.busy > 0 && me.last_job.get() != self.jobs_started;
-        if matches!(previous, Step::Run(_)) && self.searching == 0 && !is_spare {
+        let has_worked = matches!(previous, Step::Run(_));
+        let ends_shift = has_worked && self.jobs_started.is_multiple_of(SHIFT);
+        if has_worked && self.searching == 0 && !is_spare && !ends_shift {
             self.searching += 1;
             return Step::Search;
         }
@@ -105,7 +111,11 @@ impl Crew {
             // The queue has run dry, and the next job must not wait out a nap.
             self.watchman = None;
         }
-        self.sleepers.push_front(me.lie_down());
+        if ends_shift {
+            self.sleepers.push_back(me.lie_down());
+        } else {
+            self.sleepers.push_front(me.lie_down());
+        }
         Step::Sleep
     }
 

@@ -52,6 +52,12 @@ impl Inbox {
         self.sorted.iter().any(|letters| !letters.is_empty())
     }
 
+    /// As libuv counts: each finished job, and all sends and all signals as one each.
+    pub(super) fn count_events(&self) -> u64 {
+        let any = |topic| u64::from(!self.about(topic).is_empty());
+        self.about(Topic::JobDone).iter().count() as u64 + any(Topic::Wake) + any(Topic::Signal)
+    }
+
     fn sort_mail(&self) {
         let mail = List::new();
         self.mailbox.receive(&mail);

@@ -60,7 +60,7 @@ impl Ptr<Loop> {
             batches += u32::from(batch.len() == BATCH);
 
             let has_letters = inbox.collect();
-            let events = handled + u64::from(has_letters);
+            let events = handled + if has_letters { inbox.count_events() } else { 0 };
             if core::mem::take(&mut is_glance) {
                 counters.events_waiting.update(|count| count + events);
             }

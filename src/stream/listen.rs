@@ -15,7 +15,6 @@ const MOST_REFUSALS_AT_ONCE: usize = 4096;
 impl Ptr<Stream> {
     pub(super) fn listen(self, backlog: i32, callback: ConnectionCb) -> Result {
         self.ensure_open()?;
-        callback.ok_or(Error::EINVAL)?;
         let socket = match self.r#type {
             HandleKind::Tcp => self.whole::<Tcp>().socket_to_listen_on()?,
             HandleKind::NamedPipe => self.whole::<Pipe>().socket_to_listen_on()?,

@@ -1,0 +1,40 @@
+// What programs can observe of how the pool shares out and reports its jobs.
+#include "harness/test.h"
+
+enum { POOL_SIZE = 4 };
+
+static pthread_t met[POOL_SIZE];
+static int met_count, finished;
+
+static void meet_thread(uv_work_t* job) {
+  for (int i = 0; i < met_count; i++)
+    if (pthread_equal(met[i], pthread_self())) return;
+  met[met_count++] = pthread_self();
+}
+
+static void again_until_all_are_met(uv_work_t* job, int status) {
+  if (met_count < POOL_SIZE)
+    CHECK_OK(uv_queue_work(loop, job, meet_thread, again_until_all_are_met));
+}
+
+TEST(pool_jobs_one_at_a_time_reach_every_thread) {
+  uv_work_t job;
+  CHECK_OK(unsetenv("UV_THREADPOOL_SIZE"));
+  again_until_all_are_met(&job, 0);
+  run_to_end();
+  CHECK_EQ(met_count, POOL_SIZE);
+}
+
+static void do_nothing(uv_work_t* job) {}
+static void count_finished(uv_work_t* job, int status) { finished++; }
+
+TEST(metrics_count_each_finished_job_as_an_event) {
+  uv_work_t jobs[50];
+  for (size_t i = 0; i < COUNT_OF(jobs); i++)
+    CHECK_OK(uv_queue_work(loop, &jobs[i], do_nothing, count_finished));
+  run_to_end();
+  uv_metrics_t metrics;
+  CHECK_OK(uv_metrics_info(loop, &metrics));
+  CHECK_EQ(finished, COUNT_OF(jobs));
+  CHECK(metrics.events >= COUNT_OF(jobs));
+}
