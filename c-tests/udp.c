@@ -197,6 +197,7 @@ TEST_DIFFERENCE(udp_closing_handle_gets_no_new_socket, "makes one, and aborts or
 }
 
 static void check_options(int level, int hops, int multicast_hops, int multicast_loop) {
+  SKIP_UNDER_EMULATOR("it cannot set the multicast interface");
   CHECK_EQ(uv_udp_set_ttl(&udp, 0), UV_EINVAL);
   CHECK_EQ(uv_udp_set_ttl(&udp, 256), UV_EINVAL);
   CHECK_EQ(uv_udp_set_multicast_ttl(&udp, -1), UV_EINVAL);
@@ -237,6 +238,7 @@ TEST_DIFFERENCE(udp_options_reach_an_ipv6_socket_not_bound_here, "sets the IPv4 
 
 // Sends to the group at the port of `udp`, over the loopback interface and no further.
 static void check_group_is_heard(void) {
+  SKIP_UNDER_EMULATOR("it cannot set the multicast interface");
   struct sockaddr_in group;
   CHECK_OK(uv_udp_getsockname(&udp, ADDRESS(&group), &(int){sizeof group}));
   CHECK_OK(uv_ip4_addr(GROUP, ntohs(group.sin_port), &group));
@@ -267,6 +269,7 @@ TEST(udp_multicast_reaches_a_member_for_one_source) {
 }
 
 TEST(udp_multicast_over_ipv6_names_its_interface_by_zone) {
+  SKIP_UNDER_EMULATOR("it cannot set the multicast interface");
   bind_udp6(&udp, 0);
   CHECK_OK(uv_udp_set_multicast_interface(&udp, "::%lo"));
   CHECK_EQ(option(IPPROTO_IPV6, IPV6_MULTICAST_IF), 1);
