@@ -141,6 +141,19 @@ static int watch_a_high_descriptor(void) {
   return status;
 }
 
+static int describe_the_system(void) {
+  uv_passwd_t user = {0};
+  uv_group_t group = {0};
+  uv_cpu_info_t* cpus;
+  int count, status = uv_os_get_passwd2(&user, 0);
+  if (status == 0) status = uv_os_get_group(&group, 0);
+  if (status == 0) status = uv_cpu_info(&cpus, &count);
+  if (status == 0) uv_free_cpu_info(cpus, count);
+  uv_os_free_passwd(&user);
+  uv_os_free_group(&group);
+  return status;
+}
+
 TEST(no_descriptors_for_a_loop) { sweep_descriptors(make_a_loop); }
 TEST(no_descriptors_for_wake_ups) { sweep_descriptors(wake_a_new_loop); }
 TEST(no_descriptors_for_an_early_socket) { sweep_descriptors(make_a_socket_early); }
@@ -154,6 +167,7 @@ TEST_DIFFERENCE(no_memory_for_wake_ups, "frees a block twice") {
   sweep_allocations(wake_a_new_loop);
 }
 TEST(no_memory_for_a_pipe_server) { sweep_allocations(listen_on_a_pipe); }
+TEST(no_memory_for_system_facts) { sweep_allocations(describe_the_system); }
 TEST(no_memory_for_a_spawn) { sweep_allocations(spawn_with_pipes); }
 
 TEST_DIFFERENCE(no_memory_for_a_write, "counts the refused request for ever") {

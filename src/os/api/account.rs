@@ -113,3 +113,20 @@ pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: Option<&mut us
     // SAFETY: the caller vouches for the room.
     unsafe { TextOut::new(buffer, size) }.and_then(store).status()
 }
+
+#[cfg(test)]
+#[test]
+fn an_entry_gets_as_much_room_as_it_needs() {
+    unsafe extern "C" fn needs_id_bytes(
+        id: Uid,
+        entry: *mut usize,
+        _: *mut c_char,
+        size: usize,
+        found: *mut *mut usize,
+    ) -> c_int {
+        // SAFETY: there is room for both results.
+        unsafe { (*entry, *found) = (size, entry) };
+        if size < id as usize { libc::ERANGE } else { 0 }
+    }
+    assert_eq!(look_up(needs_id_bytes, 1_000_000, &mut Vec::new()), Ok(1 << 20));
+}

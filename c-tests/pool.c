@@ -1,0 +1,397 @@
+// The thread pool: uv_queue_work, uv_cancel, and what programs assume of its threads.
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <libgen.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
+
+#include "harness/noting.h"
+
+static uv_sem_t started, released;
+static atomic_int jobs_run;
+
+static void set_size(const char* size) {
+  CHECK_OK(size ? setenv("UV_THREADPOOL_SIZE", size, 1) : unsetenv("UV_THREADPOOL_SIZE"));
+  CHECK_OK(uv_sem_init(&started, 0));
+  CHECK_OK(uv_sem_init(&released, 0));
+}
+
+static void count_job(uv_work_t* job) { jobs_run++; }
+
+static void block(uv_work_t* job) {
+  uv_sem_post(&started);
+  uv_sem_wait(&released);
+}
+
+// Only jobs with a name are noted.
+static void finish(uv_work_t* job, int status) {
+  CHECK(job->loop == loop && job->type == UV_WORK);
+  if (job->data != NULL) note("%s:%s", (char*)job->data, status_name(status));
+  free_scrambled(job);
+}
+
+static uv_req_t* queue(const char* name, uv_work_cb work) {
+  uv_work_t* job = NEW(uv_work_t);
+  job->data = (void*)name;
+  CHECK_OK(uv_queue_work(loop, job, work, finish));
+  return (uv_req_t*)job;
+}
+
+static void occupy(int workers) {
+  for (int i = 0; i < workers; i++) queue(NULL, block);
+  for (int i = 0; i < workers; i++) uv_sem_wait(&started);
+}
+
+static void release(int workers) {
+  while (workers-- > 0) uv_sem_post(&released);
+}
+
+static int count_workers(void) {
+  int count = 0;
+  DIR* threads = opendir("/proc/self/task");
+  for (struct dirent* entry; (entry = readdir(threads)) != NULL;) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "/proc/self/task/%s/comm", entry->d_name);
+    count += entry->d_name[0] != '.' && strcmp(read_file(path), "libuv-worker\n") == 0;
+  }
+  closedir(threads);
+  return count;
+}
+
+static void inspect_thread(uv_work_t* job) {
+  pthread_attr_t attributes;
+  size_t stack;
+  CHECK(gettid() != getpid());
+  CHECK_STR(read_file("/proc/thread-self/comm"), "libuv-worker\n");
+  CHECK_OK(pthread_getattr_np(pthread_self(), &attributes));
+  CHECK_OK(pthread_attr_getstacksize(&attributes, &stack));
+  CHECK(stack >= 8 << 20);
+  pthread_attr_destroy(&attributes);
+}
+
+TEST(pool_runs_a_job_on_a_named_thread_with_a_large_stack) {
+  CHECK_OK(setrlimit(RLIMIT_STACK, &(struct rlimit){1 << 20, 1 << 20}));
+  queue("job", inspect_thread);
+  CHECK_EQ(uv_loop_close(loop), UV_EBUSY);
+  CHECK_NOTES("");
+  run_to_end();
+  CHECK_NOTES("job:ok");
+}
+
+TEST(pool_needs_only_the_work_callback) {
+  uv_work_t job;
+  CHECK_EQ(uv_queue_work(loop, &job, NULL, finish), UV_EINVAL);
+  CHECK(!uv_loop_alive(loop));
+  CHECK_OK(uv_queue_work(loop, &job, count_job, NULL));
+  run_to_end();
+  CHECK_EQ(jobs_run, 1);
+}
+
+static void check_size(const char* setting, int size) {
+  set_size(setting);
+  occupy(size);
+  CHECK_OK(setenv("UV_THREADPOOL_SIZE", "99", 1));  // Too late
+  uv_req_t* extra = queue("extra", count_job);
+  run_for(10);
+  CHECK_OK(uv_cancel(extra));
+  release(size);
+  run_to_end();
+  CHECK_NOTES("extra:ECANCELED");
+  CHECK_EQ(count_workers(), size);
+}
+
+TEST(pool_has_four_threads_by_default) { check_size(NULL, 4); }
+TEST(pool_has_as_many_threads_as_asked_for) { check_size("37", 37); }
+TEST(pool_has_at_least_one_thread) { check_size("0", 1); }
+
+static void count_new_thread(uv_work_t* job) {
+  static _Thread_local bool is_counted;
+  jobs_run += !is_counted;
+  is_counted = true;
+}
+
+// luv indexes an array by worker.
+TEST(pool_keeps_the_same_threads_between_bursts) {
+  set_size("3");
+  for (int burst = 0; burst < 5; burst++) {
+    for (int i = 0; i < 500; i++) queue(NULL, count_new_thread);
+    run_to_end();
+    uv_sleep(5);
+  }
+  CHECK(jobs_run >= 1 && jobs_run <= 3);
+}
+
+TEST(pool_starts_blocked_jobs_however_idle_it_was) {
+  set_size("8");
+  for (int round = 0; round < 200; round++) {
+    occupy(1 + round % 8);
+    release(1 + round % 8);
+    run_to_end();
+    if (round % 50 == 0) uv_sleep(2);
+  }
+  CHECK_EQ(uv_sem_trywait(&started), UV_EAGAIN);
+}
+
+static uv_work_t batch[2000];
+
+static void check_turn(uv_work_t* job) { CHECK_EQ(job - batch, jobs_run++); }
+
+TEST(pool_starts_jobs_in_order) {
+  set_size("3");
+  occupy(2);
+  for (size_t i = 0; i < COUNT_OF(batch); i++)
+    CHECK_OK(uv_queue_work(loop, &batch[i], check_turn, NULL));
+  RUN_UNTIL(jobs_run == COUNT_OF(batch));
+  release(2);
+  run_to_end();
+}
+
+static void queue_again(uv_work_t* job, int status) {
+  if (jobs_run < 1000) CHECK_OK(uv_queue_work(job->loop, job, count_job, queue_again));
+}
+
+TEST(pool_job_may_be_queued_again_from_its_callback) {
+  queue_again(&(uv_work_t){.loop = loop}, 0);
+  run_to_end();
+  CHECK_EQ(jobs_run, 1000);
+}
+
+static void check_home(uv_work_t* job, int status) {
+  CHECK_EQ(status, 0);
+  CHECK_EQ((intptr_t)job->data, gettid());
+}
+
+static void use_pool_from_own_loop(void* jobs) {
+  uv_loop_t own;
+  CHECK_OK(uv_loop_init(&own));
+  for (uv_work_t* job = jobs; job < (uv_work_t*)jobs + 500; job++) {
+    job->data = (void*)(intptr_t)gettid();
+    CHECK_OK(uv_queue_work(&own, job, count_job, check_home));
+  }
+  close_loop(&own);
+}
+
+TEST(pool_serves_many_loops_at_once) {
+  uv_thread_t threads[4];
+  for (int i = 0; i < 4; i++)
+    CHECK_OK(uv_thread_create(&threads[i], use_pool_from_own_loop, &batch[500 * i]));
+  for (int i = 0; i < 4; i++) CHECK_OK(uv_thread_join(&threads[i]));
+  CHECK_EQ(jobs_run, 2000);
+}
+
+static void note_random(uv_random_t* request, int status, void* buffer, size_t length) {
+  note("random:%s", status_name(status));
+}
+
+TEST(pool_cancels_only_jobs_that_have_not_started) {
+  uv_random_t random;
+  char byte;
+  set_size("1");
+  uv_req_t* running = queue("running", block);
+  uv_sem_wait(&started);
+  queue("first", count_job);
+  uv_req_t* middle = queue("middle", count_job);
+  queue("last", count_job);
+  CHECK_OK(uv_random(loop, &random, &byte, 1, 0, note_random));
+  CHECK_EQ(uv_cancel(running), UV_EBUSY);
+  CHECK_OK(uv_cancel(middle));
+  CHECK_OK(uv_cancel((uv_req_t*)&random));
+  CHECK_NOTES("");
+  AWAIT_NOTES("middle:ECANCELED random:ECANCELED");
+  release(1);
+  AWAIT_NOTES("running:ok first:ok last:ok");
+  CHECK_EQ(jobs_run, 2);
+}
+
+TEST(pool_cannot_cancel_what_is_finished_or_not_its_own) {
+  static uv_pipe_t stream;
+  uv_write_t write;
+  CHECK_OK(uv_queue_work(loop, batch, count_job, NULL));
+  run_to_end();
+  CHECK_EQ(uv_cancel((uv_req_t*)batch), UV_EBUSY);
+  close_later(open_pipe(&stream, SOCK_STREAM, 0));
+  CHECK_OK(uv_write(&write, STREAM(&stream), &(uv_buf_t){"x", 1}, 1, note_write));
+  CHECK_EQ(uv_cancel((uv_req_t*)&write), UV_EINVAL);
+  AWAIT_NOTES("write:ok");
+}
+
+static int jobs_cancelled;
+
+static void count_if_cancelled(uv_work_t* job, int status) {
+  jobs_cancelled += status == UV_ECANCELED;
+}
+
+TEST(pool_job_either_runs_or_is_cancelled) {
+  int withdrawn = 0;
+  for (size_t i = 0; i < COUNT_OF(batch); i++) {
+    CHECK_OK(uv_queue_work(loop, &batch[i], count_job, count_if_cancelled));
+    if (i % 3 == 2) withdrawn += uv_cancel((uv_req_t*)&batch[i - 1]) == 0;
+  }
+  run_to_end();
+  CHECK_EQ(jobs_cancelled, withdrawn);
+  CHECK_EQ(jobs_run + jobs_cancelled, COUNT_OF(batch));
+}
+
+TEST(pool_allocates_nothing_for_a_job) {
+  queue(NULL, count_job);
+  run_to_end();
+  fail_allocations_after(0);
+  for (int i = 0; i < 1000; i++) queue(NULL, count_job);
+  run_to_end();
+  CHECK_EQ(restore_allocations(), 0);
+}
+
+static void hold_lookup(void) { block(NULL); }
+
+static void count_lookup(uv_getnameinfo_t* request, int status, const char* host,
+                         const char* port) {
+  jobs_run += status == UV_EAI_NONAME;
+}
+
+ROLE(slow_lookups) {
+  uv_getnameinfo_t lookups[6];
+  struct sockaddr_in address = loopback(1);
+  void (**during_lookup)(void) = dlsym(RTLD_DEFAULT, "during_lookup");
+  CHECK(during_lookup != NULL);
+  *during_lookup = hold_lookup;
+  loop = uv_default_loop();
+  set_size("4");
+  for (size_t i = 0; i < COUNT_OF(lookups); i++)
+    CHECK_OK(uv_getnameinfo(loop, &lookups[i], count_lookup, (struct sockaddr*)&address,
+                            NI_NUMERICHOST | NI_NUMERICSERV));
+  for (int i = 0; i < 2; i++) uv_sem_wait(&started);
+  queue("overtaking", count_job);
+  AWAIT_NOTES("overtaking:ok");
+  CHECK_EQ(uv_sem_trywait(&started), UV_EAGAIN);
+  occupy(2);
+  CHECK_OK(uv_cancel((uv_req_t*)&lookups[2]));
+  release(2 + 5);
+  run_to_end();
+  CHECK_EQ(jobs_run, 1 + 5);
+  return 0;
+}
+
+static void run_with_slow_lookups(void) {
+  char module[PATH_MAX + 32];
+  strcat(dirname(strcpy(module, program_path)), "/modules/slow_lookup.so");
+  CHECK_OK(setenv("LD_PRELOAD", module, 1));
+  char** command = role_command("slow_lookups", NULL);
+  CHECK_OK(execvp(command[0], command));
+}
+
+TEST(pool_gives_lookups_at_most_half_its_threads) {
+  SKIP_UNDER_SANITIZER("must be the first library");
+  CHECK_OK(run_in_fork(run_with_slow_lookups));
+}
+
+static void write_late(uv_work_t* job) {
+  uv_sleep(20);
+  write_file(job->data, "written");
+}
+
+static void exit_with_jobs_in_flight(void) {
+  CHECK_OK(uv_loop_fork(loop));
+  set_size("1");
+  queue("running", write_late);
+  queue("queued", write_late);
+  exit(0);
+}
+
+TEST(pool_finishes_its_jobs_at_exit) {
+  SKIP_UNDER_SANITIZER("exits with memory in use");
+  CHECK_OK(run_in_fork(exit_with_jobs_in_flight));
+  CHECK_STR(read_file("running"), "written");
+  CHECK_STR(read_file("queued"), "written");
+}
+
+static void use_pool_in_child(void) {
+  CHECK_OK(uv_loop_fork(loop));
+  queue("child", count_job);
+  AWAIT_NOTES("child:ok");
+}
+
+TEST(pool_works_on_both_sides_of_a_fork) {
+  SKIP_UNDER_SANITIZER("cannot start threads after a fork");
+  SKIP_UNDER_EMULATOR("cannot start threads after a fork");
+  queue(NULL, count_job);
+  run_to_end();
+  CHECK_OK(run_in_fork(use_pool_in_child));
+  queue("parent", count_job);
+  AWAIT_NOTES("parent:ok");
+}
+
+static void wait_for_ever(void* unused) { pause(); }
+
+// The new thread takes over a lost worker's ID.
+static void start_a_thread_and_exit(void) {
+  uv_thread_t thread;
+  CHECK_OK(uv_thread_create(&thread, wait_for_ever, NULL));
+  exit(0);
+}
+
+TEST_DIFFERENCE(pool_is_not_joined_by_a_forked_child, "hangs or crashes in exit") {
+  SKIP_UNDER_SANITIZER("cannot start threads after a fork");
+  SKIP_UNDER_EMULATOR("cannot start threads after a fork");
+  queue(NULL, count_job);
+  run_to_end();
+  CHECK_OK(run_in_fork(start_a_thread_and_exit));
+}
+
+static void await_cancellations(void) {
+  CHECK_OK(uv_loop_fork(loop));
+  run_to_end();
+  CHECK_NOTES("running:ECANCELED queued:ECANCELED");
+}
+
+TEST_DIFFERENCE(pool_cancels_in_a_child_the_jobs_of_its_parent, "waits for them for ever") {
+  set_size("1");
+  queue("running", block);
+  uv_sem_wait(&started);
+  queue("queued", count_job);
+  CHECK_OK(run_in_fork(await_cancellations));
+  release(1);
+  AWAIT_NOTES("running:ok queued:ok");
+}
+
+static void exit_from_job(uv_work_t* job) { exit(7); }
+
+static void exit_on_a_worker(void) {
+  CHECK_OK(uv_loop_fork(loop));
+  queue(NULL, exit_from_job);
+  run_to_end();
+}
+
+TEST_DIFFERENCE(pool_job_may_call_exit, "aborts") {
+  SKIP_UNDER_SANITIZER("exits with memory in use");
+  CHECK_EQ(run_in_fork(exit_on_a_worker), W_EXITCODE(7, 0));
+}
+
+TEST_DIFFERENCE(pool_starts_again_after_a_shutdown, "never runs the job") {
+  for (int round = 0; round < 3; round++) {
+    queue("job", count_job);
+    AWAIT_NOTES("job:ok");
+    uv_library_shutdown();
+  }
+}
+
+static void leave_address_space(rlim_t bytes) {
+  struct rlimit limit;
+  CHECK_OK(getrlimit(RLIMIT_AS, &limit));
+  limit.rlim_cur = atol(read_file("/proc/self/statm")) * getpagesize() + bytes;
+  CHECK_OK(setrlimit(RLIMIT_AS, &limit));
+}
+
+TEST_DIFFERENCE(pool_makes_do_with_the_threads_that_it_can_get, "aborts") {
+  SKIP_UNDER_SANITIZER("needs more address space");
+  SKIP_UNDER_EMULATOR("ignores the limit");
+  set_size("4");
+  leave_address_space(4 << 20);
+  CHECK_EQ(uv_queue_work(loop, batch, count_job, NULL), UV_EAGAIN);
+  CHECK(!uv_loop_alive(loop));
+  leave_address_space(12 << 20);
+  for (int i = 0; i < 10; i++) queue(NULL, count_job);
+  run_to_end();
+  CHECK_EQ(jobs_run, 10);
+  CHECK_EQ(count_workers(), 1);
+}
