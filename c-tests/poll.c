@@ -201,6 +201,7 @@ TEST(poll_serves_more_ready_descriptors_than_one_batch_holds) {
 }
 
 TEST_DIFFERENCE(poll_reports_a_descriptor_closed_behind_it, "aborts") {
+  MISUSES("closes a descriptor behind its handle");
   watch_new_socket(&watcher, UV_READABLE, note_poll);
   close(fds[0]);
   close_later(fds[1]);

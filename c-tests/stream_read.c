@@ -230,6 +230,7 @@ TEST(read_on_a_write_only_pipe_marked_readable_reports_the_readers_end) {
 }
 
 TEST_DIFFERENCE(read_reports_a_descriptor_closed_behind_the_stream, "aborts") {
+  MISUSES("closes a descriptor behind its handle");
   open_stream();
   start_reading(&stream);
   close(fd_of(&stream));

@@ -308,6 +308,7 @@ TEST_DIFFERENCE(write_treats_a_regular_file_as_always_ready,
 }
 
 TEST_DIFFERENCE(write_reports_a_descriptor_closed_behind_the_stream, "aborts") {
+  MISUSES("closes a descriptor behind its handle");
   open_stream();
   congest(&stream);
   CHECK_OK(write_text(&stream, "x"));

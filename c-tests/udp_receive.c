@@ -218,6 +218,7 @@ TEST_DIFFERENCE(udp_socket_shut_down_for_reading_does_not_spin, "spins") {
 }
 
 TEST_DIFFERENCE(udp_socket_closed_behind_the_handle_ends_receiving, "aborts") {
+  MISUSES("closes a descriptor behind its handle");
   start(0, 0, note_datagram);
   CHECK_OK(close(fd_of(&udp)));
   AWAIT_NOTES("EBADF");

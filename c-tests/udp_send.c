@@ -220,6 +220,7 @@ TEST_DIFFERENCE(udp_send_to_a_full_local_peer_waits_without_spinning, "spins") {
 }
 
 TEST_DIFFERENCE(udp_waiting_sends_fail_if_the_socket_is_closed_behind_the_handle, "aborts") {
+  MISUSES("closes a descriptor behind its handle");
   start_local();
   while (try_send_text(&udp, "filler", &local) > 0) continue;
   CHECK_OK(send_text(&udp, "stuck", &local));

@@ -124,13 +124,13 @@ static void clean_up(struct job* job) {
 }
 
 static void report(const struct job* job, int status) {
-  if (status == 0) {
-    passed++;
-    return;
-  }
   const char* label = job->entry->label;
   char path[PATH_MAX + sizeof "/output"];
   snprintf(path, sizeof path, "%s/output", job->directory);
+  if (status == 0 && strstr(read_file(path), "uvrs: ") == NULL) {
+    passed++;
+    return;
+  }
   if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIPPED) {
     skipped++;
     printf("skip %s: %s", label, read_file(path));

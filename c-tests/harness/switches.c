@@ -1,5 +1,7 @@
 #include "switches.h"
 
+#include <fnmatch.h>
+
 static const char *next_setting, *next_scene;
 
 static void become_scene(void) {
@@ -11,11 +13,19 @@ static void become_scene(void) {
   FAIL("%s: %s", command[0], strerror(errno));
 }
 
-const char* run_with(const char* setting, const char* scene) {
+int status_with(const char* setting, const char* scene) {
   next_setting = setting;
   next_scene = scene;
-  int status = run_in_fork(become_scene);
+  return run_in_fork(become_scene);
+}
+
+const char* run_with(const char* setting, const char* scene) {
+  int status = status_with(setting, scene);
   const char* output = read_file("scene-output");
   if (status != 0) FAIL("with %s, the wait status is %d:\n%s", setting, status, output);
   return output;
+}
+
+void check_matches(const char* text, const char* pattern) {
+  if (fnmatch(pattern, text, 0) != 0) FAIL("expected\n%s\nbut got\n%s", pattern, text);
 }

@@ -24,4 +24,10 @@
 // Fails if the scene does. Returns what it printed, on stdout or stderr, as read_file does.
 const char* run_with(const char* setting, const char* scene);
 
+// The same for a scene that may die. Returns its wait status; what it printed is in "scene-output".
+int status_with(const char* setting, const char* scene);
+
+// `pattern` is as for the shell, and its stars take line ends too.
+void check_matches(const char* text, const char* pattern);
+
 #endif

@@ -70,6 +70,9 @@ _Noreturn void skip(const char* why);
 #define SKIP_UNDER_EMULATOR(why) (under_emulator ? skip("emulator: " why) : (void)0)
 #define SKIP_UNDER_SANITIZER(why) (under_sanitizer ? skip("sanitizer: " why) : (void)0)
 
+// For a test that makes a mistake on purpose, which UVRS_CHECK would report.
+#define MISUSES(what) (getenv("UVRS_CHECK") ? skip("misuse: " what) : (void)0)
+
 // Checks. The first that fails ends the test.
 
 #define FAIL(...) fail_at(__FILE__, __LINE__, __VA_ARGS__)

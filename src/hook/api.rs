@@ -14,13 +14,13 @@ pub extern "C" fn uv_idle_init(r#loop: Ptr<Loop>, idle: Ptr<Idle>) -> c_int {
 /// A handle that is already started keeps its callback.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_idle_start(idle: Ptr<Idle>, cb: IdleCb) -> c_int {
-    start(idle, cb).status()
+    start(idle.checked(), cb).status()
 }
 
 /// Stops an idle handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_idle_stop(idle: Ptr<Idle>) -> c_int {
-    stop(idle.handle());
+    stop(idle.checked().handle());
     0
 }
 
@@ -34,13 +34,13 @@ pub extern "C" fn uv_prepare_init(r#loop: Ptr<Loop>, prepare: Ptr<Prepare>) -> c
 /// A handle that is already started keeps its callback.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_prepare_start(prepare: Ptr<Prepare>, cb: PrepareCb) -> c_int {
-    start(prepare, cb).status()
+    start(prepare.checked(), cb).status()
 }
 
 /// Stops a prepare handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_prepare_stop(prepare: Ptr<Prepare>) -> c_int {
-    stop(prepare.handle());
+    stop(prepare.checked().handle());
     0
 }
 
@@ -54,12 +54,12 @@ pub extern "C" fn uv_check_init(r#loop: Ptr<Loop>, check: Ptr<Check>) -> c_int {
 /// A handle that is already started keeps its callback.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_check_start(check: Ptr<Check>, cb: CheckCb) -> c_int {
-    start(check, cb).status()
+    start(check.checked(), cb).status()
 }
 
 /// Stops a check handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_check_stop(check: Ptr<Check>) -> c_int {
-    stop(check.handle());
+    stop(check.checked().handle());
     0
 }

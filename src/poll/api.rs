@@ -25,12 +25,12 @@ pub extern "C" fn uv_poll_init_socket(
 /// Replaces an earlier start; no events means stop.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_poll_start(handle: Ptr<Poll>, events: c_int, cb: PollCb) -> c_int {
-    handle.start(events, cb).status()
+    handle.checked().start(events, cb).status()
 }
 
 /// Stops a poll handle, and drops any event that it has yet to report.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_poll_stop(handle: Ptr<Poll>) -> c_int {
-    handle.stop();
+    handle.checked().stop();
     0
 }

@@ -28,6 +28,7 @@ impl Ptr<Poll> {
             poll_cb: Cell::new(None),
             io_watcher: Watcher::new(on_ready, fd),
         });
+        self.note_descriptor(fd);
         Ok(())
     }
 

@@ -16,7 +16,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use crate::abi::{Errand, Job, Letter, Loop, Request, Steps, Topic, Work};
 use crate::raw::{Error, Has, Mailbox, Ptr, Result, Status};
 use crate::sys::Lock;
-use crate::testbuild::{Switch, faults, is_on};
+use crate::testbuild::{self, OBSERVERS, Switch, faults, is_on};
 use crew::Crew;
 
 /// New jobs. It is armed while no worker is about to look at it.
@@ -48,7 +48,7 @@ impl<T: Task> Ptr<T> {
     /// Queues an initialised request. Fails only if the pool can get no thread at all.
     pub fn submit(self, event_loop: Ptr<Loop>) -> Result {
         lifetime::ensure_started()?;
-        let job = self.entrust(event_loop);
+        let job = self.entrust(event_loop, true);
         job.set_stage(Stage::Queued);
         event_loop.active_reqs.in_pool.update(|count| count + 1);
         INTAKE.send(job.part(), crew::summon_if_needed);
@@ -57,17 +57,31 @@ impl<T: Task> Ptr<T> {
 
     /// Schedules the callback of a request whose work has been done on the spot.
     pub fn submit_as_done(self, event_loop: Ptr<Loop>) {
-        self.entrust(event_loop).send_home();
+        self.entrust(event_loop, false).send_home();
     }
 
-    fn entrust(self, home: Ptr<Loop>) -> Ptr<Job> {
-        let steps = &const {
+    fn entrust(self, home: Ptr<Loop>, is_queued: bool) -> Ptr<Job> {
+        let mut steps = &const {
             Steps {
                 run: |request| T::run(request.whole()),
                 finish: |request, outcome| T::finish(request.whole(), outcome),
                 is_lookup: T::IS_LOOKUP,
             }
         };
+        let observed_steps = &const {
+            Steps {
+                run: |request| testbuild::run_job(request, |request| T::run(request.whole())),
+                finish: |request, outcome| {
+                    testbuild::job_returned(request, outcome);
+                    T::finish(request.whole(), outcome);
+                },
+                is_lookup: T::IS_LOOKUP,
+            }
+        };
+        if is_on(OBSERVERS) {
+            testbuild::job_submitted(self.request(), home, is_queued);
+            steps = observed_steps;
+        }
         self.accept_on(home);
         let job = self.request().part::<Job>();
         job.errand.set(Some(Errand { steps, home }));

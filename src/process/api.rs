@@ -26,7 +26,7 @@ pub unsafe extern "C" fn uv_spawn(
 /// Sends a signal to the child. UV_ESRCH if it never started or its exit has been seen.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_process_kill(handle: Ptr<Process>, signum: c_int) -> c_int {
-    handle.kill(signum).status()
+    handle.checked().kill(signum).status()
 }
 
 /// Sends a signal to any process, as kill() does.

@@ -12,6 +12,7 @@ use crate::raw::{Error, List, Private, Ptr, Result};
 use crate::signal::Times;
 use crate::sys::process::{self, Command, Exit};
 use crate::sys::signal;
+use crate::testbuild::{Switch, is_on, trace};
 use stdio::{Plumbing, Source};
 
 impl Ptr<Process> {
@@ -35,7 +36,12 @@ impl Ptr<Process> {
         // Before the child exists, so that its exit cannot be missed.
         child_signal(event_loop)?.start(Some(reap), signal::CHILD, Times::Every)?;
         let mut plumbing = Plumbing::new(stdio)?;
-        self.pid.set(command.spawn(&mut plumbing.child_fds)?);
+        let mut spawn = || command.spawn(&mut plumbing.child_fds);
+        self.pid.set(if is_on(Switch::TRACE) {
+            trace::spawn(command, &mut spawn)
+        } else {
+            spawn()
+        }?);
         event_loop.features.children.push_back(self);
         self.activate();
         Ok(())

@@ -31,6 +31,7 @@ mod ptr;
 #[cfg(not(test))]
 mod runtime;
 mod text;
+mod tuning;
 
 pub use buffers::{Buf, Buffers, slice_from_c, total_len};
 pub use deferred::Deferred;
@@ -45,3 +46,4 @@ pub use private::Private;
 pub use ptr::{Has, Ptr};
 pub(crate) use ptr::{extends, has};
 pub use text::{LentStr, OwnedStr, Str, TextOut, store_cut};
+pub use tuning::Tuning;

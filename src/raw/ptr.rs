@@ -26,6 +26,10 @@ impl<T> Ptr<T> {
         self.0.as_ptr()
     }
 
+    pub fn addr(self) -> usize {
+        self.0.as_ptr().expose_provenance()
+    }
+
     /// Replaces the object without looking at what was there, which may be uninitialised.
     pub fn overwrite(self, value: T) {
         // SAFETY: the memory is valid, and no borrow of it is held (rules 1 and 3).

@@ -1,10 +1,12 @@
 //! The one place where the library calls back into the program.
 
 use crate::raw::Ptr;
+use crate::testbuild::{Extends, OBSERVERS, is_on, is_plain, out_of_line};
 
 /// A C function whose first parameter is the handle or request that it concerns.
 pub trait Callback<Subject, Arguments>: Copy {
     fn invoke(self, subject: Ptr<Subject>, arguments: Arguments);
+    fn address(self) -> usize;
 }
 
 macro_rules! callback_taking {
@@ -15,6 +17,10 @@ macro_rules! callback_taking {
             #[inline(always)]
             fn invoke(self, subject: Ptr<Subject>, ($($argument,)*): ($($type,)*)) {
                 self(subject, $($argument),*);
+            }
+
+            fn address(self) -> usize {
+                self as usize
             }
         }
     };
@@ -29,13 +35,19 @@ impl<T> Ptr<T> {
     /// Calls `callback(self, arguments...)` unless it is null. The program may do anything in
     /// there, so see rule 3 in [`crate::raw`].
     #[inline(always)]
-    pub fn call<Arguments>(
+    pub fn call<Base, Arguments: Copy>(
         self,
         callback: Option<impl Callback<T, Arguments>>,
         arguments: Arguments,
-    ) {
-        if let Some(callback) = callback {
-            callback.invoke(self, arguments);
+    ) where
+        T: Extends<Base>,
+    {
+        let function = callback.map_or(0, Callback::address);
+        let call = move || _ = callback.inspect(|callback| callback.invoke(self, arguments));
+        if is_plain(function) {
+            call();
+        } else if is_on(OBSERVERS) {
+            out_of_line(move || T::subject(self).observe_callback(function, &call));
         }
     }
 }

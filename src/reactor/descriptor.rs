@@ -27,6 +27,7 @@ impl<T: Has<Handle> + Has<Watcher>> Ptr<T> {
     }
 
     pub fn attach_fd(self, fd: Fd, origin: Origin) {
+        self.note_descriptor(fd);
         self.watcher().fd.set(fd);
         self.watcher().owns_fd.set(origin == Origin::Library);
     }

@@ -5,6 +5,7 @@ use core::ffi::CStr;
 
 use crate::abi::{Flags, Handle, HandleKind, Loop};
 use crate::raw::{Error, Has, Link, Ptr, Result};
+use crate::testbuild::{Switch, check, is_on};
 
 impl Handle {
     /// The base of a handle for the library's own use. The program never sees it, it does not keep
@@ -88,11 +89,17 @@ impl<T: Has<Handle>> Ptr<T> {
         kind: HandleKind,
         build: impl FnOnce(Handle) -> T,
     ) {
+        if is_on(Switch::CHECK) {
+            check::handle_claimed(self.handle(), event_loop);
+        }
         let base = Handle::internal(event_loop, kind);
         base.data.set(self.handle().data.get());
         base.set(Flags::REFERENCED);
         self.overwrite(build(base));
         event_loop.handles.push_back(self.handle());
+        if is_on(Switch::CHECK) {
+            check::handle_initialised(self.handle());
+        }
     }
 
     pub fn handle(self) -> Ptr<Handle> {
@@ -104,6 +111,9 @@ impl Ptr<Handle> {
     /// Takes back an initialisation that could not be completed. The program may then either free
     /// the handle or close it.
     pub fn disown(self) {
+        if is_on(Switch::CHECK) {
+            check::handle_disowned(self);
+        }
         self.membership.unlink();
     }
 

@@ -6,8 +6,12 @@ use crate::abi::{
 };
 use crate::hook;
 use crate::raw::Ptr;
+use crate::testbuild::{Switch, check, is_on};
 
 pub fn begin(handle: Ptr<Handle>, callback: CloseCb) {
+    if is_on(Switch::CHECK) {
+        check::handle_closing(handle);
+    }
     if handle.is_closing() {
         return;
     }

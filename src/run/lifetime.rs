@@ -10,6 +10,7 @@ use crate::abi::{Async, Features, HandleKind, Loop, Reactor, Signal, TimerQueue}
 use crate::raw::{Error, List, Private, Ptr, Result};
 use crate::sys::Lock;
 use crate::sys::poller::Poller;
+use crate::testbuild::{OBSERVERS, Switch, check, is_on};
 use crate::{fs, process, testbuild};
 
 /// The default loop, while it is open.
@@ -54,12 +55,19 @@ impl Ptr<Loop> {
         let poller = Poller::open().inspect_err(|_| timers.release())?;
         self.replace_with(Loop::new(poller, timers));
         self.uv__update_time();
+        if is_on(OBSERVERS) {
+            testbuild::loop_initialised(self);
+        }
         Ok(())
     }
 
     pub(crate) fn close(self) -> Result {
         let has_handles = !self.handles.is_empty() || !self.reactor.closing.is_empty();
-        if has_handles || self.active_reqs.count.get() > 0 {
+        let is_busy = has_handles || self.active_reqs.count.get() > 0;
+        if is_on(Switch::CHECK) {
+            check::loop_closing(self, is_busy);
+        }
+        if is_busy {
             return Err(Error::EBUSY);
         }
         fs::event::release(self);

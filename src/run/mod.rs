@@ -8,7 +8,7 @@ mod lifetime;
 use crate::abi::{Check, Idle, Loop, Prepare, RunMode};
 use crate::hook::{self, Hook};
 use crate::raw::Ptr;
-use crate::testbuild::{Switch, clock, is_on};
+use crate::testbuild::{self, Switch, check, is_on, phase};
 use crate::{pool, signal, timer, wake};
 
 /// Write callbacks that write again could otherwise keep the pending phase going for ever.
@@ -17,23 +17,24 @@ const MOST_PENDING_ROUNDS: u32 = 8;
 impl Ptr<Loop> {
     /// Returns whether the loop is still alive.
     fn run(self, mode: RunMode) -> bool {
-        if is_on(Switch::CLOCK) {
-            return clock::while_running(self, || self.run_phases(mode));
+        if is_on(Switch::all()) {
+            return testbuild::around_run(self, &mut || self.run_phases::<true>(mode));
         }
-        self.run_phases(mode)
+        self.run_phases::<false>(mode)
     }
 
-    #[inline(never)]
-    fn run_phases(self, mode: RunMode) -> bool {
+    /// There are two copies, so that the usual one has no tests of switches between its phases.
+    #[inline(always)]
+    fn run_phases<const OBSERVED: bool>(self, mode: RunMode) -> bool {
         self.reactor.inbox.attend();
         let mut is_alive = self.is_alive();
         if !is_alive {
             self.uv__update_time();
         } else if mode == RunMode::Default && !self.is_stopping() {
-            self.run_timers();
+            self.run_timers::<OBSERVED>();
         }
         while is_alive && !self.is_stopping() {
-            self.iterate(mode);
+            self.iterate::<OBSERVED>(mode);
             is_alive = self.is_alive();
             if mode != RunMode::Default {
                 break;
@@ -44,37 +45,42 @@ impl Ptr<Loop> {
         is_alive
     }
 
-    fn iterate(self, mode: RunMode) {
+    fn iterate<const OBSERVED: bool>(self, mode: RunMode) {
         let may_wait = match mode {
             RunMode::Default => true,
             RunMode::Once => !self.has_work_at_hand(),
             RunMode::Nowait => false,
         };
-        self.run_pending();
-        hook::run::<Idle>(self);
-        hook::run::<Prepare>(self);
+        phase::<OBSERVED>(self, "pending", || self.run_pending());
+        phase::<OBSERVED>(self, "idle", || hook::run::<Idle>(self));
+        phase::<OBSERVED>(self, "prepare", || hook::run::<Prepare>(self));
 
-        self.reactor.counters.iterations.update(|count| count + 1);
-        if self.poll(if may_wait { self.patience() } else { Some(0) }) {
-            pool::run_finished(self);
-            wake::run_woken(self);
-            signal::run_caught(self);
+        if OBSERVED && is_on(Switch::CHECK) {
+            check::before_waiting(self);
         }
+        self.reactor.counters.iterations.update(|count| count + 1);
+        phase::<OBSERVED>(self, "poll", || {
+            if self.poll(if may_wait { self.patience() } else { Some(0) }) {
+                pool::run_finished(self);
+                wake::run_woken(self);
+                signal::run_caught(self);
+            }
+        });
         for _ in 0..MOST_PENDING_ROUNDS {
             if !self.has_pending() {
                 break;
             }
-            self.run_pending();
+            phase::<OBSERVED>(self, "pending", || self.run_pending());
         }
 
-        hook::run::<Check>(self);
-        self.reactor.closing.drain(close::finish);
-        self.run_timers();
+        phase::<OBSERVED>(self, "check", || hook::run::<Check>(self));
+        phase::<OBSERVED>(self, "closing", || self.reactor.closing.drain(close::finish));
+        self.run_timers::<OBSERVED>();
     }
 
-    fn run_timers(self) {
+    fn run_timers<const OBSERVED: bool>(self) {
         self.uv__update_time();
-        timer::run_due(self);
+        phase::<OBSERVED>(self, "timers", || timer::run_due(self));
     }
 }
 

@@ -19,7 +19,7 @@ pub extern "C" fn uv_signal_start(
     signal_cb: SignalCb,
     signum: c_int,
 ) -> c_int {
-    handle.start(signal_cb, signum, Times::Every).status()
+    handle.checked().start(signal_cb, signum, Times::Every).status()
 }
 
 /// Like uv_signal_start(), but the handle stops after one signal.
@@ -29,12 +29,12 @@ pub extern "C" fn uv_signal_start_oneshot(
     signal_cb: SignalCb,
     signum: c_int,
 ) -> c_int {
-    handle.start(signal_cb, signum, Times::Once).status()
+    handle.checked().start(signal_cb, signum, Times::Once).status()
 }
 
 /// Stops a signal handle. A signal that nothing watches returns to its default action.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_signal_stop(handle: Ptr<Signal>) -> c_int {
-    handle.stop();
+    handle.checked().stop();
     0
 }

@@ -25,7 +25,7 @@ impl Ptr<Stream> {
             handle: self,
             latecomer: Private::default(),
         });
-        connect.accept_on(self.r#loop);
+        connect.accept_checked_on(self.r#loop);
         if let Some(earlier) = self.connecting.get() {
             return connect.latecomer.set(earlier.latecomer.replace(Some(connect)));
         }

@@ -12,7 +12,7 @@ use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, Status, total_
 use crate::sys::fd::{ATOMIC_PIPE_WRITE, MAX_BUFS};
 use crate::sys::poller::Events;
 use crate::sys::socket::{self, BrokenPipe};
-use crate::testbuild::{Switch, clock, faults, is_on};
+use crate::testbuild::{Switch, check, clock, faults, is_on, out_of_line};
 
 /// A fast reader must not starve the loop's other handles.
 const MOST_CALLS_AT_ONCE: u32 = 32;
@@ -28,6 +28,29 @@ struct Offer {
 
 impl Ptr<Stream> {
     pub(super) fn write(
+        self,
+        write: Ptr<Write>,
+        bufs: &[Buf],
+        passenger: Option<Ptr<Stream>>,
+        callback: WriteCb,
+    ) -> Result {
+        if !is_on(Switch::CHECK) {
+            return self.queue_write(write, bufs, passenger, callback);
+        }
+        out_of_line(move || {
+            check::request_claimed(write.request());
+            self.checked().queue_write(write, bufs, passenger.map(Ptr::checked), callback)?;
+            check::request_accepted(
+                write.request(),
+                self.r#loop,
+                write.buffers.borrow().remaining(),
+            );
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    fn queue_write(
         self,
         write: Ptr<Write>,
         bufs: &[Buf],
@@ -215,7 +238,7 @@ impl Ptr<Stream> {
             handle: self,
             cb: Cell::new(callback),
         });
-        shutdown.accept_on(self.r#loop);
+        shutdown.accept_checked_on(self.r#loop);
         self.shutting_down.set(Some(shutdown));
         self.clear(Flags::WRITABLE);
         if !self.has_backlog() {

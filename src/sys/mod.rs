@@ -22,22 +22,30 @@ pub use platform::file;
 pub use platform::futex;
 /// Network interfaces.
 pub use platform::interface;
-/// Running as the library loads, and naming addresses.
+/// The file that a trace goes to.
+pub use platform::journal;
+/// Running as the library loads, and backtraces.
 pub use platform::loader;
 /// CPUs, memory and their limits, random bytes, and the program's path.
 pub use platform::machine;
+/// Memory from the kernel, and reading what may have been freed.
+pub use platform::memory;
 /// Waiting for descriptors, and waking a thread that waits.
 pub use platform::poller;
 /// Starting, signalling and reaping processes.
 pub use platform::process;
 /// Looking up names and addresses.
 pub use platform::resolver;
+/// The sanitizers that a program may be built with.
+pub use platform::sanitizer;
 /// Priorities and affinity.
 pub use platform::schedule;
 /// Signal handlers and masks.
 pub use platform::signal;
 /// Sockets, their addresses and options, datagrams, and passing descriptors.
 pub use platform::socket;
+/// Names for addresses in code.
+pub use platform::symbols;
 /// Terminals.
 pub use platform::terminal;
 /// Threads, and hooks for `fork()`.

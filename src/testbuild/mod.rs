@@ -2,21 +2,20 @@
 //!
 //! The floors above test a switch inline, and all that follows from one being on is out of line.
 
-#![allow(dead_code)]
-
+pub mod check;
 pub mod clock;
 pub mod faults;
+mod hooks;
 mod settings;
 mod text;
+pub mod trace;
 
+pub use hooks::*;
 pub(crate) use text::say;
 pub use text::{Piece, say_line};
 
-use core::sync::atomic::AtomicU8;
-use core::sync::atomic::Ordering::Relaxed;
-
 use crate::abi::Loop;
-use crate::raw::Ptr;
+use crate::raw::{Ptr, Tuning};
 use crate::sys::poller::Readiness;
 
 bitflags::bitflags! {
@@ -26,16 +25,17 @@ bitflags::bitflags! {
         const CLOCK = 2;
         const FAULTS = 4;
         const TRACE = 8;
+        /// The program was built with ThreadSanitizer.
+        const SANITIZER = 16;
     }
 }
 
-/// Written only while the library loads.
-static SWITCHES: AtomicU8 = AtomicU8::new(0);
+static SWITCHES: Tuning<Switch> = Tuning::new(Switch::empty());
 
 /// Whether any of `switches` is on.
 #[inline(always)]
 pub fn is_on(switches: Switch) -> bool {
-    let is_on = SWITCHES.load(Relaxed) & switches.bits() != 0;
+    let is_on = SWITCHES.get().intersects(switches);
     if is_on {
         core::hint::cold_path();
     }
@@ -43,7 +43,10 @@ pub fn is_on(switches: Switch) -> bool {
 }
 
 fn turn_on(switch: Switch) {
-    SWITCHES.fetch_or(switch.bits(), Relaxed);
+    SWITCHES.set_while_loading(SWITCHES.get() | switch);
+    if is_on(OBSERVERS) {
+        hooks::GATE.set_while_loading(usize::MAX);
+    }
 }
 
 /// Sees what the kernel has told a loop, before the loop acts on it.

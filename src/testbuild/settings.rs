@@ -4,14 +4,14 @@ use core::ffi::CStr;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Switch, clock, say, turn_on};
+use super::{Switch, check, clock, say, trace, turn_on};
 use crate::sys;
 
 /// What UVRS_FAULTS chose.
 pub static SEED: AtomicU64 = AtomicU64::new(0);
 
 /// How many milliseconds a callback may take before UVRS_CHECK reports it. Zero means any number.
-pub static BLOCKED_MS: AtomicU64 = AtomicU64::new(10_000);
+pub static BLOCKED_MS: AtomicU64 = AtomicU64::new(5000);
 
 struct Variable {
     name: &'static CStr,
@@ -32,6 +32,9 @@ const VARIABLES: [Variable; 5] = [
 sys::loader::on_load!(read_environment);
 
 extern "C" fn read_environment() {
+    if sys::sanitizer::find_thread_sanitizer() {
+        turn_on(Switch::SANITIZER);
+    }
     for Variable { name, takes, apply } in &VARIABLES {
         let Some(value) = sys::loader::trusted_variable(name) else { continue };
         let value = Value(value.to_bytes().trim_ascii());
@@ -74,7 +77,11 @@ impl Value<'_> {
 }
 
 fn set_check(value: Value) -> Option<()> {
-    value.flip(Switch::CHECK, value.is("1") || value.is("on"))
+    let is_on = value.is("1") || value.is("on");
+    if is_on {
+        check::start();
+    }
+    value.flip(Switch::CHECK, is_on)
 }
 
 fn set_blocked_ms(value: Value) -> Option<()> {
@@ -103,5 +110,8 @@ fn pick_seed() -> u64 {
 }
 
 fn set_trace(value: Value) -> Option<()> {
+    if !value.is_off() {
+        trace::start(value.0);
+    }
     value.flip(Switch::TRACE, !value.is_off())
 }

@@ -4,12 +4,22 @@ use core::ffi::CStr;
 
 use crate::sys::fd::Fd;
 
+/// `pieces!["pid ", pid]` is a slice of what [`Text::add`] takes.
+macro_rules! pieces {
+    ($($piece:expr),+ $(,)?) => { &[$($crate::testbuild::Piece::from($piece)),+] };
+}
+pub(super) use pieces;
+
 /// Something to print.
 #[derive(Clone, Copy)]
 pub enum Piece<'a> {
     Bytes(&'a [u8]),
     Decimal(u64),
     Hex(usize),
+    /// A number with three decimal places, given as thousandths.
+    Thousandths(u64),
+    /// Any bytes, as a string in JSON. Those that are not UTF-8 become U+FFFD.
+    Json(&'a [u8]),
 }
 
 impl<'a> From<&'a [u8]> for Piece<'a> {
@@ -46,7 +56,7 @@ pub struct Text {
 }
 
 impl Text {
-    pub fn new() -> Self {
+    pub const fn new() -> Self {
         Self { bytes: [0; CAPACITY], len: 0 }
     }
 
@@ -64,10 +74,35 @@ impl Text {
                     self.add(&["0x".into()]);
                     self.digits(number as u64, 16);
                 }
+                Piece::Thousandths(number) => {
+                    self.digits(number / 1000, 10);
+                    self.push(b'.');
+                    [100, 10, 1].iter().for_each(|unit| self.digits(number / unit % 10, 10));
+                }
+                Piece::Json(bytes) => self.quote(bytes),
             }
         }
     }
 
+    fn quote(&mut self, bytes: &[u8]) {
+        self.push(b'"');
+        for chunk in bytes.utf8_chunks() {
+            for byte in chunk.valid().bytes() {
+                if matches!(byte, ..b' ' | b'"' | b'\\') {
+                    self.add(pieces![if byte < 0x10 { r"\u000" } else { r"\u00" }]);
+                    self.digits(byte.into(), 16);
+                } else {
+                    self.push(byte);
+                }
+            }
+            if !chunk.invalid().is_empty() {
+                self.add(pieces!["\u{fffd}"]);
+            }
+        }
+        self.push(b'"');
+    }
+
+    #[inline(never)]
     fn push(&mut self, byte: u8) {
         if let Some(room) = self.bytes.get_mut(self.len) {
             *room = byte;

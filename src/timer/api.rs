@@ -1,6 +1,6 @@
 use core::ffi::c_int;
 
-use crate::abi::{Loop, Timer, TimerCb};
+use crate::abi::{Flags, Loop, Timer, TimerCb};
 use crate::raw::{Ptr, Status};
 
 /// Initialises a timer, stopped.
@@ -19,26 +19,26 @@ pub extern "C" fn uv_timer_start(
     timeout: u64,
     repeat: u64,
 ) -> c_int {
-    handle.start(cb, timeout, repeat).status()
+    handle.checked_with(address_of(cb), move |timer| timer.start(cb, timeout, repeat).status())
 }
 
 /// Stops a timer. Stopping a stopped one is harmless.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_stop(handle: Ptr<Timer>) -> c_int {
-    handle.stop();
+    handle.checked_with((handle.flags.get() & Flags::ACTIVE).bits() as usize, Ptr::<Timer>::stop);
     0
 }
 
 /// Restarts a repeating timer with its interval as the timeout. UV_EINVAL if it was never started.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_again(handle: Ptr<Timer>) -> c_int {
-    handle.again().status()
+    handle.checked_with(address_of(handle.callback.get()), |timer| timer.again().status())
 }
 
 /// Sets the interval that applies after the timer next fires.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_set_repeat(handle: Ptr<Timer>, repeat: u64) {
-    handle.repeat.set(repeat);
+    handle.checked().repeat.set(repeat);
 }
 
 /// The interval, in milliseconds.
@@ -51,4 +51,8 @@ pub extern "C" fn uv_timer_get_repeat(handle: &Timer) -> u64 {
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_get_due_in(handle: &Timer) -> u64 {
     handle.due_in()
+}
+
+fn address_of(callback: TimerCb) -> usize {
+    callback.map_or(0, |callback| callback as usize)
 }

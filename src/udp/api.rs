@@ -27,14 +27,14 @@ pub extern "C" fn uv_udp_init_ex(r#loop: Ptr<Loop>, handle: Ptr<Udp>, flags: c_u
 /// uv_udp_open_ex() with UV_UDP_REUSEADDR.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_open(handle: Ptr<Udp>, sock: OsSocket) -> c_int {
-    handle.open(sock, Origin::Program, UdpFlags::REUSEADDR).status()
+    handle.checked().open(sock, Origin::Program, UdpFlags::REUSEADDR).status()
 }
 
 /// Gives the handle a datagram socket of yours, of any family, which it makes non-blocking and will
 /// close. `flags` may have UV_UDP_REUSEADDR and UV_UDP_REUSEPORT.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_open_ex(handle: Ptr<Udp>, sock: OsSocket, flags: c_uint) -> c_int {
-    handle.open(sock, Origin::Program, UdpFlags::from_bits_retain(flags)).status()
+    handle.checked().open(sock, Origin::Program, UdpFlags::from_bits_retain(flags)).status()
 }
 
 /// Binds to an address. `flags` may have UV_UDP_IPV6ONLY, UV_UDP_REUSEADDR, UV_UDP_REUSEPORT and
@@ -47,12 +47,15 @@ pub unsafe extern "C" fn uv_udp_bind(
 ) -> c_int {
     // SAFETY: the caller vouches for the address.
     let address = unsafe { Address::from_c(addr) };
-    address.and_then(|address| handle.bind(&address, UdpFlags::from_bits_retain(flags))).status()
+    address
+        .and_then(|address| handle.checked().bind(&address, UdpFlags::from_bits_retain(flags)))
+        .status()
 }
 
 /// Makes `addr` the only peer, after which sends take no address. NULL undoes that.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_connect(handle: Ptr<Udp>, addr: *const sockaddr) -> c_int {
+    let handle = handle.checked();
     if addr.is_null() {
         return handle.disconnect().status();
     }
@@ -92,7 +95,9 @@ pub extern "C" fn uv_udp_set_membership(
     interface_addr: Str,
     membership: Unchecked<Membership>,
 ) -> c_int {
-    let set = |group| handle.set_membership(group, interface_addr.get(), None, membership.check()?);
+    let set = |group| {
+        handle.checked().set_membership(group, interface_addr.get(), None, membership.check()?)
+    };
     multicast_addr.required().and_then(set).status()
 }
 
@@ -107,7 +112,7 @@ pub extern "C" fn uv_udp_set_source_membership(
 ) -> c_int {
     let set = |group| {
         let source = Some(source_addr.required()?);
-        handle.set_membership(group, interface_addr.get(), source, membership.check()?)
+        handle.checked().set_membership(group, interface_addr.get(), source, membership.check()?)
     };
     multicast_addr.required().and_then(set).status()
 }
@@ -115,32 +120,32 @@ pub extern "C" fn uv_udp_set_source_membership(
 /// Sets whether this machine hears the multicast that the handle sends.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_multicast_loop(handle: Ptr<Udp>, on: c_int) -> c_int {
-    handle.set_byte(Setting::MULTICAST_LOOP, on, 0).status()
+    handle.checked().set_byte(Setting::MULTICAST_LOOP, on, 0).status()
 }
 
 /// Sets how many hops multicast may take, from 0 to 255.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_multicast_ttl(handle: Ptr<Udp>, ttl: c_int) -> c_int {
-    handle.set_byte(Setting::MULTICAST_HOPS, ttl, 0).status()
+    handle.checked().set_byte(Setting::MULTICAST_HOPS, ttl, 0).status()
 }
 
 /// Picks the interface that multicast leaves by: an IPv4 address, an IPv6 address with a zone such
 /// as "::%eth0", or NULL to let the routes choose.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_multicast_interface(handle: Ptr<Udp>, interface_addr: Str) -> c_int {
-    handle.set_multicast_interface(interface_addr.get()).status()
+    handle.checked().set_multicast_interface(interface_addr.get()).status()
 }
 
 /// Allows or forbids sending to broadcast addresses.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_broadcast(handle: Ptr<Udp>, on: c_int) -> c_int {
-    handle.fd().and_then(|socket| socket.set(Setting::BROADCAST, on)).status()
+    handle.checked().fd().and_then(|socket| socket.set(Setting::BROADCAST, on)).status()
 }
 
 /// Sets how many hops a datagram may take, from 1 to 255.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_ttl(handle: Ptr<Udp>, ttl: c_int) -> c_int {
-    handle.set_byte(Setting::HOPS, ttl, 1).status()
+    handle.checked().set_byte(Setting::HOPS, ttl, 1).status()
 }
 
 /// Sends `bufs` as one datagram to `addr`, which is NULL if and only if the handle is connected.
@@ -167,6 +172,7 @@ pub unsafe extern "C" fn uv_udp_try_send(
     nbufs: c_uint,
     addr: *const sockaddr,
 ) -> c_int {
+    let handle = handle.checked();
     // SAFETY: the caller vouches for the array and the address.
     let (bufs, peer) = unsafe { (slice_from_c(bufs, nbufs as usize), peer_of(handle, addr)) };
     peer.and_then(|peer| handle.try_send(bufs, &peer)).map(|len| len as c_int).status()
@@ -194,7 +200,7 @@ pub unsafe extern "C" fn uv_udp_try_send2(
         };
         Ok((slice_from_c(*bufs.add(index), *nbufs.add(index) as usize), peer))
     };
-    handle.try_send_many(count as usize, datagram).map(|sent| sent as c_int).status()
+    handle.checked().try_send_many(count as usize, datagram).map(|sent| sent as c_int).status()
 }
 
 /// Starts receiving. A handle with no socket is first bound to a free IPv4 port.
@@ -204,14 +210,14 @@ pub extern "C" fn uv_udp_recv_start(
     alloc_cb: AllocCb,
     recv_cb: UdpRecvCb,
 ) -> c_int {
-    handle.start_receiving(alloc_cb, recv_cb).status()
+    handle.checked().start_receiving(alloc_cb, recv_cb).status()
 }
 
 /// Stops receiving. Called for a UV_UDP_MMSG_CHUNK, it discards the chunks after that one, and the
 /// UV_UDP_MMSG_FREE callback still follows.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_recv_stop(handle: Ptr<Udp>) -> c_int {
-    handle.stop_receiving();
+    handle.checked().stop_receiving();
     0
 }
 

@@ -11,6 +11,7 @@ use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 use crate::sys::socket::{Address, Batch};
 use crate::testbuild::clock;
+use crate::testbuild::{Switch, check, is_on, out_of_line};
 
 #[derive(PartialEq, Eq)]
 pub enum Progress {
@@ -21,6 +22,26 @@ pub enum Progress {
 
 impl Ptr<Udp> {
     pub(super) fn send(
+        self,
+        send: Ptr<UdpSend>,
+        bufs: &[Buf],
+        peer: &Address,
+        callback: UdpSendCb,
+    ) -> Result {
+        if !is_on(Switch::CHECK) {
+            return self.queue_send(send, bufs, peer, callback);
+        }
+        out_of_line(move || {
+            check::request_claimed(send.request());
+            self.checked().queue_send(send, bufs, peer, callback)?;
+            let unsent = if self.sends.unsent.is_empty() { &[] } else { bufs };
+            check::request_accepted(send.request(), self.r#loop, unsent);
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    fn queue_send(
         self,
         send: Ptr<UdpSend>,
         bufs: &[Buf],

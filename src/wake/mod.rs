@@ -7,6 +7,7 @@ use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use crate::abi::{Async, AsyncCb, HandleKind, Letter, Loop, Topic};
 use crate::raw::{Private, Ptr};
+use crate::testbuild::{self, OBSERVERS, is_on};
 
 impl Ptr<Async> {
     fn init(self, event_loop: Ptr<Loop>, callback: AsyncCb) {
@@ -16,6 +17,9 @@ impl Ptr<Async> {
     }
 
     fn send(self) {
+        if is_on(OBSERVERS) {
+            testbuild::async_sent(self.handle());
+        }
         // Always a write, even when one is pending: that is what publishes the sender's data.
         if self.letter.events.swap(1, AcqRel) == 0 {
             self.r#loop.reactor.inbox.post(self.part());

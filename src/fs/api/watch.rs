@@ -18,13 +18,13 @@ pub extern "C" fn uv_fs_event_start(
     path: Str,
     _flags: c_uint,
 ) -> c_int {
-    path.required().and_then(|path| handle.start(cb, path)).status()
+    path.required().and_then(|path| handle.checked().start(cb, path)).status()
 }
 
 /// Stops an fs_event handle. Changes that it has yet to report are dropped.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_event_stop(handle: Ptr<FsEvent>) -> c_int {
-    handle.stop();
+    handle.checked().stop();
     0
 }
 
@@ -55,13 +55,13 @@ pub extern "C" fn uv_fs_poll_start(
     path: Str,
     interval: c_uint,
 ) -> c_int {
-    path.required().and_then(|path| handle.start(poll_cb, path, interval.into())).status()
+    path.required().and_then(|path| handle.checked().start(poll_cb, path, interval.into())).status()
 }
 
 /// Stops an fs_poll handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_poll_stop(handle: Ptr<FsPoll>) -> c_int {
-    handle.stop();
+    handle.checked().stop();
     0
 }
 

@@ -5,6 +5,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use crate::abi::{Loop, LoopOption, Metrics, RunMode, WalkCb};
 use crate::raw::{Error, Out, Ptr, Status, Unchecked};
 use crate::run::lifetime::default_loop;
+use crate::testbuild::{Switch, check, is_on};
 
 /// Initialises a loop, which must then stay where it is until uv_loop_close().
 #[unsafe(no_mangle)]
@@ -86,6 +87,9 @@ pub extern "C" fn uv_run(r#loop: Ptr<Loop>, mode: Unchecked<RunMode>) -> c_int {
 /// Makes uv_run() return at the end of this iteration, without waiting for I/O.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_stop(r#loop: Ptr<Loop>) {
+    if is_on(Switch::CHECK) {
+        check::loop_stopped(r#loop);
+    }
     r#loop.stop_flag.set(1);
 }
 
@@ -126,6 +130,9 @@ pub extern "C" fn uv_backend_timeout(r#loop: &Loop) -> c_int {
 /// Calls `walk_cb` for each handle, oldest first. It may close them, or make new ones.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_walk(r#loop: Ptr<Loop>, walk_cb: WalkCb, arg: *mut c_void) {
+    if is_on(Switch::CHECK) {
+        check::loop_walked(r#loop);
+    }
     r#loop.handles.cycle(|handle| handle.call(walk_cb, (arg,)));
 }
 

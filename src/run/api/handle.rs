@@ -16,7 +16,7 @@ pub extern "C" fn uv_close(handle: Ptr<Handle>, close_cb: CloseCb) {
 /// Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_close_reset(handle: Ptr<Tcp>, close_cb: CloseCb) -> c_int {
-    handle.prepare_reset().map(|()| close::begin(handle.handle(), close_cb)).status()
+    handle.checked().prepare_reset().map(|()| close::begin(handle.handle(), close_cb)).status()
 }
 
 /// Whether the handle has been started, or for a stream, is reading or listening.
@@ -34,13 +34,13 @@ pub extern "C" fn uv_is_closing(handle: &Handle) -> c_int {
 /// Lets the handle keep the loop alive while it is active, as it does at first.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_ref(handle: Ptr<Handle>) {
-    handle.set_referenced(true);
+    handle.checked().set_referenced(true);
 }
 
 /// Lets the loop end even though the handle is active. References are not counted.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_unref(handle: Ptr<Handle>) {
-    handle.set_referenced(false);
+    handle.checked().set_referenced(false);
 }
 
 /// Whether the handle is referenced.

@@ -20,13 +20,13 @@ pub extern "C" fn uv_pipe_init(r#loop: Ptr<Loop>, handle: Ptr<Pipe>, ipc: c_int)
 /// will close. A regular file counts as always ready.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_open(handle: Ptr<Pipe>, file: File) -> c_int {
-    handle.open(file).status()
+    handle.checked().open(file).status()
 }
 
 /// Binds to a path, cut to 108 bytes. Closing the handle removes the file.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_bind(handle: Ptr<Pipe>, name: Str) -> c_int {
-    path_address(name).and_then(|address| handle.bind(&address)).status()
+    path_address(name).and_then(|address| handle.checked().bind(&address)).status()
 }
 
 /// Like uv_pipe_bind(), with UV_PIPE_NO_TRUNCATE as a flag. A name that starts with NUL is abstract.
@@ -39,13 +39,14 @@ pub unsafe extern "C" fn uv_pipe_bind2(
 ) -> c_int {
     // SAFETY: the caller vouches for the name.
     unsafe { counted_address(name, namelen, flags) }
-        .and_then(|address| handle.bind(&address))
+        .and_then(|address| handle.checked().bind(&address))
         .status()
 }
 
 /// Connects to a path. Every failure goes to `cb`.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_connect(req: Ptr<Connect>, handle: Ptr<Pipe>, name: Str, cb: ConnectCb) {
+    let handle = handle.checked();
     if let Err(error) = path_address(name).and_then(|address| handle.connect(req, &address, cb)) {
         handle.stream().await_connection(req, cb, Err(error));
     }
@@ -63,7 +64,7 @@ pub unsafe extern "C" fn uv_pipe_connect2(
 ) -> c_int {
     // SAFETY: the caller vouches for the name.
     let address = unsafe { counted_address(name, namelen, flags) };
-    address.and_then(|address| handle.connect(req, &address, cb)).status()
+    address.and_then(|address| handle.checked().connect(req, &address, cb)).status()
 }
 
 /// Stores the socket's name in `buffer` and its length in `*size`, or the size needed with
@@ -111,7 +112,11 @@ pub extern "C" fn uv_pipe_pending_type(handle: Ptr<Pipe>) -> HandleKind {
 /// Opens a bound socket's file to all users: UV_READABLE, UV_WRITABLE or both.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_chmod(handle: Option<Ptr<Pipe>>, flags: c_int) -> c_int {
-    handle.ok_or(Error::EBADF).and_then(|handle| handle.open_to_all(flags)).status()
+    handle
+        .map(Ptr::checked)
+        .ok_or(Error::EBADF)
+        .and_then(|handle| handle.open_to_all(flags))
+        .status()
 }
 
 /// Makes a pipe, closed on exec: `fds[0]` reads and `fds[1]` writes. A flag is 0 or UV_NONBLOCK_PIPE.

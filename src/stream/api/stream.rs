@@ -8,14 +8,14 @@ use crate::raw::{Buf, Error, Ptr, Status, slice_from_c};
 /// Starts listening. `cb` runs for each connection, and should call uv_accept().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_listen(stream: Ptr<Stream>, backlog: c_int, cb: ConnectionCb) -> c_int {
-    stream.listen(backlog, cb).status()
+    stream.checked().listen(backlog, cb).status()
 }
 
 /// Gives an initialised `client` the connection that `server` announced, or the handle that an IPC
 /// pipe received. UV_EAGAIN if there is none. A server announces no more until this is called.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_accept(server: Ptr<Stream>, client: Ptr<Stream>) -> c_int {
-    server.accept(client.handle()).status()
+    server.checked().accept(client.checked().handle()).status()
 }
 
 /// Starts reading, until uv_read_stop(), the end or an error.
@@ -26,13 +26,17 @@ pub extern "C" fn uv_read_start(
     alloc_cb: AllocCb,
     read_cb: ReadCb,
 ) -> c_int {
-    stream.ok_or(Error::EINVAL).and_then(|stream| stream.start_reading(alloc_cb, read_cb)).status()
+    stream
+        .map(Ptr::checked)
+        .ok_or(Error::EINVAL)
+        .and_then(|stream| stream.start_reading(alloc_cb, read_cb))
+        .status()
 }
 
 /// Stops reading. What has not been read stays with the kernel.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_read_stop(stream: Ptr<Stream>) -> c_int {
-    stream.stop_reading();
+    stream.checked().stop_reading();
     0
 }
 
@@ -73,7 +77,8 @@ pub unsafe extern "C" fn uv_try_write(
     nbufs: c_uint,
 ) -> c_int {
     // SAFETY: the caller vouches for the array. The kernel takes less than 2 GiB at a time.
-    handle.try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, None).status() as c_int
+    handle.checked().try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, None).status()
+        as c_int
 }
 
 /// Like uv_try_write(), and passes a handle as uv_write2() does.
@@ -85,13 +90,16 @@ pub unsafe extern "C" fn uv_try_write2(
     send_handle: Option<Ptr<Stream>>,
 ) -> c_int {
     // SAFETY: the caller vouches for the array.
-    handle.try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, send_handle).status() as c_int
+    handle
+        .checked()
+        .try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, send_handle.map(Ptr::checked))
+        .status() as c_int
 }
 
 /// Ends the writing side once all queued writes are done. UV_ENOTCONN if it is not writable.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_shutdown(req: Ptr<Shutdown>, handle: Ptr<Stream>, cb: ShutdownCb) -> c_int {
-    handle.shut_down(req, cb).status()
+    handle.checked().shut_down(req, cb).status()
 }
 
 /// Whether the stream can be read.
@@ -109,7 +117,7 @@ pub extern "C" fn uv_is_writable(handle: &Stream) -> c_int {
 /// Makes writes finish before they return. Their callbacks still run from the loop.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_stream_set_blocking(handle: Ptr<Stream>, blocking: c_int) -> c_int {
-    handle.fd().and_then(|fd| fd.set_nonblocking(blocking == 0)).status()
+    handle.checked().fd().and_then(|fd| fd.set_nonblocking(blocking == 0)).status()
 }
 
 /// `stream->write_queue_size`.

@@ -23,19 +23,19 @@ pub extern "C" fn uv_tcp_init_ex(r#loop: Ptr<Loop>, handle: Ptr<Tcp>, flags: c_u
 /// Gives the handle a socket of yours, which it makes non-blocking and will close.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_open(handle: Ptr<Tcp>, sock: OsSocket) -> c_int {
-    handle.stream().open(sock, DUPLEX).status()
+    handle.checked().stream().open(sock, DUPLEX).status()
 }
 
 /// Turns Nagle's algorithm off, or on again.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_nodelay(handle: Ptr<Tcp>, enable: c_int) -> c_int {
-    handle.set_no_delay(enable != 0).status()
+    handle.checked().set_no_delay(enable != 0).status()
 }
 
 /// Probes a connection that has been idle for `delay` seconds, 10 times, a second apart.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_keepalive(handle: Ptr<Tcp>, enable: c_int, delay: c_uint) -> c_int {
-    handle.set_keep_alive((enable != 0).then_some([delay, 1, 10])).status()
+    handle.checked().set_keep_alive((enable != 0).then_some([delay, 1, 10])).status()
 }
 
 /// Probes a connection that has been idle for `idle` seconds, `cnt` times, `intvl` seconds apart.
@@ -47,7 +47,7 @@ pub extern "C" fn uv_tcp_keepalive_ex(
     intvl: c_uint,
     cnt: c_uint,
 ) -> c_int {
-    handle.set_keep_alive((on != 0).then_some([idle, intvl, cnt])).status()
+    handle.checked().set_keep_alive((on != 0).then_some([idle, intvl, cnt])).status()
 }
 
 /// Has an effect only on Windows.
@@ -66,7 +66,9 @@ pub unsafe extern "C" fn uv_tcp_bind(
 ) -> c_int {
     // SAFETY: the caller vouches for the address.
     let address = unsafe { Address::from_c(addr) };
-    address.and_then(|address| handle.bind(&address, TcpFlags::from_bits_truncate(flags))).status()
+    address
+        .and_then(|address| handle.checked().bind(&address, TcpFlags::from_bits_truncate(flags)))
+        .status()
 }
 
 /// Starts connecting. Writes may be queued meanwhile.
@@ -78,7 +80,9 @@ pub unsafe extern "C" fn uv_tcp_connect(
     cb: ConnectCb,
 ) -> c_int {
     // SAFETY: the caller vouches for the address.
-    unsafe { Address::from_c(addr) }.and_then(|address| handle.connect(req, address, cb)).status()
+    unsafe { Address::from_c(addr) }
+        .and_then(|address| handle.checked().connect(req, address, cb))
+        .status()
 }
 
 /// Stores the local address in the `*namelen` bytes at `name`, and its length in `*namelen`.

@@ -22,7 +22,7 @@ pub extern "C" fn uv_tty_init(
 /// Sets the terminal's mode, once its pending output has been sent.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tty_set_mode(handle: Ptr<Tty>, mode: Unchecked<TtyMode>) -> c_int {
-    mode.check().and_then(|mode| handle.set_mode(mode)).status()
+    mode.check().and_then(|mode| handle.checked().set_mode(mode)).status()
 }
 
 /// Restores the first terminal whose mode was changed. Call it before exiting. Safe in a signal

@@ -30,6 +30,10 @@ pub enum FileKind {
     Other,
 }
 
+/// Tells one file, pipe or socket from another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Identity(libc::dev_t, libc::ino_t);
+
 /// How a descriptor was opened.
 #[derive(Clone, Copy)]
 pub struct OpenMode(pub(super) c_int);
@@ -101,14 +105,18 @@ impl Fd {
         OwnedFd::from_call(unsafe { libc::fcntl(self.0, libc::F_DUPFD_CLOEXEC, lowest) })
     }
 
-    pub fn kind(self) -> Result<FileKind> {
+    fn fstat(self) -> Result<libc::stat> {
         let mut status = MaybeUninit::uninit();
         // SAFETY: a successful call fills `status`.
-        let status = unsafe {
-            check(libc::fstat(self.0, status.as_mut_ptr()))?;
-            status.assume_init()
-        };
-        Ok(match status.st_mode & libc::S_IFMT {
+        unsafe { check(libc::fstat(self.0, status.as_mut_ptr())).map(|_| status.assume_init()) }
+    }
+
+    pub fn identity(self) -> Result<Identity> {
+        self.fstat().map(|status| Identity(status.st_dev, status.st_ino))
+    }
+
+    pub fn kind(self) -> Result<FileKind> {
+        Ok(match self.fstat()?.st_mode & libc::S_IFMT {
             libc::S_IFREG => FileKind::Regular,
             libc::S_IFCHR => FileKind::Device,
             libc::S_IFIFO => FileKind::Pipe,

@@ -23,3 +23,27 @@ pub fn trusted_variable(name: &CStr) -> Option<&'static CStr> {
     // SAFETY: `name` is terminated.
     unsafe { secure_getenv(name.as_ptr()) }.get()
 }
+
+/// A function that the program may or may not have.
+///
+/// # Safety
+///
+/// `F` is a pointer to a function of the right signature.
+pub(super) unsafe fn function<F>(name: &CStr) -> Option<F> {
+    // SAFETY: `name` is terminated, and null is `None`. The program must not find our error.
+    unsafe {
+        let found = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
+        libc::dlerror();
+        core::mem::transmute_copy(&found)
+    }
+}
+
+/// The return addresses of the calling thread's innermost frames, then zeros. The first call loads
+/// the unwinder; later ones are safe in a signal handler.
+#[inline(always)]
+pub fn backtrace<const FRAMES: usize>() -> [usize; FRAMES] {
+    let mut frames = [0; FRAMES];
+    // SAFETY: the array has that many entries.
+    unsafe { libc::backtrace(frames.as_mut_ptr().cast(), FRAMES as _) };
+    frames
+}

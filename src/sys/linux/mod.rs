@@ -5,14 +5,18 @@ pub mod fd;
 pub mod file;
 pub mod futex;
 pub mod interface;
+pub mod journal;
 pub mod loader;
 pub mod machine;
+pub mod memory;
 pub mod poller;
 pub mod process;
 pub mod resolver;
+pub mod sanitizer;
 pub mod schedule;
 pub mod signal;
 pub mod socket;
+pub mod symbols;
 pub mod terminal;
 pub mod thread;
 

@@ -8,7 +8,7 @@ use super::{check, check_code};
 use crate::raw::{Ptr, Result};
 
 #[repr(transparent)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Thread(pub libc::pthread_t);
 
 impl Thread {
@@ -74,6 +74,12 @@ pub fn set_name(name: &CStr) -> Result {
 pub fn least_stack_size() -> usize {
     // SAFETY: takes no pointer.
     unsafe { libc::sysconf(libc::_SC_THREAD_STACK_MIN) as usize }
+}
+
+/// The number by which the kernel and debuggers know the calling thread.
+pub fn kernel_id() -> libc::pid_t {
+    // SAFETY: takes no pointer.
+    unsafe { libc::syscall(libc::SYS_gettid) as _ }
 }
 
 /// Lets another thread have this core.

@@ -142,3 +142,13 @@ pub fn environment() -> Option<StrArray> {
     // SAFETY: libc keeps it an array that ends in null.
     unsafe { StrArray::new(environ) }
 }
+
+pub fn own_id() -> libc::pid_t {
+    // SAFETY: takes no pointer.
+    unsafe { libc::getpid() }
+}
+
+pub fn abort() -> ! {
+    // SAFETY: takes no pointer.
+    unsafe { libc::abort() }
+}

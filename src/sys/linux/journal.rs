@@ -1,0 +1,66 @@
+//! A regular file that one process at a time writes, and that outlives it.
+
+use core::ffi::CStr;
+
+use super::fd::{self, Fd, Identity, OwnedFd};
+use super::{check, transfer};
+use crate::raw::{Error, Result};
+
+/// Numbers that keep out of the way of programs that count on getting low ones, best first.
+const LOWEST_NUMBERS: [i32; 3] = [1024, 256, 3];
+
+pub struct Journal {
+    fd: Fd,
+    identity: Identity,
+}
+
+impl Journal {
+    /// Opens or creates `path`, and empties it if asked. `EAGAIN` if another process has it.
+    pub fn claim(path: &CStr, empty: bool) -> Result<Self> {
+        let file =
+            fd::open_with_mode(path, libc::O_WRONLY | libc::O_CREAT | libc::O_NONBLOCK, 0o666)?;
+        // SAFETY: these take no pointer.
+        unsafe {
+            check(libc::lseek(file.0, 0, libc::SEEK_CUR))?;
+            check(libc::flock(file.0, libc::LOCK_EX | libc::LOCK_NB))?;
+            if empty {
+                check(libc::ftruncate(file.0, 0))?;
+            }
+        }
+        let moved = LOWEST_NUMBERS.iter().find_map(|lowest| file.duplicate_from(*lowest).ok());
+        Ok(Self { identity: file.identity()?, fd: moved.unwrap_or(file).release() })
+    }
+
+    /// False once the program has closed the descriptor, whose number may be its own by now.
+    pub fn is_held(&self) -> bool {
+        self.fd.identity() == Ok(self.identity)
+    }
+
+    /// Writes all of `bytes`, in one system call.
+    pub fn write_at(&self, offset: usize, bytes: &[u8]) -> Result {
+        // SAFETY: the length is the slice's own.
+        let write =
+            || unsafe { libc::pwrite(self.fd.0, bytes.as_ptr().cast(), bytes.len(), offset as _) };
+        if transfer(write)? == bytes.len() { Ok(()) } else { Err(Error::ENOSPC) }
+    }
+
+    pub fn truncate(&self, len: usize) -> Result {
+        // SAFETY: takes no pointer.
+        check(unsafe { libc::ftruncate(self.fd.0, len as _) }).map(drop)
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if self.is_held() {
+            drop(OwnedFd::new(self.fd));
+        }
+    }
+}
+
+/// The working directory, in `room`.
+pub fn working_directory(room: &mut [u8]) -> Option<&CStr> {
+    // SAFETY: the length is the slice's own.
+    let found = unsafe { libc::getcwd(room.as_mut_ptr().cast(), room.len()) };
+    CStr::from_bytes_until_nul(room).ok().filter(|_| !found.is_null())
+}

@@ -1,0 +1,112 @@
+//! Names for addresses in code.
+//!
+//! The loader knows only exported functions, and callbacks are nearly always `static`. So the rest
+//! are looked up in the symbol table of the object's file, unless that has been stripped.
+
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::mem::MaybeUninit;
+use core::ptr;
+
+use libc::{Elf64_Ehdr, Elf64_Shdr, Elf64_Sym};
+
+use super::{fd, loader};
+use crate::raw::Str;
+
+const RTLD_DL_LINKMAP: c_int = 2;
+const SHT_SYMTAB: u32 = 2;
+const STT_FUNC: u8 = 2;
+
+/// Where some code is.
+pub struct Place<'a> {
+    /// The name of the program's or library's file, without its folder.
+    pub object: &'a [u8],
+    /// The address as `addr2line` takes it.
+    pub offset: usize,
+    pub function: Option<&'a CStr>,
+}
+
+/// The start of the loader's `struct link_map`.
+#[repr(C)]
+struct LinkMap {
+    bias: usize,
+    path: Str,
+}
+
+/// Lends `visit` the place of `address`. Code made at run time has an empty `object`.
+pub fn locate(address: usize, visit: &mut dyn FnMut(Place)) {
+    let (mut info, mut map) = (MaybeUninit::uninit(), ptr::null_mut::<c_void>());
+    // SAFETY: a call that finds the address fills both results, which last while it stays loaded.
+    let (info, map) = unsafe {
+        if libc::dladdr1(address as _, info.as_mut_ptr(), &mut map, RTLD_DL_LINKMAP) == 0 {
+            return visit(Place { object: b"", offset: address, function: None });
+        }
+        (info.assume_init(), &*map.cast::<LinkMap>())
+    };
+    let offset = address - map.bias;
+    let path = map.path.get().filter(|path| !path.is_empty()).unwrap_or(c"/proc/self/exe");
+    let exported = text(info.dli_sname);
+    let image = if exported.is_none() { Image::of(path) } else { None };
+    let function = exported.or_else(|| image.as_ref()?.function_at(offset as u64));
+    let readable = function.map_or(ptr::null_mut(), demangle);
+    let file = text(info.dli_fname).unwrap_or(path).to_bytes();
+    let object = file.rsplit(|byte| *byte == b'/').next().unwrap_or(file);
+    visit(Place { object, offset, function: text(readable).or(function) });
+    // SAFETY: it is null, or came from `malloc`.
+    unsafe { libc::free(readable.cast()) };
+}
+
+fn text<'a>(text: *const c_char) -> Option<&'a CStr> {
+    // SAFETY: the loader and the C++ library terminate their strings.
+    unsafe { text.as_ref().map(|_| CStr::from_ptr(text)) }
+}
+
+/// A C++ name as it was written, from `malloc`. Null for any other name.
+fn demangle(name: &CStr) -> *mut c_char {
+    type Demangle = extern "C" fn(Str, usize, usize, usize) -> *mut c_char;
+    // SAFETY: this is the signature in <cxxabi.h>, whose last three arguments may be null.
+    let find = || unsafe { loader::function::<Demangle>(c"__cxa_demangle") };
+    let demangle = name.to_bytes().starts_with(b"_Z").then(find).flatten();
+    demangle.map_or(ptr::null_mut(), |demangle| demangle(name.into(), 0, 0, 0))
+}
+
+/// An ELF file, mapped for reading.
+struct Image(&'static [u8]);
+
+impl Image {
+    fn of(path: &CStr) -> Option<Self> {
+        let file = fd::open(path, libc::O_RDONLY).ok()?;
+        // SAFETY: the mapping is new, and stays until this is dropped.
+        unsafe {
+            let len = usize::try_from(libc::lseek(file.0, 0, libc::SEEK_END)).ok()?;
+            let at =
+                libc::mmap(ptr::null_mut(), len, libc::PROT_READ, libc::MAP_PRIVATE, file.0, 0);
+            (at != libc::MAP_FAILED).then(|| Self(core::slice::from_raw_parts(at.cast(), len)))
+        }
+    }
+
+    fn function_at(&self, offset: u64) -> Option<&CStr> {
+        let header = self.table::<Elf64_Ehdr>(0, 1)?.first()?;
+        let sections = self.table::<Elf64_Shdr>(header.e_shoff, header.e_shnum.into())?;
+        let table = sections.iter().find(|section| section.sh_type == SHT_SYMTAB)?;
+        let count = table.sh_size as usize / size_of::<Elf64_Sym>();
+        let symbol = self.table::<Elf64_Sym>(table.sh_offset, count)?.iter().find(|symbol| {
+            symbol.st_info & 0xf == STT_FUNC
+                && offset.wrapping_sub(symbol.st_value) < symbol.st_size
+        })?;
+        let names = self.0.get(sections.get(table.sh_link as usize)?.sh_offset as usize..)?;
+        CStr::from_bytes_until_nul(names.get(symbol.st_name as usize..)?).ok()
+    }
+
+    fn table<T>(&self, offset: u64, count: usize) -> Option<&[T]> {
+        // SAFETY: ELF's structs are plain integers.
+        let (misaligned, items, _) = unsafe { self.0.get(offset as usize..)?.align_to() };
+        items.get(..count).filter(|_| misaligned.is_empty())
+    }
+}
+
+impl Drop for Image {
+    fn drop(&mut self) {
+        // SAFETY: nothing borrows from the mapping any more.
+        unsafe { libc::munmap(self.0.as_ptr().cast_mut().cast(), self.0.len()) };
+    }
+}
