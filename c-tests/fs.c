@@ -142,7 +142,7 @@ TEST_BOTH_FORMS(fs_bad_arguments_are_refused) {
   CHECK(!uv_loop_alive(loop));
 }
 
-DIFFERENCE_IN_BOTH_FORMS(fs_null_paths_are_refused, "crashes") {
+DIFFERENCE_IN_BOTH_FORMS(fs_null_paths_are_refused, "crashes or gives UV_EFAULT") {
   CHECK_EQ(FS(uv_fs_stat, NULL), UV_EINVAL);
   CHECK_EQ(FS(uv_fs_mkdtemp, NULL), UV_EINVAL);
   CHECK_EQ(FS(uv_fs_link, "a", NULL), UV_EINVAL);
@@ -168,7 +168,7 @@ TEST_BOTH_FORMS(fs_calls_follow_dropped_privileges) {
     CHECK_EQ(result, refused > 0 ? UV_ENOMEM : (expected)); \
   }
 
-DIFFERENCE_IN_BOTH_FORMS(fs_calls_report_a_lack_of_memory, "may report a stale errno") {
+TEST_BOTH_FORMS(fs_calls_report_a_lack_of_memory) {
   uv_buf_t buffers[5] = {{"x", 1}};
   int fd = open_file("a", O_WRONLY | O_CREAT);
   CHECK_OK(FS(uv_fs_access, "a", F_OK));  // Starts the pool

@@ -108,3 +108,19 @@ TEST_BOTH_FORMS(fs_sendfile_waits_for_a_full_socket) {
   CHECK_EQ(FS(uv_fs_sendfile, close_later(ends[0]), source, 0, LARGE), LARGE);
   CHECK_OK(uv_thread_join(&reader));
 }
+
+DIFFERENCE_IN_BOTH_FORMS(fs_sendfile_to_a_closed_connection_raises_no_signal, "raises SIGPIPE") {
+  int ends[2], source = open_file("a", O_RDWR | O_CREAT);
+  ssize_t result;
+  sigset_t blocked;
+  signal(SIGPIPE, SIG_DFL);
+  CHECK_OK(ftruncate(source, LARGE));
+  tcp_socket_pair(ends);
+  CHECK_OK(close(ends[1]));
+  close_later(ends[0]);
+  do result = FS(uv_fs_sendfile, ends[0], source, 0, LARGE);
+  while (result > 0 || result == UV_ECONNRESET);
+  CHECK_EQ(result, UV_EPIPE);
+  CHECK_OK(pthread_sigmask(SIG_BLOCK, NULL, &blocked));
+  CHECK(!sigismember(&blocked, SIGPIPE));
+}

@@ -71,12 +71,18 @@ DIFFERENCE_IN_BOTH_FORMS(fs_write_gets_past_many_empty_buffers, "writes nothing"
   CHECK_STR(read_file("a"), "end");
 }
 
-DIFFERENCE_IN_BOTH_FORMS(fs_write_counts_past_2_gib, "returns the count cut to an int") {
+static void write_3_gib(void) {
   uv_buf_t huge = {.len = 3ULL << 30};
   huge.base = mmap(NULL, huge.len, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   CHECK(huge.base != MAP_FAILED);
   ssize_t written = FS(uv_fs_write, open_file("/dev/null", O_WRONLY), &huge, 1, -1);
   CHECK(fs_callback != NULL ? (size_t)written == huge.len : written > 1 << 30);
+}
+
+TEST(fs_write_past_2_gib_is_whole_async) { run_form(write_3_gib, true); }
+
+TEST_DIFFERENCE(fs_write_past_2_gib_is_short_sync, "returns the count cut to an int") {
+  run_form(write_3_gib, false);
 }
 
 TEST(fs_read_of_a_pipe_waits_off_the_loop_and_takes_what_is_there) {

@@ -3,11 +3,14 @@
 use core::ffi::{CStr, c_int};
 
 use crate::abi::{
-    EntryKind, Stat, UV_FS_COPYFILE_EXCL, UV_FS_COPYFILE_FICLONE, UV_FS_COPYFILE_FICLONE_FORCE,
+    EntryKind, HandleKind, Stat, UV_FS_COPYFILE_EXCL, UV_FS_COPYFILE_FICLONE,
+    UV_FS_COPYFILE_FICLONE_FORCE,
 };
 use crate::raw::{Buf, Error, Result};
+use crate::reactor::guess_kind;
 use crate::sys::fd::{self, Fd};
 use crate::sys::file::{MAX_TRANSFER, TimeChange, path};
+use crate::sys::signal;
 
 const ANY_CLONE: c_int = UV_FS_COPYFILE_FICLONE | UV_FS_COPYFILE_FICLONE_FORCE;
 pub const KNOWN_FLAGS: c_int = UV_FS_COPYFILE_EXCL | ANY_CLONE;
@@ -23,6 +26,12 @@ enum Route {
 /// Writes up to `len` bytes of `source`, from `offset` on, and waits whenever `sink` is full.
 /// An error is reported only if nothing was sent.
 pub fn send(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {
+    let send = || pump(sink, source, offset, len);
+    // A peer on the network must not be able to kill the process.
+    if guess_kind(sink) == HandleKind::Tcp { signal::without_sigpipe(send) } else { send() }
+}
+
+fn pump(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {
     let (mut route, mut sent) = (Route::FileSystem, 0);
     loop {
         let (at, wanted) = (offset + sent as i64, MAX_TRANSFER.min(len - sent));
@@ -155,7 +164,7 @@ impl Copy {
     fn copy_bytes(&self) -> Result {
         let mut copied = 0;
         while copied < self.len() {
-            match send(self.sink, self.source, copied as i64, self.len() - copied)? {
+            match pump(self.sink, self.source, copied as i64, self.len() - copied)? {
                 0 => break,
                 count => copied += count,
             }

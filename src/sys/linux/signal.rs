@@ -58,6 +58,19 @@ impl Drop for Blocked {
     }
 }
 
+/// For calls that write to a socket and have no `MSG_NOSIGNAL`.
+pub fn without_sigpipe<T>(write: impl FnOnce() -> T) -> T {
+    // SAFETY: all zeros is the empty set, and no time at all.
+    let (mut pipe, no_wait) = unsafe { mem::zeroed() };
+    // SAFETY: `pipe` is an initialised set.
+    unsafe { libc::sigaddset(&mut pipe, libc::SIGPIPE) };
+    let _blocked = Blocked(change_mask(libc::SIG_BLOCK, Some(&pipe)));
+    let result = write();
+    // SAFETY: the arguments are valid for the call, which takes the signal if it was raised.
+    unsafe { libc::sigtimedwait(&pipe, ptr::null_mut(), &no_wait) };
+    result
+}
+
 pub(super) fn current_mask_with(signal: c_int) -> libc::sigset_t {
     let mut mask = change_mask(libc::SIG_BLOCK, None);
     // SAFETY: `mask` is an initialised set.
