@@ -32,14 +32,14 @@ TEST_BOTH_FORMS(fs_mkdir_and_rmdir) {
 }
 
 TEST_BOTH_FORMS(fs_scandir_gives_types_in_byte_order) {
-  static const uv_dirent_t expected[] = {{"...", UV_DIRENT_FILE},
-                                         {"Z", UV_DIRENT_DIR},
-                                         {"a", UV_DIRENT_LINK},
-                                         {"a\x01", UV_DIRENT_FIFO},
-                                         {"\xff", UV_DIRENT_FILE}};
+  static const uv_dirent_t expected[] = {
+      {"...", UV_DIRENT_FILE},         {"Z", UV_DIRENT_DIR},
+      {"a", UV_DIRENT_LINK},           {"a\x01", UV_DIRENT_FIFO},
+      {"long name", UV_DIRENT_FILE},   {"long name 10", UV_DIRENT_FILE},
+      {"long name 9", UV_DIRENT_FILE}, {"\xff", UV_DIRENT_FILE}};
   uv_dirent_t entry;
-  write_file("\xff", "");
-  write_file("...", "");
+  for (size_t i = 0; i < COUNT_OF(expected); i++)
+    if (expected[i].type == UV_DIRENT_FILE) write_file(expected[i].name, "");
   CHECK_OK(mkfifo("a\x01", 0600) || symlink("Z", "a") || mkdir("Z", 0700));
   CHECK_EQ(FS(uv_fs_scandir, ".", 0), COUNT_OF(expected));
   for (size_t i = 0; i < COUNT_OF(expected); i++) {

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::CStr;
-use core::ptr;
+use core::{array, ptr};
 
 use crate::abi::{Dir, Dirent, EntryKind, FsKind, FsRequest};
 use crate::raw::heap::TryGrow;
@@ -21,6 +21,8 @@ struct Listing {
 
 #[derive(Clone, Copy)]
 struct Entry {
+    /// The name's first bytes, which settle most comparisons.
+    prefix: u64,
     start: usize,
     len: u32,
     kind: EntryKind,
@@ -36,13 +38,18 @@ impl Listing {
             let Some((name, kind)) = directory.next_entry()? else { break };
             let (start, len) = (self.names.len(), name.count_bytes() as u32);
             self.names.try_extend(name.to_bytes_with_nul().iter().copied())?;
-            self.entries.try_push(Entry { start, len, kind })?;
+            let prefix = u64::from_be_bytes(array::from_fn(|i| {
+                name.to_bytes().get(i).copied().unwrap_or(0)
+            }));
+            self.entries.try_push(Entry { prefix, start, len, kind })?;
         }
         Ok(())
     }
 
     fn sort(&mut self) {
-        self.entries.sort_unstable_by_key(|entry| &self.names[entry.start..][..entry.len as usize]);
+        let name = |entry: &Entry| &self.names[entry.start..][..entry.len as usize];
+        self.entries
+            .sort_unstable_by(|a, b| a.prefix.cmp(&b.prefix).then_with(|| name(a).cmp(name(b))));
     }
 
     fn dirent(&self, entry: &Entry) -> Dirent {
