@@ -7,9 +7,9 @@ C_TEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard c-tests/*.c)))
 C_HARNESS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard c-tests/harness/*.c))
 C_TEST_MODULES := $(patsubst %.c,$(BUILD)/%.so,$(wildcard c-tests/modules/*.c))
 
-# $(call run-c-tests,library,options)
-run-c-tests = LD_LIBRARY_PATH=$(abspath $(dir $1)) $(EMULATOR) $(C_TEST_RUNNER) --library $1 $2 \
-  $(if $(EMULATOR),--emulator $(EMULATOR)) $(TEST_FLAGS) $(TEST)
+# $(call run-c-tests,library,options). An emulator needs the full path to show /proc/self/exe.
+run-c-tests = LD_LIBRARY_PATH=$(abspath $(dir $1)) $(EMULATOR) "$(abspath $(C_TEST_RUNNER))" \
+  --library $1 $2 $(if $(EMULATOR),--emulator $(EMULATOR)) $(TEST_FLAGS) $(TEST)
 
 .PHONY: check-c compat-c check-exports
 

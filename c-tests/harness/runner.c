@@ -182,6 +182,14 @@ static int number_option(const char* name, int most) {
   return (int)number;
 }
 
+// The variable carries the choice to roles, which may start roles in turn.
+static void use_emulator(const char* program) {
+  if (program == NULL) return;
+  under_emulator = true;
+  emulator = strdup(program);
+  setenv("TEST_EMULATOR", emulator, 1);
+}
+
 static void parse_options(int argc, char** argv) {
   static const struct option options[] = {{"list", no_argument, NULL, 'l'},
                                           {"library", required_argument, NULL, 'L'},
@@ -198,7 +206,7 @@ static void parse_options(int argc, char** argv) {
       case 'l': list_only = true; break;
       case 'L': confirm_library(optarg); break;
       case 'r': on_reference = true; break;
-      case 'e': under_emulator = true; emulator = strdup(optarg); break;
+      case 'e': use_emulator(optarg); break;
       case 's': under_sanitizer = true; break;
       case 'j': job_limit = number_option("--jobs", MAX_JOBS); break;
       case 't': time_limit = number_option("--timeout", 86400); break;
@@ -250,6 +258,7 @@ int main(int argc, char** argv) {
   if (argc > 2 && strcmp(argv[1], "--role") == 0) {
     const struct entry* entry = find(argv[2], true);
     if (entry == NULL) errx(2, "no role is named \"%s\"", argv[2]);
+    use_emulator(getenv("TEST_EMULATOR"));
     return entry->role(argv + 3);
   }
 
