@@ -367,7 +367,7 @@ TEST_DIFFERENCE(pool_job_may_call_exit, "aborts") {
   CHECK_EQ(run_in_fork(exit_on_a_worker), W_EXITCODE(7, 0));
 }
 
-TEST_DIFFERENCE(pool_starts_again_after_a_shutdown, "never runs the job") {
+TEST_DIFFERENCE(pool_starts_again_after_a_shutdown, "aborts") {
   for (int round = 0; round < 3; round++) {
     queue("job", count_job);
     AWAIT_NOTES("job:ok");

@@ -145,6 +145,7 @@ static void wait_for_count(void* unused) {
 }
 
 static void signal_count(void* unused) {
+  uv_sleep(20);  // A wait that ends too early has ended by now.
   uv_mutex_lock(&mutex);
   count++;
   uv_cond_signal(&condition);
