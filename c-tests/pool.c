@@ -367,6 +367,15 @@ TEST_DIFFERENCE(pool_job_may_call_exit, "aborts") {
   CHECK_EQ(run_in_fork(exit_on_a_worker), W_EXITCODE(7, 0));
 }
 
+static void shut_down_from_job(uv_work_t* job) { uv_library_shutdown(); }
+
+TEST_DIFFERENCE(pool_job_outlives_a_shutdown_that_it_calls, "aborts") {
+  queue("caller", shut_down_from_job);
+  AWAIT_NOTES("caller:ok");
+  queue("next", count_job);
+  AWAIT_NOTES("next:ok");
+}
+
 TEST_DIFFERENCE(pool_starts_again_after_a_shutdown, "aborts") {
   for (int round = 0; round < 3; round++) {
     queue("job", count_job);

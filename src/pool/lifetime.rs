@@ -85,13 +85,19 @@ pub fn shut_down() {
         }
     }
     // No lock is held while joining: a job that is still running may fork.
-    let count = THREADS.lock().count;
+    let (count, mut caller) = (THREADS.lock().count, None);
     for index in 0..count {
         let thread = THREADS.lock().started[index];
         // Fails only for the calling thread, when a job has called exit().
-        let _ = thread.join();
+        if thread.join().is_err() {
+            caller = Some(thread);
+        }
     }
-    forget_threads(&mut THREADS.lock(), &mut CREW.lock());
+    let (mut threads, mut crew) = (THREADS.lock(), CREW.lock());
+    let Some(caller) = caller else { return forget_threads(&mut threads, &mut crew) };
+    // That job is still running. Cancelling it would let its loop end, and race it to exit().
+    (threads.started[0], threads.count) = (caller, 1);
+    (crew.size, crew.is_stopping) = (1, false);
 }
 
 /// Leaves the pool as if it had never started, and cancels the jobs that nobody will now finish.
