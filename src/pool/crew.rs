@@ -10,12 +10,12 @@ use core::time::Duration;
 use super::worker::Sleeper;
 use super::{CREW, INTAKE, Stage};
 use crate::abi::{Job, Letter};
-use crate::raw::{Error, List, Ptr, Result};
+use crate::raw::{Error, Haste, List, Ptr, Result};
 use crate::sys::clock;
 
 /// While jobs start more often than this (in nanoseconds), a further worker would only contend.
 const BRISK_PACE: u64 = 500;
-/// The same, when that worker would take its core from the others or from the loop.
+/// The same, when that worker would take its core from another.
 const BRISK_PACE_WITHOUT_A_CORE: u64 = 2_000;
 /// How long the watchman leaves a brisk queue alone, in case its workers then block.
 pub const NAP: Duration = Duration::from_micros(200);
@@ -32,6 +32,10 @@ pub struct Crew {
     /// Lookups that reached the front while their share of the threads was taken.
     pub held_back: List<Letter>,
     pub running: List<Letter>,
+    /// How many jobs are in `queued` and `held_back`.
+    waiting: usize,
+    /// How many have finished since one was last reported as urgent.
+    unannounced: usize,
     busy: usize,
     busy_with_lookups: usize,
     /// Lookouts that are spinning, or have been woken and have yet to look.
@@ -74,6 +78,8 @@ impl Crew {
             queued: List::new(),
             held_back: List::new(),
             running: List::new(),
+            waiting: 0,
+            unannounced: 0,
             busy: 0,
             busy_with_lookups: 0,
             searching: 0,
@@ -158,11 +164,26 @@ impl Crew {
         Some(sleeper)
     }
 
+    /// How soon its loop should hear of a job that has just finished. Waking it when half the
+    /// backlog is done lets it collect a batch, and send more before the queue runs dry.
+    pub fn haste_for_finished(&mut self) -> Haste {
+        self.unannounced += 1;
+        if self.waiting <= self.unannounced {
+            self.waiting += INTAKE.receive(&self.queued);
+        }
+        if self.waiting > self.unannounced {
+            return Haste::Routine;
+        }
+        self.unannounced = 0;
+        Haste::Urgent
+    }
+
     pub fn withdraw(&mut self, job: Ptr<Job>) -> Result {
         if !job.is_at(Stage::Queued) {
             return Err(Error::EBUSY);
         }
-        INTAKE.receive(&self.queued);
+        self.waiting += INTAKE.receive(&self.queued);
+        self.waiting -= 1;
         job.letter.link.unlink();
         job.set_stage(Stage::Cancelled);
         Ok(())
@@ -174,7 +195,7 @@ impl Crew {
                 break self.held_back.pop_front()?;
             }
             if self.queued.is_empty() {
-                INTAKE.receive(&self.queued);
+                self.waiting += INTAKE.receive(&self.queued);
             }
             let letter = self.queued.pop_front()?;
             if !letter.whole::<Job>().errand().steps.is_lookup {
@@ -185,6 +206,7 @@ impl Crew {
         let job = letter.whole::<Job>();
         job.set_stage(Stage::Started);
         self.running.push_back(letter);
+        self.waiting -= 1;
         self.busy += 1;
         self.busy_with_lookups += usize::from(job.errand().steps.is_lookup);
         self.jobs_started += 1;
@@ -202,7 +224,7 @@ impl Crew {
     fn others_keep_up(&self, since: Progress) -> bool {
         let started = self.jobs_started - since.jobs_started;
         let awake = self.busy + self.searching;
-        let has_core = awake + 1 < self.cores;
+        let has_core = awake < self.cores;
         let pace = if has_core { BRISK_PACE } else { BRISK_PACE_WITHOUT_A_CORE };
         awake > 0 && !self.is_stopping && clock::monotonic() - since.time < started * pace
     }

@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use super::crew::Crew;
 use super::{CREW, INTAKE, Stage, worker};
 use crate::abi::Job;
-use crate::raw::Result;
+use crate::raw::{Haste, Result};
 use crate::sys::Lock;
 use crate::sys::thread::{self, Thread};
 
@@ -107,7 +107,7 @@ fn forget_threads(threads: &mut Threads, crew: &mut Crew) {
         jobs.drain(|letter| {
             let job = letter.whole::<Job>();
             job.set_stage(Stage::Cancelled);
-            job.send_home();
+            job.send_home(Haste::Urgent);
         });
     }
     *crew = Crew::new();

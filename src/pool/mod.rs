@@ -14,7 +14,7 @@ pub use lifetime::shut_down;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::abi::{Errand, Job, Letter, Loop, Request, Steps, Topic, Work};
-use crate::raw::{Error, Has, Mailbox, Ptr, Result, Status};
+use crate::raw::{Error, Has, Haste, Mailbox, Ptr, Result, Status};
 use crate::sys::Lock;
 use crate::testbuild::{self, OBSERVERS, Switch, faults, is_on};
 use crew::Crew;
@@ -51,13 +51,13 @@ impl<T: Task> Ptr<T> {
         let job = self.entrust(event_loop, true);
         job.set_stage(Stage::Queued);
         event_loop.active_reqs.in_pool.update(|count| count + 1);
-        INTAKE.send(job.part(), crew::summon_if_needed);
+        INTAKE.send(job.part(), Haste::Urgent, crew::summon_if_needed);
         Ok(())
     }
 
     /// Schedules the callback of a request whose work has been done on the spot.
     pub fn submit_as_done(self, event_loop: Ptr<Loop>) {
-        self.entrust(event_loop, false).send_home();
+        self.entrust(event_loop, false).send_home(Haste::Urgent);
     }
 
     fn entrust(self, home: Ptr<Loop>, is_queued: bool) -> Ptr<Job> {
@@ -103,8 +103,8 @@ impl Ptr<Job> {
     }
 
     /// The pool's last use of the job.
-    fn send_home(self) {
-        self.errand().home.reactor.inbox.post(self.part());
+    fn send_home(self, haste: Haste) {
+        self.errand().home.reactor.inbox.post(self.part(), haste);
     }
 }
 
@@ -120,7 +120,7 @@ pub fn cancel(request: Ptr<Request>) -> Result {
         return Err(Error::EBUSY);
     }
     CREW.lock().withdraw(job)?;
-    job.send_home();
+    job.send_home(Haste::Urgent);
     Ok(())
 }
 

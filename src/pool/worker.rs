@@ -57,12 +57,14 @@ pub extern "C" fn main(_: *mut c_void) {
         let mut crew = CREW.lock();
         let previous = step;
         step = crew.next_step(me, previous);
+        let finished = match previous {
+            Step::Run(job) => Some((job, crew.haste_for_finished())),
+            _ => None,
+        };
         let summoned = crew.keep_a_lookout();
         drop(crew);
         // Only now, so that a job submitted in reply finds the lookout at its post.
-        if let Step::Run(finished) = previous {
-            finished.send_home();
-        }
+        finished.inspect(|(job, haste)| job.send_home(*haste));
         summoned.inspect(|sleeper| sleeper.wake());
 
         match step {

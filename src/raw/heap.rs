@@ -71,11 +71,6 @@ pub unsafe fn free<T>(block: *mut T) {
     }
 }
 
-pub fn try_box<T>(value: T) -> Result<Box<T>> {
-    // SAFETY: the block was just allocated for a `T`, and nothing else points at it.
-    Ptr::allocate(value).map(|block| unsafe { Box::from_raw(block.raw()) })
-}
-
 impl<T> Ptr<T> {
     /// Moves `value` to the heap, for objects that lists or callbacks point at.
     pub fn allocate(value: T) -> Result<Self> {

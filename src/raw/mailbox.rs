@@ -1,6 +1,6 @@
 //! A lock-free queue from any thread or signal handler to one receiver, who may be asleep.
 //!
-//! One word holds both the newest item and whether the receiver wants waking, so a single
+//! One word holds both the newest item and what the receiver wants waking for, so a single
 //! compare-and-swap delivers an item and learns if a system call is needed. Of all the senders
 //! that find the receiver asleep, exactly one wakes it.
 
@@ -11,9 +11,16 @@ use core::sync::atomic::{AtomicPtr, AtomicU32};
 
 use super::{Has, Link, List, Ptr};
 
+/// How soon the receiver should see an item. As a bit of the word, a request to be woken for it.
+#[derive(Clone, Copy)]
+pub enum Haste {
+    Urgent = 1,
+    /// It can wait for a receiver who will soon look anyway.
+    Routine = 2,
+}
+
+const ARMED: usize = Haste::Urgent as usize | Haste::Routine as usize;
 const EMPTY: *mut Link = ptr::null_mut();
-/// Empty, and the next sender is to wake the receiver.
-const ARMED: *mut Link = ptr::without_provenance_mut(1);
 
 pub struct Mailbox<T> {
     newest: AtomicPtr<Link>,
@@ -25,23 +32,29 @@ pub struct Mailbox<T> {
 impl<T: Has<Link>> Mailbox<T> {
     /// An empty mailbox, armed.
     pub const fn new() -> Self {
-        Self { newest: AtomicPtr::new(ARMED), wakers: AtomicU32::new(0), items: PhantomData }
+        Self {
+            newest: AtomicPtr::new(ptr::without_provenance_mut(ARMED)),
+            wakers: AtomicU32::new(0),
+            items: PhantomData,
+        }
     }
 
-    /// Hands over `item`, which is in no list, and calls `wake` if the mailbox was armed.
+    /// Hands over `item`, which is in no list, and calls `wake` if the mailbox was armed for it.
     #[inline]
-    pub fn send(&self, item: Ptr<T>, wake: impl FnOnce()) {
+    pub fn send(&self, item: Ptr<T>, haste: Haste, wake: impl FnOnce()) {
         let link = item.part::<Link>();
         let mut newest = self.newest.load(Relaxed);
         loop {
-            let armed = newest == ARMED;
+            let armed = newest.addr() & haste as usize != 0;
+            let still_armed = if armed { 0 } else { newest.addr() & ARMED };
+            let word = link.raw().map_addr(|address| address | still_armed);
             link.next.set(as_link(newest));
             if armed {
                 self.wakers.fetch_add(1, Relaxed);
             }
             // Once this succeeds, the receiver may free the item and, unless we count among the
             // wakers, the mailbox.
-            match self.newest.compare_exchange(newest, link.raw(), AcqRel, Relaxed) {
+            match self.newest.compare_exchange(newest, word, AcqRel, Relaxed) {
                 Ok(_) if armed => break,
                 Ok(_) => return,
                 Err(newer) => newest = newer,
@@ -58,31 +71,41 @@ impl<T: Has<Link>> Mailbox<T> {
         as_link(self.newest.load(Relaxed)).is_some()
     }
 
-    /// Moves all items to the back of `list`, oldest first.
-    pub fn receive(&self, list: &List<T>) {
+    /// Moves all items to the back of `list`, oldest first, and returns how many they were.
+    pub fn receive(&self, list: &List<T>) -> usize {
         if !self.has_mail() {
-            return;
+            return 0;
         }
-        let arrivals = List::new();
+        let (arrivals, mut count) = (List::new(), 0);
         let mut next = as_link(self.newest.swap(EMPTY, Acquire));
         while let Some(link) = next {
             next = link.next.take();
             arrivals.push_front(link.whole());
+            count += 1;
         }
         list.append(&arrivals);
+        count
     }
 
     /// Asks the next sender for a wake-up. Returns false, and asks nothing, if there is mail.
     pub fn arm(&self) -> bool {
-        matches!(self.newest.compare_exchange(EMPTY, ARMED, Release, Relaxed), Ok(_) | Err(ARMED))
+        self.arm_for(ARMED)
+    }
+
+    /// The same, but routine items pile up in silence.
+    pub fn arm_for_urgent(&self) -> bool {
+        self.arm_for(Haste::Urgent as usize)
+    }
+
+    fn arm_for(&self, bits: usize) -> bool {
+        let arm = |word| as_link(word).is_none().then_some(ptr::without_provenance_mut(bits));
+        self.newest.fetch_update(Release, Relaxed, arm).is_ok()
     }
 
     /// Withdraws the request for a wake-up.
     pub fn disarm(&self) {
-        if self.newest.load(Relaxed) == ARMED {
-            // Failing means that a sender got there first, which disarms it too.
-            let _ = self.newest.compare_exchange(ARMED, EMPTY, Relaxed, Relaxed);
-        }
+        let disarm = |word: *mut Link| (word.addr() & ARMED != 0).then(|| without_requests(word));
+        let _was_not_armed = self.newest.fetch_update(Relaxed, Relaxed, disarm);
     }
 
     /// Whether the sender of an item already received is still at work on the wake-up.
@@ -102,6 +125,10 @@ impl<T: Has<Link>> Default for Mailbox<T> {
     }
 }
 
+fn without_requests(word: *mut Link) -> *mut Link {
+    word.map_addr(|address| address & !ARMED)
+}
+
 fn as_link(word: *mut Link) -> Option<Ptr<Link>> {
-    if word == ARMED { None } else { Ptr::from_raw(word) }
+    Ptr::from_raw(without_requests(word))
 }

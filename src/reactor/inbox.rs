@@ -9,7 +9,7 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::AcqRel;
 
 use crate::abi::{Inbox, Letter, Topic};
-use crate::raw::{Link, List, Mailbox, Ptr};
+use crate::raw::{Haste, Link, List, Mailbox, Ptr};
 use crate::sys::poller::Poller;
 use crate::sys::thread;
 
@@ -30,8 +30,8 @@ impl Inbox {
     }
 
     /// From any thread or signal handler. The letter must not be on its way already.
-    pub fn post(&self, letter: Ptr<Letter>) {
-        self.mailbox.send(letter, || self.poller.ring());
+    pub fn post(&self, letter: Ptr<Letter>, haste: Haste) {
+        self.mailbox.send(letter, haste, || self.poller.ring());
     }
 
     /// The letters about `topic` that have been received.

@@ -14,6 +14,12 @@ const BATCH: usize = 1024;
 /// A full batch suggests more, but timers must get their turn.
 const MOST_BATCHES: u32 = 48;
 
+/// A loop that is collecting this many jobs dozes: it leaves its core to the workers, who wake it
+/// once they have a batch.
+const MANY_JOBS: u32 = 12;
+/// For this many milliseconds at most, in case they block first.
+const DOZE: u64 = 1;
+
 impl Ptr<Loop> {
     /// Calls the watchers that asked to be called back from the loop.
     #[inline]
@@ -77,11 +83,17 @@ impl Ptr<Loop> {
     fn sleep(self, room: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) -> &[Readiness] {
         let inbox = &self.reactor.inbox;
         let has_mail = || inbox.mailbox.has_mail();
-        if inbox.is_lively.take() && self.reactor.spinner.spin_until(has_mail)
-            || !inbox.mailbox.arm()
-        {
+        let is_lively = inbox.is_lively.take();
+        let is_dozing = is_lively && self.active_reqs.in_pool.get() >= MANY_JOBS;
+        let is_armed = match (is_dozing, is_lively) {
+            (true, _) => inbox.mailbox.arm_for_urgent(),
+            (_, true) if self.reactor.spinner.spin_until(has_mail) => false,
+            _ => inbox.mailbox.arm(),
+        };
+        if !is_armed {
             return self.glance(room);
         }
+        let timeout = if is_dozing { Some(DOZE) } else { timeout };
         let timeout = if is_on(Switch::CLOCK) { clock::lie_down(self, timeout) } else { timeout };
         let batch =
             self.ask_kernel(room, timeout.map_or(-1, |ms| ms.min(c_int::MAX as u64) as c_int));

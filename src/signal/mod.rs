@@ -12,7 +12,7 @@ use core::ffi::c_int;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use crate::abi::{Handle, HandleKind, Letter, Loop, Signal, SignalCb, Topic};
-use crate::raw::{Error, Private, Ptr, Result};
+use crate::raw::{Error, Haste, Private, Ptr, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Times {
@@ -66,7 +66,7 @@ impl Ptr<Signal> {
     /// Runs in the signal handler, on any thread.
     fn count_one(self) {
         if self.letter.events.fetch_add(1, AcqRel) == 0 {
-            self.r#loop.reactor.inbox.post(self.part());
+            self.r#loop.reactor.inbox.post(self.part(), Haste::Urgent);
         }
     }
 

@@ -6,7 +6,7 @@ mod api;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use crate::abi::{Async, AsyncCb, HandleKind, Letter, Loop, Topic};
-use crate::raw::{Private, Ptr};
+use crate::raw::{Haste, Private, Ptr};
 use crate::testbuild::{self, OBSERVERS, is_on};
 
 impl Ptr<Async> {
@@ -22,7 +22,7 @@ impl Ptr<Async> {
         }
         // Always a write, even when one is pending: that is what publishes the sender's data.
         if self.letter.events.swap(1, AcqRel) == 0 {
-            self.r#loop.reactor.inbox.post(self.part());
+            self.r#loop.reactor.inbox.post(self.part(), Haste::Urgent);
         }
     }
 
