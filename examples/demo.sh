@@ -17,5 +17,7 @@ show 'Workers get connections in turn. A busy one refuses, and a dead one is rep
   'cluster visit stay kill visit visit visit'
 show 'Workers can also accept on one shared socket.' \
   'cluster --shared visit kill visit visit'
-show 'A framing bug hides in a quiet test. UVRS_FAULTS=1 brings it out.' \
+show 'A framing bug hides in a quiet test...' \
   'framing'
+show '...and injected faults bring it out.' \
+  'UVRS_FAULTS=1 framing || UVRS_FAULTS=1 framing --fixed'

@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use crate::abi::Loop;
 use crate::raw::Ptr;
 use crate::sys::poller::{Events, Readiness};
-use crate::testbuild::{self, Switch, clock, is_on};
+use crate::testbuild::{self, Switch, is_on};
 
 const BATCH: usize = 1024;
 
@@ -29,7 +29,7 @@ impl Ptr<Loop> {
 
     /// Waits up to `timeout` milliseconds, or for ever, for I/O or a letter, and handles the I/O.
     /// Returns whether there are letters to act on.
-    #[inline]
+    #[inline(always)]
     pub fn poll(self, timeout: Option<u64>) -> bool {
         let reactor = &self.reactor;
         let is_quiet = reactor.watchers.changed.is_empty()
@@ -94,15 +94,13 @@ impl Ptr<Loop> {
             return self.glance(room);
         }
         let timeout = if is_dozing { Some(DOZE) } else { timeout };
-        let timeout = if is_on(Switch::CLOCK) { clock::lie_down(self, timeout) } else { timeout };
-        let batch =
-            self.ask_kernel(room, timeout.map_or(-1, |ms| ms.min(c_int::MAX as u64) as c_int));
+        let batch = self.ask_kernel(room, timeout);
         inbox.mailbox.disarm();
         batch
     }
 
     fn glance(self, room: &mut [MaybeUninit<Readiness>]) -> &[Readiness] {
-        if self.kernel_has_news() { self.ask_kernel(room, 0) } else { &[] }
+        if self.kernel_has_news() { self.ask_kernel(room, Some(0)) } else { &[] }
     }
 
     /// With nothing registered, only an embedder cares whether the doorbell has been heard.
@@ -111,20 +109,24 @@ impl Ptr<Loop> {
         watchers.registered.get() > 0 || watchers.is_embedded.load(Relaxed)
     }
 
-    fn ask_kernel(self, room: &mut [MaybeUninit<Readiness>], timeout: c_int) -> &[Readiness] {
-        let mut news =
-            self.poller().wait(room, timeout, self.reactor.watchers.block_profiler.get());
+    #[inline(always)]
+    fn ask_kernel(self, room: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) -> &[Readiness] {
         if is_on(Switch::CLOCK | Switch::FAULTS) {
-            testbuild::after_wait(self, news.as_deref_mut().unwrap_or_default());
+            return testbuild::around_wait(self, timeout, |timeout| self.wait(room, timeout));
         }
-        match news {
+        self.wait(room, timeout)
+    }
+
+    fn wait(self, room: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) -> &mut [Readiness] {
+        let timeout = timeout.map_or(-1, |ms| ms.min(c_int::MAX as u64) as c_int);
+        match self.poller().wait(room, timeout, self.reactor.watchers.block_profiler.get()) {
             Ok(batch) => batch,
-            Err(crate::raw::Error::EINTR) => &[],
+            Err(crate::raw::Error::EINTR) => &mut [],
             // The program has closed the loop's own descriptor. There is nobody to tell, and the
             // number may be in use again, so keep timers and letters going without spinning.
             Err(_) => {
                 crate::sys::clock::sleep(timeout.cast_unsigned().min(10));
-                &[]
+                &mut []
             }
         }
     }

@@ -3,6 +3,7 @@
 use crate::abi::{AllocCb, Flags, HandleKind, Pipe, ReadCb, Stream, Transport};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Buf, Error, Ptr, Result, Status};
+use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 use crate::sys::socket;
 use crate::testbuild::{Switch, faults, is_on};
@@ -66,6 +67,7 @@ impl Ptr<Stream> {
 
     /// Short and empty reads, which do not mean that the stream is drained. Returns false on failure.
     #[cold]
+    #[inline(never)]
     fn read_fragments(self) -> bool {
         (0..faults::fragments(&self, self.transport())).all(|_| {
             self.is(Flags::READING)
@@ -113,19 +115,25 @@ impl Ptr<Stream> {
         }
     }
 
+    #[inline(always)]
     fn receive(self, buf: Buf) -> Result<usize> {
         let fd = self.fd()?;
         if self.carries_handles() {
-            // Room first, because the kernel hands over descriptors only once.
-            let arrivals = self.arrivals_with_room_for(socket::MAX_FDS)?;
-            return socket::receive_with_fds(fd, buf, |passed| {
-                let _cannot_fail = arrivals.borrow_mut().try_push(passed);
-            });
+            return self.receive_with_handles(fd, buf);
         }
         match self.transport() {
             Transport::NetworkSocket | Transport::LocalSocket => fd.receive(buf),
             _ => fd.read(buf),
         }
+    }
+
+    #[inline(never)]
+    fn receive_with_handles(self, fd: Fd, buf: Buf) -> Result<usize> {
+        // Room first, because the kernel hands over descriptors only once.
+        let arrivals = self.arrivals_with_room_for(socket::MAX_FDS)?;
+        socket::receive_with_fds(fd, buf, |passed| {
+            let _cannot_fail = arrivals.borrow_mut().try_push(passed);
+        })
     }
 
     pub(super) fn fail_reading(self, error: Error) {

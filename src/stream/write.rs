@@ -79,17 +79,23 @@ impl Ptr<Stream> {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn try_write(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
         if self.has_backlog() || self.write_queue_size.get() > 0 {
             return Err(Error::EAGAIN);
         }
         self.check_write(bufs, passenger)?;
-        if is_on(Switch::FAULTS)
-            && let Some(part) = faults::cut_try_write(&self, self.transport(), bufs)?
-        {
-            return self.send(&[part], passenger);
+        if is_on(Switch::FAULTS) {
+            return self.send_some(bufs, passenger);
         }
         self.send(bufs, passenger)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn send_some(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
+        let part = faults::cut_try_write(&self, self.transport(), bufs)?;
+        self.send(part.as_ref().map_or(bufs, core::slice::from_ref), passenger)
     }
 
     fn has_backlog(self) -> bool {

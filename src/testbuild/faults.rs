@@ -55,6 +55,8 @@ pub fn cut_try_write(stream: &Stream, transport: Transport, bufs: &[Buf]) -> Res
 }
 
 /// Whether the callbacks of finished writes must wait. The answer holds for one iteration.
+#[cold]
+#[inline(never)]
 pub fn delays_write_callbacks(stream: &Stream, transport: Transport) -> bool {
     let iteration = stream.r#loop.reactor.counters.iterations.get();
     !stream.state.finished.is_empty()

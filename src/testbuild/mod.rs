@@ -49,13 +49,21 @@ fn turn_on(switch: Switch) {
     }
 }
 
-/// Sees what the kernel has told a loop, before the loop acts on it.
+/// Surrounds `wait`, which asks the kernel for news and may take that many milliseconds.
 #[cold]
-pub fn after_wait(event_loop: Ptr<Loop>, batch: &mut [Readiness]) {
+#[inline(never)]
+pub fn around_wait<'a>(
+    event_loop: Ptr<Loop>,
+    timeout: Option<u64>,
+    wait: impl FnOnce(Option<u64>) -> &'a mut [Readiness],
+) -> &'a [Readiness] {
+    let is_sleep = is_on(Switch::CLOCK) && timeout != Some(0);
+    let batch = wait(if is_sleep { clock::lie_down(event_loop, timeout) } else { timeout });
     if is_on(Switch::CLOCK) {
         clock::get_up(event_loop, batch.iter().any(|readiness| readiness.token().is_some()));
     }
     if is_on(Switch::FAULTS) {
         faults::shuffle_ready(&event_loop, batch);
     }
+    batch
 }

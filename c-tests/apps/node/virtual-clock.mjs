@@ -19,11 +19,11 @@ function stopwatch() {
 async function timers() {
   const [events, hours] = [[], stopwatch()];
   await Promise.all([
-    sleep(24 * HOUR).then(() => events.push(`day@${hours()}`)),
-    sleep(HOUR).then(() => events.push(`hour@${hours()}`)),
+    sleep(2 * HOUR).then(() => events.push(`later@${hours()}`)),
+    sleep(HOUR).then(() => events.push(`sooner@${hours()}`)),
     readFile(import.meta.filename).then(() => events.push(`file@${hours()}`)),
   ]);
-  assert.deepEqual(events, ['file@0', 'hour@1', 'day@24']);
+  assert.deepEqual(events, ['file@0', 'sooner@1', 'later@2']);
 }
 
 // A worker takes real time to start, during which its loop is not running.

@@ -89,8 +89,7 @@ fn leave(event_loop: Ptr<Loop>, outer: Option<Ptr<Runner>>) {
 }
 
 /// Before a loop waits for `timeout` milliseconds. Returns for how many real ones it is to wait.
-#[cold]
-pub fn lie_down(event_loop: Ptr<Loop>, timeout: Option<u64>) -> Option<u64> {
+pub(super) fn lie_down(event_loop: Ptr<Loop>, timeout: Option<u64>) -> Option<u64> {
     let (me, watchers) = (event_loop.runner(), &event_loop.reactor.watchers);
     if me.last_watch.replace(watchers.last_generation.get()) != watchers.last_generation.get() {
         expect_answer();

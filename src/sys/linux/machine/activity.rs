@@ -10,18 +10,21 @@ use crate::sys::file::directory::Directory;
 /// Without /proc, a thread that never blocks goes unnoticed.
 pub fn has_other_busy_thread() -> bool {
     // The states are read one by one, so a thread might wake one already seen and then block.
-    let before = times_blocked();
-    count_busy_threads() > 1 || times_blocked() != before
+    let before = times_others_blocked();
+    count_busy_threads() > 1 || times_others_blocked() != before
 }
 
-/// Over all threads.
-fn times_blocked() -> c_long {
-    // SAFETY: all zeros is a valid value, and with these arguments the call cannot fail.
-    unsafe {
-        let mut usage = mem::zeroed();
-        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
-        usage.ru_nvcsw
-    }
+/// Not counting the caller, whom a debugger or strace stops at every system call.
+fn times_others_blocked() -> c_long {
+    let times_blocked = |who| {
+        // SAFETY: all zeros is a valid value, and with these arguments the call cannot fail.
+        unsafe {
+            let mut usage = mem::zeroed();
+            libc::getrusage(who, &mut usage);
+            usage.ru_nvcsw
+        }
+    };
+    times_blocked(libc::RUSAGE_SELF) - times_blocked(libc::RUSAGE_THREAD)
 }
 
 fn count_busy_threads() -> usize {
