@@ -30,7 +30,7 @@ impl Ptr<GetAddrInfo> {
         let host = host.map(|host| OwnedStr::new(&idna::to_ascii(host.to_bytes())?)).transpose()?;
         let service = service.map(|service| OwnedStr::new(service.to_bytes())).transpose()?;
         let query = AddressQuery { names: [host, service].into(), hints, callback };
-        self.init_request(RequestKind::Getaddrinfo, |base| GetAddrInfo {
+        self.claimed().init_request(RequestKind::Getaddrinfo, |base| GetAddrInfo {
             base,
             r#loop: event_loop,
             query: Private::new(query),
@@ -80,7 +80,7 @@ impl Ptr<GetNameInfo> {
         if !address.family().is_ip() {
             return Err(Error::EINVAL);
         }
-        self.init_request(RequestKind::Getnameinfo, |base| GetNameInfo {
+        self.claimed().init_request(RequestKind::Getnameinfo, |base| GetNameInfo {
             base,
             r#loop: event_loop,
             query: Private::new(NameQuery { address, callback }),

@@ -58,7 +58,7 @@ impl Call {
         kind: FsKind,
         callback: FsCb,
     ) -> Self {
-        let Some(request) = request else { return Self(Err(Error::EINVAL)) };
+        let Some(request) = request.map(Ptr::claimed) else { return Self(Err(Error::EINVAL)) };
         // Programs go on reading a status while they use its request for other calls.
         let statbuf = Cell::new(request.statbuf.get());
         request.init_request(RequestKind::Fs, |base| FsRequest {

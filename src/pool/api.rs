@@ -16,7 +16,7 @@ pub extern "C" fn uv_queue_work(
     if work_cb.is_none() {
         return Error::EINVAL.code();
     }
-    req.init_request(RequestKind::Work, |base| Work {
+    req.claimed().init_request(RequestKind::Work, |base| Work {
         base,
         r#loop,
         work_cb: Cell::new(work_cb),

@@ -125,6 +125,7 @@ pub fn cancel(request: Ptr<Request>) -> Result {
 }
 
 /// Calls back the jobs that have come home.
+#[inline(always)]
 pub fn run_finished(event_loop: Ptr<Loop>) {
     let finished = event_loop.reactor.inbox.about(Topic::JobDone);
     // A single thread does keep the order.

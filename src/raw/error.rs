@@ -76,14 +76,16 @@ macro_rules! errors {
         impl Error {
             $(pub const $name: Self = Self::from_errno($errno);)+
 
-            pub fn name(self) -> Option<&'static CStr> {
+            #[inline(never)]
+pub fn name(self) -> Option<&'static CStr> {
                 match self {
                     $(Self::$name => Some(const { c_str(concat!(stringify!($name), "\0")) }),)+
                     _ => None,
                 }
             }
 
-            pub fn message(self) -> Option<&'static CStr> {
+            #[inline(never)]
+pub fn message(self) -> Option<&'static CStr> {
                 match self {
                     $(Self::$name => Some(const { c_str(concat!($message, "\0")) }),)+
                     _ => None,

@@ -19,6 +19,21 @@ impl<T: Copy> Tuning<T> {
     }
 
     pub fn set_while_loading(&self, value: T) {
-        self.0.set(value);
+        // Or the compiler, which sees every value stored, packs it into a flag to be decoded.
+        self.0.set(core::hint::black_box(value));
+    }
+}
+
+impl Tuning<usize> {
+    /// Also lets the compiler drop a later test of `word` for zero, which it would not by itself.
+    #[inline(always)]
+    pub fn is_below(&self, word: usize) -> bool {
+        if word <= self.get() {
+            core::hint::cold_path();
+            return false;
+        }
+        // SAFETY: it is greater than an unsigned number.
+        unsafe { core::hint::assert_unchecked(word != 0) };
+        true
     }
 }

@@ -90,16 +90,13 @@ impl<T: Has<Handle>> Ptr<T> {
         build: impl FnOnce(Handle) -> T,
     ) {
         if is_on(Switch::CHECK) {
-            check::handle_claimed(self.handle(), event_loop);
+            check::handle_claimed(self.handle(), event_loop, kind);
         }
         let base = Handle::internal(event_loop, kind);
         base.data.set(self.handle().data.get());
         base.set(Flags::REFERENCED);
         self.overwrite(build(base));
         event_loop.handles.push_back(self.handle());
-        if is_on(Switch::CHECK) {
-            check::handle_initialised(self.handle());
-        }
     }
 
     pub fn handle(self) -> Ptr<Handle> {

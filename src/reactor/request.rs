@@ -6,7 +6,6 @@ use core::sync::atomic::AtomicU8;
 
 use crate::abi::{Job, Letter, Loop, Request, RequestKind, Topic};
 use crate::raw::{Has, Private, Ptr};
-use crate::testbuild::{Switch, check, is_on};
 
 impl Request {
     /// The base of a request for the library's own use.
@@ -24,10 +23,6 @@ impl<T: Has<Request>> Ptr<T> {
     /// Writes a whole new request, all but `data`, which callers set first.
     #[inline]
     pub fn init_request(self, kind: RequestKind, build: impl FnOnce(Request) -> T) {
-        // Writes and sends have been checked already, by the one test that they can afford.
-        if !matches!(kind, RequestKind::Write | RequestKind::UdpSend) && is_on(Switch::CHECK) {
-            check::request_claimed(self.request());
-        }
         let base = Request::internal(kind);
         base.data.set(self.request().data.get());
         self.overwrite(build(base));
@@ -40,14 +35,6 @@ impl<T: Has<Request>> Ptr<T> {
     /// Commits the loop to calling back. Nothing may fail after this.
     pub fn accept_on(self, event_loop: Ptr<Loop>) {
         event_loop.active_reqs.count.update(|count| count + 1);
-    }
-
-    /// [`Self::accept_on`], for a request that has no hook of its own for UVRS_CHECK.
-    pub fn accept_checked_on(self, event_loop: Ptr<Loop>) {
-        if is_on(Switch::CHECK) {
-            check::request_accepted(self.request(), event_loop, &[]);
-        }
-        self.accept_on(event_loop);
     }
 
     /// Ends the loop's commitment. The callback comes next.

@@ -37,6 +37,7 @@ pub fn begin(handle: Ptr<Handle>, callback: CloseCb) {
     handle.queue_close_callback();
 }
 
+#[inline(always)]
 pub fn finish(handle: Ptr<Handle>) {
     handle.set(Flags::CLOSED);
     if handle.r#type.is_stream() {

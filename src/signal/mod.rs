@@ -80,6 +80,7 @@ impl Ptr<Signal> {
 }
 
 /// Calls back once for each signal caught, taking the handles in turn.
+#[inline(always)]
 pub fn run_caught(event_loop: Ptr<Loop>) {
     let caught = event_loop.reactor.inbox.about(Topic::Signal);
     for _ in 0..MOST_ROUNDS {

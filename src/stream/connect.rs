@@ -19,13 +19,14 @@ impl Ptr<Stream> {
         callback: ConnectCb,
         start: Result,
     ) {
-        connect.init_request(RequestKind::Connect, |base| Connect {
+        connect.claimed().init_request(RequestKind::Connect, |base| Connect {
             base,
             cb: Cell::new(callback),
             handle: self,
             latecomer: Private::default(),
         });
-        connect.accept_checked_on(self.r#loop);
+        connect.accept_on(self.r#loop);
+        connect.note_accepted(self.r#loop);
         if let Some(earlier) = self.connecting.get() {
             return connect.latecomer.set(earlier.latecomer.replace(Some(connect)));
         }

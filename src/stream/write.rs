@@ -12,7 +12,7 @@ use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, Status, total_
 use crate::sys::fd::{ATOMIC_PIPE_WRITE, MAX_BUFS};
 use crate::sys::poller::Events;
 use crate::sys::socket::{self, BrokenPipe};
-use crate::testbuild::{Switch, check, clock, faults, is_on, out_of_line};
+use crate::testbuild::{Switch, check, clock, faults, is_on};
 
 /// A fast reader must not starve the loop's other handles.
 const MOST_CALLS_AT_ONCE: u32 = 32;
@@ -34,29 +34,9 @@ impl Ptr<Stream> {
         passenger: Option<Ptr<Stream>>,
         callback: WriteCb,
     ) -> Result {
-        if !is_on(Switch::CHECK) {
-            return self.queue_write(write, bufs, passenger, callback);
+        if is_on(Switch::CHECK) {
+            check::before_sending(self.handle(), write.request());
         }
-        out_of_line(move || {
-            check::request_claimed(write.request());
-            self.checked().queue_write(write, bufs, passenger.map(Ptr::checked), callback)?;
-            check::request_accepted(
-                write.request(),
-                self.r#loop,
-                write.buffers.borrow().remaining(),
-            );
-            Ok(())
-        })
-    }
-
-    #[inline(always)]
-    fn queue_write(
-        self,
-        write: Ptr<Write>,
-        bufs: &[Buf],
-        passenger: Option<Ptr<Stream>>,
-        callback: WriteCb,
-    ) -> Result {
         self.check_write(bufs, passenger)?;
         let size = self.write_queue_size.get().checked_add(total_len(bufs)).ok_or(Error::EINVAL)?;
         let buffers = Buffers::copy_of(bufs)?;
@@ -76,6 +56,7 @@ impl Ptr<Stream> {
         if may_go_now {
             self.flush();
         }
+        write.note_accepted(self.r#loop);
         Ok(())
     }
 
@@ -239,12 +220,13 @@ impl Ptr<Stream> {
         if !self.is(Flags::WRITABLE) || self.is(Flags::SHUT) || self.shutting_down.get().is_some() {
             return Err(Error::ENOTCONN);
         }
-        shutdown.init_request(RequestKind::Shutdown, |base| Shutdown {
+        shutdown.claimed().init_request(RequestKind::Shutdown, |base| Shutdown {
             base,
             handle: self,
             cb: Cell::new(callback),
         });
-        shutdown.accept_checked_on(self.r#loop);
+        shutdown.accept_on(self.r#loop);
+        shutdown.note_accepted(self.r#loop);
         self.shutting_down.set(Some(shutdown));
         self.clear(Flags::WRITABLE);
         if !self.has_backlog() {
@@ -253,6 +235,7 @@ impl Ptr<Stream> {
         Ok(())
     }
 
+    #[inline(always)]
     pub(super) fn finish_shutdown(self) {
         let Some(shutdown) = self.shutting_down.take() else { return };
         let outcome = self.fd().or(Err(Error::ECANCELED)).and_then(|fd| fd.shut_down_writing());

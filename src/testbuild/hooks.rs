@@ -19,11 +19,7 @@ pub(super) static GATE: Tuning<usize> = Tuning::new(0);
 /// second comes free.
 #[inline(always)]
 pub fn is_plain(word: usize) -> bool {
-    let is_plain = word > GATE.get();
-    if !is_plain {
-        core::hint::cold_path();
-    }
-    is_plain
+    GATE.is_below(word)
 }
 
 /// Keeps `code`, and the registers that it needs, out of its caller.
@@ -120,6 +116,22 @@ pub fn loop_initialised(event_loop: Ptr<Loop>) {
     // This also makes the file early, before a server gives up its rights.
     if is_on(Switch::TRACE) {
         trace::about_loop(event_loop, "init", sys::clock::monotonic());
+    }
+}
+
+impl<T: Has<Request>> Ptr<T> {
+    /// The request, which is about to be written over or cleaned up.
+    #[inline(always)]
+    pub fn claimed(self) -> Self {
+        if is_on(Switch::CHECK) { check::request_claimed(self.part()).whole() } else { self }
+    }
+
+    /// For a request that does not go through the pool.
+    #[inline(always)]
+    pub fn note_accepted(self, event_loop: Ptr<Loop>) {
+        if is_on(Switch::CHECK) {
+            check::request_accepted(self.part(), event_loop);
+        }
     }
 }
 

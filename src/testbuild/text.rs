@@ -110,6 +110,7 @@ impl Text {
         }
     }
 
+    #[inline(never)]
     fn digits(&mut self, number: u64, base: u64) {
         if number >= base {
             self.digits(number / base, base);

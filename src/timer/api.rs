@@ -2,6 +2,7 @@ use core::ffi::c_int;
 
 use crate::abi::{Flags, Loop, Timer, TimerCb};
 use crate::raw::{Ptr, Status};
+use crate::testbuild::is_plain;
 
 /// Initialises a timer, stopped.
 #[unsafe(no_mangle)]
@@ -19,7 +20,16 @@ pub extern "C" fn uv_timer_start(
     timeout: u64,
     repeat: u64,
 ) -> c_int {
-    handle.checked_with(address_of(cb), move |timer| timer.start(cb, timeout, repeat).status())
+    if !is_plain(address_of(cb)) {
+        return start_checked(handle, cb, timeout, repeat);
+    }
+    handle.start(cb, timeout, repeat).status()
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn start_checked(handle: Ptr<Timer>, cb: TimerCb, timeout: u64, repeat: u64) -> c_int {
+    handle.checked().start(cb, timeout, repeat).status()
 }
 
 /// Stops a timer. Stopping a stopped one is harmless.

@@ -79,7 +79,7 @@ impl Ptr<Timer> {
 }
 
 /// Fires the timers that are due now. Those that their callbacks start wait for the next time.
-#[inline]
+#[inline(always)]
 pub fn run_due(event_loop: Ptr<Loop>) {
     let horizon = Turn { due: event_loop.time.get(), start_id: event_loop.timer_counter.get() };
     while let Some(timer) = event_loop.features.timers.next_before(horizon) {

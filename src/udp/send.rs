@@ -11,7 +11,7 @@ use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 use crate::sys::socket::{Address, Batch};
 use crate::testbuild::clock;
-use crate::testbuild::{Switch, check, is_on, out_of_line};
+use crate::testbuild::{Switch, check, is_on};
 
 #[derive(PartialEq, Eq)]
 pub enum Progress {
@@ -28,26 +28,9 @@ impl Ptr<Udp> {
         peer: &Address,
         callback: UdpSendCb,
     ) -> Result {
-        if !is_on(Switch::CHECK) {
-            return self.queue_send(send, bufs, peer, callback);
+        if is_on(Switch::CHECK) {
+            check::before_sending(self.handle(), send.request());
         }
-        out_of_line(move || {
-            check::request_claimed(send.request());
-            self.checked().queue_send(send, bufs, peer, callback)?;
-            let unsent = if self.sends.unsent.is_empty() { &[] } else { bufs };
-            check::request_accepted(send.request(), self.r#loop, unsent);
-            Ok(())
-        })
-    }
-
-    #[inline(always)]
-    fn queue_send(
-        self,
-        send: Ptr<UdpSend>,
-        bufs: &[Buf],
-        peer: &Address,
-        callback: UdpSendCb,
-    ) -> Result {
         self.socket_to_send(bufs, peer)?;
         let size = self.send_queue_size.get().checked_add(total_len(bufs)).ok_or(Error::EINVAL)?;
         let buffers = Buffers::copy_of(bufs)?;
@@ -69,6 +52,7 @@ impl Ptr<Udp> {
         if may_go_now {
             self.flush();
         }
+        send.note_accepted(self.r#loop);
         if self.sends.unsent.is_empty() {
             self.defer()
         } else {

@@ -2,17 +2,13 @@ use core::ffi::{c_int, c_void};
 
 use crate::abi::{FsKind, FsRequest, RequestKind, Stat};
 use crate::raw::{Ptr, Str, heap};
-use crate::testbuild::{Switch, check, is_on};
 
 /// Frees what a finished request holds, including `path` and what `ptr` points at. It may be called
 /// twice, with NULL, or on a request that is all zero.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_req_cleanup(req: Option<Ptr<FsRequest>>) {
     let Some(req) = req.filter(|req| req.r#type == RequestKind::Fs) else { return };
-    if is_on(Switch::CHECK) {
-        check::request_claimed(req.request());
-    }
-    req.release_arguments();
+    req.claimed().release_arguments();
     req.release_listing();
     let found = req.ptr.take();
     if matches!(req.fs_type, FsKind::Readlink | FsKind::Realpath | FsKind::Statfs) {

@@ -131,7 +131,7 @@ pub extern "C" fn uv_random(
         _ if cb.is_none() => machine::fill_randomly(buf),
         (Some(r#loop), Some(req)) => {
             let order = Private::new(RandomOrder { buf, callback: cb, result: Cell::new(Ok(())) });
-            req.init_request(RequestKind::Random, |base| Random { base, r#loop, order });
+            req.claimed().init_request(RequestKind::Random, |base| Random { base, r#loop, order });
             req.submit(r#loop)
         }
         _ => Err(Error::EINVAL),

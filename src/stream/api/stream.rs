@@ -66,7 +66,14 @@ pub unsafe extern "C" fn uv_write2(
     cb: WriteCb,
 ) -> c_int {
     // SAFETY: the caller vouches for the array.
-    handle.write(req, unsafe { slice_from_c(bufs, nbufs as usize) }, send_handle, cb).status()
+    handle
+        .write(
+            req,
+            unsafe { slice_from_c(bufs, nbufs as usize) },
+            send_handle.map(Ptr::checked),
+            cb,
+        )
+        .status()
 }
 
 /// Writes what can be written now, and returns how many bytes that was, or UV_EAGAIN.

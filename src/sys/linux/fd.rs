@@ -111,6 +111,7 @@ impl Fd {
         unsafe { check(libc::fstat(self.0, status.as_mut_ptr())).map(|_| status.assume_init()) }
     }
 
+    #[inline(never)]
     pub fn identity(self) -> Result<Identity> {
         self.fstat().map(|status| Identity(status.st_dev, status.st_ino))
     }

@@ -37,6 +37,7 @@ impl Journal {
     }
 
     /// Writes all of `bytes`, in one system call.
+    #[inline(never)]
     pub fn write_at(&self, offset: usize, bytes: &[u8]) -> Result {
         // SAFETY: the length is the slice's own.
         let write =

@@ -29,6 +29,7 @@ pub struct Probe {
 }
 
 impl Probe {
+    #[inline(never)]
     pub fn word(&mut self, address: usize) -> Option<u64> {
         let bytes = self.bytes(address, size_of::<u64>())?;
         bytes.try_into().ok().map(u64::from_ne_bytes)

@@ -4,7 +4,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::ledger::{Class, Facts, Stage};
 use super::mistakes::BLOCKED;
-use super::report::{Finding, Moment};
+use super::report::{Moment, Report};
 use super::{consult, requests, sweep};
 use crate::abi::Flags;
 use crate::sys::clock;
@@ -65,8 +65,8 @@ impl Visit {
         let moment = Moment::After(self.function);
         sweep::look_around(self.event_loop, moment);
         if (1..=taken).contains(&BLOCKED_MS.load(Relaxed)) {
-            let finding = Finding { mistake: &BLOCKED, facts: self.facts };
-            finding.report(moment, &|| say!("  which took ", taken, " ms"));
+            let report = Report { mistake: &BLOCKED, facts: self.facts };
+            report.print(moment, &|| say!("  which took ", taken, " ms"));
         }
     }
 }

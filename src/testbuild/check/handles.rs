@@ -2,19 +2,18 @@
 
 use super::ledger::{Class, Facts, LEDGER, Ledger, Record, Seal, Stage, here};
 use super::mistakes::*;
-use super::report::{Finding, Moment};
+use super::report::{Finding, Moment, Report};
 use super::{consult, loops, sweep};
 use crate::abi::{Handle, HandleKind, Loop};
 use crate::raw::Ptr;
 use crate::sys::fd::Fd;
 use crate::sys::memory::Probe;
 use crate::sys::signal::preserving_errno;
-use crate::testbuild::Subject;
 
 /// Before the handle is written over.
 #[cold]
 #[inline(never)]
-pub fn handle_claimed(handle: Ptr<Handle>, event_loop: Ptr<Loop>) {
+pub fn handle_claimed(handle: Ptr<Handle>, event_loop: Ptr<Loop>, kind: HandleKind) {
     let (class, address) = (Class::Handle, handle.addr());
     consult(Moment::Misused, &mut |ledger| {
         let Some(home) = ledger.find(Class::Loop, event_loop.addr()) else {
@@ -28,21 +27,13 @@ pub fn handle_claimed(handle: Ptr<Handle>, event_loop: Ptr<Loop>) {
             None => loops::wrong_thread(home, home),
         }
     });
-    // The new handle is about to be linked to the one before it.
-    consult(Moment::Noticed, &mut |ledger| {
-        sweep::lost(ledger.find(class, event_loop.handles.back()?.addr())?)
-    });
-}
-
-#[cold]
-#[inline(never)]
-pub fn handle_initialised(handle: Ptr<Handle>) {
-    let (class, address) = (Class::Handle, handle.addr());
-    let type_name = Subject::Handle(handle).type_name();
+    let type_name = kind.name().unwrap_or_default().to_bytes();
     let facts = Facts { class, type_name, address, made: here(), ..Facts::default() };
-    consult(Moment::Misused, &mut |ledger| {
-        ledger.add(&facts)?.join(ledger.find(Class::Loop, handle.r#loop.addr())?);
-        None
+    consult(Moment::Noticed, &mut |ledger| {
+        let home = ledger.find(Class::Loop, event_loop.addr())?;
+        ledger.add(&facts, Seal::of_next_handle(event_loop, kind))?.join(home);
+        // The new handle is about to be linked to the one before it.
+        sweep::lost(ledger.find(class, event_loop.handles.back()?.addr())?)
     });
 }
 
@@ -105,8 +96,9 @@ pub fn async_sent(handle: Ptr<Handle>) {
         if is_racing { SEND_DURING_CLOSE.about(record) } else { decay(ledger, record) }
     };
     preserving_errno(|| {
-        let finding = LEDGER.try_lock().filter(|it| !it.has_gaps).and_then(|it| inspect(&it));
-        finding.inspect(|finding| finding.report(Moment::Misused, &|| {}));
+        let ledger = LEDGER.try_lock().filter(|ledger| !ledger.has_gaps);
+        let report = ledger.and_then(|ledger| inspect(&ledger).map(Report::from));
+        report.as_ref().inspect(|report| report.print(Moment::Misused, &|| {}));
     });
 }
 

@@ -8,7 +8,7 @@ use core::mem::{MaybeUninit, offset_of};
 
 use super::index::{Index, Node};
 use super::requests::Sample;
-use crate::abi::{Handle, Request};
+use crate::abi::{Handle, HandleKind, Loop, Request};
 use crate::raw::{Link, List, Ptr, has};
 use crate::sys::fd::{Fd, Identity};
 use crate::sys::memory::{self, Probe};
@@ -70,6 +70,15 @@ pub struct Seal {
 }
 
 impl Seal {
+    pub fn of_next_handle(event_loop: Ptr<Loop>, kind: HandleKind) -> Self {
+        let rank = event_loop.reactor.next_rank.get();
+        Self { event_loop: event_loop.addr() as u64, kind: kind as u32, rank }
+    }
+
+    pub fn of_request(request: Ptr<Request>) -> Self {
+        Self { kind: request.r#type as u32, ..Self::default() }
+    }
+
     #[inline(never)]
     pub fn read(class: Class, address: usize, probe: &mut Probe) -> Option<Self> {
         let mut word = |offset| probe.word(address.checked_add(offset)?);
@@ -135,11 +144,13 @@ impl Roster {
 }
 
 impl Ptr<Record> {
+    #[inline(never)]
     pub fn is_intact(self, probe: &mut Probe) -> bool {
         Seal::read(self.facts.class, self.facts.address, probe) == Some(self.seal)
     }
 
     /// Puts it among the first to be looked at.
+    #[inline(never)]
     pub fn touch(self) {
         if let Some(owner) = self.owner.get() {
             self.link.unlink();
@@ -171,9 +182,9 @@ impl Ledger {
         self.index.find(address ^ class as usize)
     }
 
-    /// Records an object that has just been initialised.
+    /// Records a new object.
     #[inline(never)]
-    pub fn add(&mut self, facts: &Facts) -> Option<Ptr<Record>> {
+    pub fn add(&mut self, facts: &Facts, seal: Seal) -> Option<Ptr<Record>> {
         let Facts { class, address, .. } = *facts;
         match self.find(class, address) {
             // Its loop may have been abandoned. If not, that loop's next sweep will report it.
@@ -182,7 +193,6 @@ impl Ledger {
             None => {}
         }
         let record = self.spare.pop_front().or_else(|| self.take_fresh())?;
-        let seal = Seal::read(class, address, &mut Probe::default()).unwrap_or_default();
         record.overwrite(Record { facts: facts.clone(), seal, ..Record::default() });
         self.index.insert(address ^ class as usize, record.part());
         Some(record)
@@ -201,6 +211,7 @@ impl Ledger {
     }
 
     /// Stops looking at a handle, and remembers it for a while.
+    #[inline(never)]
     pub fn bury(&mut self, record: Ptr<Record>, stage: Stage) {
         self.unlist(record);
         record.stage.set(stage);
@@ -223,6 +234,7 @@ impl Ledger {
         self.spare.push_front(record);
     }
 
+    #[inline(never)]
     pub fn unlist(&mut self, record: Ptr<Record>) {
         record.link.unlink();
         record.owner.take().inspect(|owner| owner.roster.count.update(|count| count - 1));

@@ -1,8 +1,8 @@
 //! A loop's life, and which thread has it.
 
-use super::ledger::{Class, Facts, LEDGER, Record, here};
+use super::ledger::{Class, Facts, LEDGER, Record, Seal, here};
 use super::mistakes::*;
-use super::report::{Finding, Moment};
+use super::report::{Finding, Moment, Report};
 use super::{consult, sweep};
 use crate::abi::Loop;
 use crate::raw::Ptr;
@@ -16,7 +16,7 @@ const MOST_LISTED: usize = 16;
 pub fn loop_initialised(event_loop: Ptr<Loop>) {
     let facts = Facts { address: event_loop.addr(), made: here(), ..Facts::default() };
     consult(Moment::Misused, &mut |ledger| {
-        let record = ledger.add(&facts)?;
+        let record = ledger.add(&facts, Seal::default())?;
         ledger.loops.push_back(record);
         None
     });
@@ -65,13 +65,15 @@ pub fn loop_closing(event_loop: Ptr<Loop>, is_busy: bool) {
     consult(Moment::Misused, &mut |ledger| {
         let record = ledger.find(Class::Loop, event_loop.addr())?;
         match record.roster.runner.get() {
-            _ if is_busy => refusal = LOOP_BUSY.about(record),
+            _ if is_busy => refusal = LOOP_BUSY.about(record).map(Report::from),
             Some(_) => return CLOSED_WHILE_RUNNING.about(record),
             None => ledger.forget(record),
         }
         None
     });
-    refusal.inspect(|refusal| refusal.report(Moment::Misused, &|| list_members(event_loop)));
+    refusal
+        .as_ref()
+        .inspect(|refusal| refusal.print(Moment::Misused, &|| list_members(event_loop)));
 }
 
 fn list_members(event_loop: Ptr<Loop>) {

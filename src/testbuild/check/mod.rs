@@ -24,7 +24,7 @@ use crate::sys::sanitizer;
 use crate::sys::signal::preserving_errno;
 use crate::sys::thread::{self, Thread};
 use ledger::{LEDGER, Ledger};
-use report::{Finding, Moment};
+use report::{Finding, Moment, Report};
 
 /// While the library loads.
 pub(super) fn start() {
@@ -41,10 +41,9 @@ fn consult(moment: Moment, inspect: &mut dyn FnMut(&mut Ledger) -> Option<Findin
     preserving_errno(|| {
         let mut ledger = LEDGER.lock();
         let finding = if ledger.has_gaps { None } else { inspect(&mut ledger) };
+        let report = finding.map(Report::from);
         drop(ledger);
-        if let Some(finding) = &finding {
-            finding.report(moment, &|| {});
-        }
+        report.as_ref().inspect(|report| report.print(moment, &|| {}));
     });
 }
 

@@ -20,21 +20,34 @@ const LONGEST_NAME: usize = 160;
 /// Hashes of the warnings given, so that one in a busy callback does not flood the log.
 static WARNED: [AtomicUsize; 251] = [const { AtomicUsize::new(0) }; _];
 
-/// A mistake, and the object that it was made with.
-pub struct Finding {
-    pub mistake: &'static Mistake,
-    pub facts: Facts,
-}
+/// A mistake, and the object that it was made with. It is good while the ledger is locked.
+#[derive(Clone, Copy)]
+pub struct Finding(&'static Mistake, Result<Ptr<Record>, (Class, usize)>);
 
 impl Mistake {
-    #[inline(never)]
     pub fn about(&'static self, record: Ptr<Record>) -> Option<Finding> {
-        Some(Finding { mistake: self, facts: record.facts.clone() })
+        Some(Finding(self, Ok(record)))
     }
 
     /// For an object of which there is no record.
     pub fn at(&'static self, class: Class, address: usize) -> Option<Finding> {
-        Some(Finding { mistake: self, facts: Facts { class, address, ..Facts::default() } })
+        Some(Finding(self, Err((class, address))))
+    }
+}
+
+pub struct Report {
+    pub mistake: &'static Mistake,
+    pub facts: Facts,
+}
+
+impl From<Finding> for Report {
+    #[inline(never)]
+    fn from(Finding(mistake, object): Finding) -> Self {
+        let facts = match object {
+            Ok(record) => record.facts.clone(),
+            Err((class, address)) => Facts { class, address, ..Facts::default() },
+        };
+        Self { mistake, facts }
     }
 }
 
@@ -48,11 +61,11 @@ pub enum Moment {
     After(usize),
 }
 
-impl Finding {
-    /// Reports, with whatever `details` adds, and aborts if going on would corrupt memory.
+impl Report {
+    /// Prints, with whatever `details` adds, and aborts if going on would corrupt memory.
     #[cold]
     #[inline(never)]
-    pub fn report(&self, moment: Moment, details: &dyn Fn()) {
+    pub fn print(&self, moment: Moment, details: &dyn Fn()) {
         let (Mistake { what, fix, is_fatal }, stack) = (self.mistake, loader::backtrace::<DEEP>());
         if !is_fatal && self.is_repeat(moment, &stack) {
             return;

@@ -1,10 +1,10 @@
 //! A request's life, from the call that takes it to its callback.
 
-use super::ledger::{Class, Facts, Record, Stage, here};
+use super::ledger::{Class, Facts, Record, Seal, Stage, here};
 use super::mistakes::*;
 use super::report::{Finding, Moment};
-use super::{consult, loops, sweep};
-use crate::abi::{Loop, Request, RequestKind, UdpSend, Write};
+use super::{consult, handles, loops, sweep};
+use crate::abi::{Handle, Loop, Request, RequestKind, UdpSend, Write};
 use crate::raw::{Buf, Ptr};
 use crate::sys::memory::Probe;
 use crate::testbuild::Subject;
@@ -15,17 +15,32 @@ const MOST_SAMPLED: usize = 16 << 20;
 /// Before the request is written over, or what it holds is freed.
 #[cold]
 #[inline(never)]
-pub fn request_claimed(request: Ptr<Request>) {
+pub fn request_claimed(request: Ptr<Request>) -> Ptr<Request> {
     consult(Moment::Misused, &mut |ledger| {
         let record = ledger.find(Class::Request, request.addr())?;
         sweep::lost(record).or(REQUEST_REUSED.about(record))
     });
+    request
 }
 
 #[cold]
 #[inline(never)]
-pub fn request_accepted(request: Ptr<Request>, event_loop: Ptr<Loop>, unsent: &[Buf]) {
-    accept(request, event_loop, Stage::Open, unsent);
+pub fn before_sending(handle: Ptr<Handle>, request: Ptr<Request>) {
+    handles::handle_used(handle);
+    request_claimed(request);
+}
+
+#[cold]
+#[inline(never)]
+pub fn request_accepted(request: Ptr<Request>, event_loop: Ptr<Loop>) {
+    let buffers = match request.r#type {
+        RequestKind::Write => Ptr::to(&*request.whole::<Write>().buffers),
+        RequestKind::UdpSend if !request.whole::<UdpSend>().handle.sends.unsent.is_empty() => {
+            Ptr::to(&*request.whole::<UdpSend>().buffers)
+        }
+        _ => return accept(request, event_loop, Stage::Open, &[]),
+    };
+    accept(request, event_loop, Stage::Open, buffers.borrow().remaining());
 }
 
 pub fn job_accepted(request: Ptr<Request>, event_loop: Ptr<Loop>) {
@@ -49,7 +64,7 @@ fn accept(request: Ptr<Request>, event_loop: Ptr<Loop>, stage: Stage, unsent: &[
         let Some(home) = ledger.find(Class::Loop, event_loop.addr()) else {
             return NOT_A_LOOP.at(Class::Loop, event_loop.addr());
         };
-        let record = ledger.add(&facts)?;
+        let record = ledger.add(&facts, Seal::of_request(request))?;
         record.join(home);
         record.stage.set(stage);
         record.unsent.set(longest);

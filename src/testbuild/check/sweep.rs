@@ -55,6 +55,7 @@ fn sweep(
     });
 }
 
+#[inline(never)]
 pub(super) fn lost(record: Ptr<Record>) -> Option<Finding> {
     broken_seal(record, &mut Probe::default())
 }

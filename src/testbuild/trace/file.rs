@@ -119,6 +119,7 @@ impl File {
         self.path.add(pieces!["\0"]);
     }
 
+    #[inline(never)]
     fn path(&self) -> Result<&CStr> {
         CStr::from_bytes_until_nul(self.path.bytes()).or(Err(Error::ENAMETOOLONG))
     }
