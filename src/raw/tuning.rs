@@ -23,17 +23,3 @@ impl<T: Copy> Tuning<T> {
         self.0.set(core::hint::black_box(value));
     }
 }
-
-impl Tuning<usize> {
-    /// Also lets the compiler drop a later test of `word` for zero, which it would not by itself.
-    #[inline(always)]
-    pub fn is_below(&self, word: usize) -> bool {
-        if word <= self.get() {
-            core::hint::cold_path();
-            return false;
-        }
-        // SAFETY: it is greater than an unsigned number.
-        unsafe { core::hint::assert_unchecked(word != 0) };
-        true
-    }
-}

@@ -6,7 +6,7 @@ use crate::testbuild::{Extends, OBSERVERS, is_on, is_plain, out_of_line};
 /// A C function whose first parameter is the handle or request that it concerns.
 pub trait Callback<Subject, Arguments>: Copy {
     fn invoke(self, subject: Ptr<Subject>, arguments: Arguments);
-    fn address(self) -> usize;
+    fn address(self) -> *const ();
 }
 
 macro_rules! callback_taking {
@@ -19,8 +19,8 @@ macro_rules! callback_taking {
                 self(subject, $($argument),*);
             }
 
-            fn address(self) -> usize {
-                self as usize
+            fn address(self) -> *const () {
+                self as *const ()
             }
         }
     };
@@ -42,12 +42,12 @@ impl<T> Ptr<T> {
     ) where
         T: Extends<Base>,
     {
-        let function = callback.map_or(0, Callback::address);
+        let function = callback.map_or(core::ptr::null(), Callback::address);
         let call = move || _ = callback.inspect(|callback| callback.invoke(self, arguments));
         if is_plain(function) {
             call();
         } else if is_on(OBSERVERS) {
-            out_of_line(move || T::subject(self).observe_callback(function, &call));
+            out_of_line(move || T::subject(self).observe_callback(function.addr(), &call));
         }
     }
 }

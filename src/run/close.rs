@@ -1,11 +1,11 @@
 //! Closing a handle of any type: it stops at once, and is called back from the loop.
 
 use crate::abi::{
-    Async, CloseCb, Flags, FsEvent, FsPoll, Handle, HandleKind, Pipe, Poll, Process, Signal,
+    Async, CloseCb, Flags, FsEvent, FsPoll, Handle, HandleKind, Loop, Pipe, Poll, Process, Signal,
     Stream, Timer, Tty, Udp,
 };
 use crate::hook;
-use crate::raw::Ptr;
+use crate::raw::{List, Ptr};
 use crate::testbuild::{Switch, check, is_on};
 
 pub fn begin(handle: Ptr<Handle>, callback: CloseCb) {
@@ -37,8 +37,19 @@ pub fn begin(handle: Ptr<Handle>, callback: CloseCb) {
     handle.queue_close_callback();
 }
 
-#[inline(always)]
-pub fn finish(handle: Ptr<Handle>) {
+/// The closing phase.
+#[inline]
+pub fn finish_all(event_loop: Ptr<Loop>) {
+    #[inline(never)]
+    fn finish_each(closing: &List<Handle>) {
+        closing.drain(finish);
+    }
+    if !event_loop.reactor.closing.is_empty() {
+        finish_each(&event_loop.reactor.closing);
+    }
+}
+
+fn finish(handle: Ptr<Handle>) {
     handle.set(Flags::CLOSED);
     if handle.r#type.is_stream() {
         handle.whole::<Stream>().cancel_requests();

@@ -74,7 +74,7 @@ impl Ptr<Loop> {
         }
 
         phase::<OBSERVED>(self, "check", || hook::run::<Check>(self));
-        phase::<OBSERVED>(self, "closing", || self.reactor.closing.drain(close::finish));
+        phase::<OBSERVED>(self, "closing", || close::finish_all(self));
         self.run_timers::<OBSERVED>();
     }
 

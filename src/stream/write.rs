@@ -235,7 +235,6 @@ impl Ptr<Stream> {
         Ok(())
     }
 
-    #[inline(always)]
     pub(super) fn finish_shutdown(self) {
         let Some(shutdown) = self.shutting_down.take() else { return };
         let outcome = self.fd().or(Err(Error::ECANCELED)).and_then(|fd| fd.shut_down_writing());

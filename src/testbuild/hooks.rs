@@ -12,14 +12,18 @@ use crate::sys::{self, sanitizer};
 /// The switches that want to hear of every callback and pool job.
 pub const OBSERVERS: Switch = Switch::CHECK.union(Switch::TRACE).union(Switch::SANITIZER);
 
-/// Zero, or the highest number there is while anyone observes.
-pub(super) static GATE: Tuning<usize> = Tuning::new(0);
+/// Null, or the highest address there is while anyone observes.
+pub(super) static GATE: Tuning<*const ()> = Tuning::new(core::ptr::null());
 
-/// Whether `word` is not zero and nobody observes. Where the first must be tested anyway, the
+/// Whether `function` is not null and nobody observes. Where the first must be tested anyway, the
 /// second comes free.
 #[inline(always)]
-pub fn is_plain(word: usize) -> bool {
-    GATE.is_below(word)
+pub fn is_plain(function: *const ()) -> bool {
+    let is_plain = function > GATE.get();
+    if !is_plain {
+        core::hint::cold_path();
+    }
+    is_plain
 }
 
 /// Keeps `code`, and the registers that it needs, out of its caller.
@@ -93,10 +97,10 @@ impl<T: Has<Handle>> Ptr<T> {
         if is_on(Switch::CHECK) { check::handle_used(self.part()).whole() } else { self }
     }
 
-    /// `act(self.checked())` at no cost, for an `act` that tests `word` for zero anyway.
+    /// `act(self.checked())`, for an `act` so short that saving registers for the check would show.
     #[inline(always)]
-    pub fn checked_with<R>(self, word: usize, act: impl FnOnce(Self) -> R) -> R {
-        if is_plain(word) { act(self) } else { out_of_line(move || act(self.checked())) }
+    pub fn checked_unless<R>(self, is_plain: bool, act: impl FnOnce(Self) -> R) -> R {
+        if is_plain { act(self) } else { out_of_line(move || act(self.checked())) }
     }
 
     #[inline(always)]

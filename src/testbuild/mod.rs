@@ -45,7 +45,7 @@ pub fn is_on(switches: Switch) -> bool {
 fn turn_on(switch: Switch) {
     SWITCHES.set_while_loading(SWITCHES.get() | switch);
     if is_on(OBSERVERS) {
-        hooks::GATE.set_while_loading(usize::MAX);
+        hooks::GATE.set_while_loading(core::ptr::without_provenance(usize::MAX));
     }
 }
 

@@ -32,7 +32,7 @@ const VARIABLES: [Variable; 5] = [
 sys::loader::on_load!(read_environment);
 
 extern "C" fn read_environment() {
-    if sys::sanitizer::find_thread_sanitizer() {
+    if sys::sanitizer::has_thread_sanitizer() {
         turn_on(Switch::SANITIZER);
     }
     for Variable { name, takes, apply } in &VARIABLES {

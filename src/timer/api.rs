@@ -1,8 +1,8 @@
 use core::ffi::c_int;
 
-use crate::abi::{Flags, Loop, Timer, TimerCb};
+use crate::abi::{Loop, Timer, TimerCb};
 use crate::raw::{Ptr, Status};
-use crate::testbuild::is_plain;
+use crate::testbuild::{Switch, is_on, is_plain};
 
 /// Initialises a timer, stopped.
 #[unsafe(no_mangle)]
@@ -35,14 +35,15 @@ extern "C" fn start_checked(handle: Ptr<Timer>, cb: TimerCb, timeout: u64, repea
 /// Stops a timer. Stopping a stopped one is harmless.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_stop(handle: Ptr<Timer>) -> c_int {
-    handle.checked_with((handle.flags.get() & Flags::ACTIVE).bits() as usize, Ptr::<Timer>::stop);
+    handle.checked_unless(!is_on(Switch::CHECK), Ptr::<Timer>::stop);
     0
 }
 
 /// Restarts a repeating timer with its interval as the timeout. UV_EINVAL if it was never started.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_again(handle: Ptr<Timer>) -> c_int {
-    handle.checked_with(address_of(handle.callback.get()), |timer| timer.again().status())
+    handle
+        .checked_unless(is_plain(address_of(handle.callback.get())), |timer| timer.again().status())
 }
 
 /// Sets the interval that applies after the timer next fires.
@@ -63,6 +64,6 @@ pub extern "C" fn uv_timer_get_due_in(handle: &Timer) -> u64 {
     handle.due_in()
 }
 
-fn address_of(callback: TimerCb) -> usize {
-    callback.map_or(0, |callback| callback as usize)
+fn address_of(callback: TimerCb) -> *const () {
+    callback.map_or(core::ptr::null(), |callback| callback as *const ())
 }

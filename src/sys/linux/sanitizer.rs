@@ -5,19 +5,33 @@ use core::ffi::c_int;
 use super::loader::function;
 use crate::raw::Tuning;
 
-type Annotation = Tuning<Option<extern "C" fn(usize)>>;
+// Weak references, which stable Rust cannot spell. Failing to find a symbol with `dlsym` would add
+// a few percent to the time that every program takes to load the library.
+core::arch::global_asm!(
+    ".weak __tsan_acquire, __tsan_release",
+    ".globl THREAD_SANITIZER",
+    ".hidden THREAD_SANITIZER",
+    ".pushsection .data.rel.ro",
+    ".balign 8",
+    "THREAD_SANITIZER: .8byte __tsan_acquire, __tsan_release",
+    ".popsection",
+);
 
-static ACQUIRE: Annotation = Tuning::new(None);
-static RELEASE: Annotation = Tuning::new(None);
+/// Two functions of <sanitizer/tsan_interface.h>, or nulls.
+#[repr(C)]
+struct Annotations {
+    acquire: Option<extern "C" fn(usize)>,
+    release: Option<extern "C" fn(usize)>,
+}
+
+unsafe extern "C" {
+    safe static THREAD_SANITIZER: Annotations;
+}
+
 static IS_POISONED: Tuning<Option<extern "C" fn(usize) -> c_int>> = Tuning::new(None);
 
-/// Looks for ThreadSanitizer, while the library loads.
-pub fn find_thread_sanitizer() -> bool {
-    // SAFETY: these are the signatures in <sanitizer/tsan_interface.h>.
-    unsafe {
-        ACQUIRE.set_while_loading(function(c"__tsan_acquire"));
-        ACQUIRE.get().inspect(|_| RELEASE.set_while_loading(function(c"__tsan_release"))).is_some()
-    }
+pub fn has_thread_sanitizer() -> bool {
+    THREAD_SANITIZER.acquire.is_some()
 }
 
 /// Looks for AddressSanitizer, while the library loads.
@@ -28,11 +42,11 @@ pub fn find_address_sanitizer() {
 
 /// Says that all this thread has done comes before a later [`acquire`] of `address`.
 pub fn release(address: usize) {
-    RELEASE.get().inspect(|release| release(address));
+    THREAD_SANITIZER.release.inspect(|release| release(address));
 }
 
 pub fn acquire(address: usize) {
-    ACQUIRE.get().inspect(|acquire| acquire(address));
+    THREAD_SANITIZER.acquire.inspect(|acquire| acquire(address));
 }
 
 /// Whether `address` has been freed or gone out of scope, as far as anyone knows.

@@ -23,6 +23,7 @@ pub struct Place<'a> {
     /// The address as `addr2line` takes it.
     pub offset: usize,
     pub function: Option<&'a CStr>,
+    pub is_rust: bool,
 }
 
 /// The start of the loader's `struct link_map`.
@@ -38,7 +39,7 @@ pub fn locate(address: usize, visit: &mut dyn FnMut(Place)) {
     // SAFETY: a call that finds the address fills both results, which last while it stays loaded.
     let (info, map) = unsafe {
         if libc::dladdr1(address as _, info.as_mut_ptr(), &mut map, RTLD_DL_LINKMAP) == 0 {
-            return visit(Place { object: b"", offset: address, function: None });
+            return visit(Place { object: b"", offset: address, function: None, is_rust: false });
         }
         (info.assume_init(), &*map.cast::<LinkMap>())
     };
@@ -47,12 +48,18 @@ pub fn locate(address: usize, visit: &mut dyn FnMut(Place)) {
     let exported = text(info.dli_sname);
     let image = if exported.is_none() { Image::of(path) } else { None };
     let function = exported.or_else(|| image.as_ref()?.function_at(offset as u64));
+    let is_rust = function.is_some_and(|name| is_rust(name.to_bytes()));
     let readable = function.map_or(ptr::null_mut(), demangle);
     let file = text(info.dli_fname).unwrap_or(path).to_bytes();
     let object = file.rsplit(|byte| *byte == b'/').next().unwrap_or(file);
-    visit(Place { object, offset, function: text(readable).or(function) });
+    visit(Place { object, offset, function: text(readable).or(function), is_rust });
     // SAFETY: it is null, or came from `malloc`.
     unsafe { libc::free(readable.cast()) };
+}
+
+/// Rust's names are mangled as C++'s are, but end in "17h", a hash and "E".
+fn is_rust(name: &[u8]) -> bool {
+    name.starts_with(b"_ZN") && name.last_chunk::<20>().is_some_and(|end| end.starts_with(b"17h"))
 }
 
 fn text<'a>(text: *const c_char) -> Option<&'a CStr> {

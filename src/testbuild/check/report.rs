@@ -139,10 +139,11 @@ fn print_stack(title: &str, stack: &[usize]) {
 }
 
 /// Of the library's own frames, only exports would mean anything to the reader.
-fn print_frame(&Place { object, offset, function }: &Place) {
+fn print_frame(&Place { object, offset, function, is_rust }: &Place) {
     let name = function.unwrap_or_default().to_bytes();
     let name = &name[..name.len().min(LONGEST_NAME)];
-    if !object.starts_with(b"libuv.so") {
+    let is_inner = is_rust && (name.starts_with(b"_ZN2uv") || name.starts_with(b"uv::"));
+    if !object.starts_with(b"libuv.so") && !is_inner {
         let space = if name.is_empty() { "" } else { " " };
         say!("    ", name, space, "(", object, "+", Piece::Hex(offset), ")");
     } else if name.starts_with(b"uv_") {

@@ -50,7 +50,7 @@ impl Name {
 
     fn look_up(function: usize) -> Self {
         let mut text = Text::new();
-        symbols::locate(function, &mut |Place { object, offset, function }| match function {
+        symbols::locate(function, &mut |Place { object, offset, function, .. }| match function {
             Some(name) => text.add(pieces![name]),
             None => text.add(pieces![object, "+", Piece::Hex(offset)]),
         });
