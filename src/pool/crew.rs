@@ -20,9 +20,9 @@ const BRISK_PACE_WITHOUT_A_CORE: u64 = 2_000;
 /// How long the watchman leaves a brisk queue alone, in case its workers then block.
 pub const NAP: Duration = Duration::from_micros(200);
 
-/// A worker that serves jobs one by one makes way after this many, because programs that wait to
-/// meet every thread of the pool exist.
-const SHIFT: u64 = 4096;
+/// A worker makes way for the others after its first job, and again after this many, because
+/// programs exist that send jobs one by one until they have met every thread.
+const SHIFT: u64 = 1 << 18;
 
 pub struct Crew {
     pub size: usize,
@@ -108,7 +108,8 @@ impl Crew {
         // If another worker has started a job since ours, leave the next one to it as well.
         let is_spare = self.busy > 0 && me.last_job.get() != self.jobs_started;
         let has_worked = matches!(previous, Step::Run(_));
-        let ends_shift = has_worked && self.jobs_started.is_multiple_of(SHIFT);
+        let ends_shift =
+            has_worked && (!me.has_idled.replace(true) || self.jobs_started.is_multiple_of(SHIFT));
         if has_worked && self.searching == 0 && !is_spare && !ends_shift {
             self.searching += 1;
             return Step::Search;

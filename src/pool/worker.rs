@@ -23,6 +23,8 @@ pub struct Sleeper {
     pub fell_behind: Cell<Progress>,
     /// The pool's count of jobs when it started its last one.
     pub last_job: Cell<u64>,
+    /// It has finished a job and found no other.
+    pub has_idled: Cell<bool>,
     alarm: AtomicU32,
 }
 has!(Sleeper: Link = link);
