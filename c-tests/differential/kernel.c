@@ -1,0 +1,118 @@
+// Stand-ins for the libc calls whose results would differ from run to run. The library binds to
+// these because the program's own symbols come first.
+//
+// - Time moves only when the scenario or a sleeping loop moves it.
+// - epoll reports in a fixed order, and never blocks.
+// - A stream takes as many bytes as its window allows, however they are split into calls.
+
+#include <sys/epoll.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+#include "scenario.h"
+
+static _Atomic uint64_t now_millis = 1000;
+
+void advance_clock(unsigned millis) {
+  say(NULL, "%u ms pass", millis);
+  now_millis += millis;
+}
+
+int clock_gettime(clockid_t clock, struct timespec* time) {
+  *time = (struct timespec){now_millis / 1000, now_millis % 1000 * 1000000};
+  return 0;
+}
+
+static struct actor* owner_of(int fd) {
+  EACH_ACTOR(actor) {
+    if (actor->kind && fd >= 0 && actor->fd == fd) return actor;
+  }
+  return NULL;
+}
+
+// Both libraries keep the descriptor in an event's data. Their own come last.
+static long turn_of(const struct epoll_event* event) {
+  struct actor* owner = owner_of(event->data.fd);
+  return owner ? owner - actors : MOST_ACTORS;
+}
+
+static int by_turn(const void* a, const void* b) { return turn_of(a) - turn_of(b); }
+
+static bool is_eventfd(int fd) {
+  struct stat status;
+  return fstat(fd, &status) == 0 && (status.st_mode & S_IFMT) == 0;
+}
+
+// Difference: libuv leaves stopped descriptors in epoll, and its eventfd signalled after a send has
+// been served or its handle closed. It then wakes for nothing, or hears early of what comes next.
+static uint32_t without_echoes(const struct epoll_event* event) {
+  struct actor* owner = owner_of(event->data.fd);
+  if (!owner) return is_eventfd(event->data.fd) && !expects_wake() ? 0 : event->events;
+  uint32_t interest = owner->kind->interest(owner);
+  if (!interest) return 0;
+  if (owner->window == 0 && !owner->is_connecting) interest &= ~EPOLLOUT;
+  return event->events & (interest | EPOLLERR | EPOLLHUP);
+}
+
+static int glance(int epoll, struct epoll_event* events, int room) {
+  int found = MUST(syscall(SYS_epoll_pwait, epoll, events, room, 0, NULL, 0)), kept = 0;
+  for (int i = 0; i < found; i++) {
+    events[i].events = without_echoes(&events[i]);
+    if (events[i].events) events[kept++] = events[i];
+  }
+  qsort(events, kept, sizeof *events, by_turn);
+  return kept;
+}
+
+int epoll_pwait(int epoll, struct epoll_event* events, int room, int timeout, const sigset_t* mask) {
+  for (;;) {
+    int count = glance(epoll, events, room);
+    if (count > 0 || timeout == 0) return count;
+    say(NULL, "sleeps for %d ms", timeout);
+    if (stir()) continue;
+    if (timeout > 0) break;
+    rouse();
+  }
+  advance_clock(timeout);
+  return 0;
+}
+
+// Gives the kernel what fits the window: with sendmsg() if there is a `message`, else writev().
+static ssize_t transmit(int fd, const struct iovec* parts, size_t count,
+                        const struct msghdr* message, int flags) {
+  struct actor* owner = owner_of(fd);
+  if (!owner || owner->window == UNLIMITED)
+    return message ? syscall(SYS_sendmsg, fd, message, flags) : syscall(SYS_writev, fd, parts, count);
+
+  struct iovec fitting[count];
+  size_t room = owner->window, offered = 0;
+  for (size_t i = 0; i < count; i++) {
+    fitting[i] = parts[i];
+    if (fitting[i].iov_len > room) fitting[i].iov_len = room;
+    room -= fitting[i].iov_len;
+    offered += parts[i].iov_len;
+  }
+  ssize_t sent = syscall(SYS_writev, fd, fitting, count);
+  if (sent > 0) owner->window -= sent;
+  if (sent != 0 || offered == 0) return sent;
+  errno = EAGAIN;
+  return -1;
+}
+
+ssize_t writev(int fd, const struct iovec* parts, int count) {
+  return transmit(fd, parts, count, NULL, 0);
+}
+
+ssize_t write(int fd, const void* bytes, size_t size) {
+  return writev(fd, &(struct iovec){(void*)bytes, size}, 1);
+}
+
+ssize_t sendmsg(int fd, const struct msghdr* message, int flags) {
+  return transmit(fd, message->msg_iov, message->msg_iovlen, message, flags);
+}
+
+ssize_t send(int fd, const void* bytes, size_t size, int flags) {
+  struct iovec part = {(void*)bytes, size};
+  return sendmsg(fd, &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1}, flags);
+}
