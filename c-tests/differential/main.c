@@ -6,7 +6,7 @@
 
 #include "scenario.h"
 
-enum { SECONDS_BEFORE_A_HANG = 30 };
+enum { SECONDS_BEFORE_A_HANG = 20 };
 
 static bool is_running_on(const char* library) {
   Dl_info found;

@@ -37,7 +37,7 @@ pub trait Task: Has<Request> + Sized {
 
 #[derive(Clone, Copy)]
 enum Stage {
-    /// It never went to the pool.
+    /// It never went to the pool, or has been called back.
     Home = 0,
     Queued,
     Started,
@@ -116,6 +116,9 @@ pub fn is_idle_for(event_loop: &Loop) -> bool {
 /// Takes a job that has not started out of the queue. Its callback gets `ECANCELED`.
 pub fn cancel(request: Ptr<Request>) -> Result {
     let job = request.part::<Job>();
+    if job.is_at(Stage::Cancelled) {
+        return Ok(());
+    }
     if !job.is_at(Stage::Queued) {
         return Err(Error::EBUSY);
     }
@@ -127,7 +130,7 @@ pub fn cancel(request: Ptr<Request>) -> Result {
 /// Calls back the jobs that have come home.
 #[inline(always)]
 pub fn run_finished(event_loop: Ptr<Loop>) {
-    let finished = event_loop.reactor.inbox.about(Topic::JobDone);
+    let finished = event_loop.reactor.inbox.latest_about(Topic::JobDone);
     // A single thread does keep the order.
     if is_on(Switch::FAULTS) && CREW.lock().size > 1 {
         faults::shuffle_jobs(&event_loop, finished);
@@ -137,6 +140,7 @@ pub fn run_finished(event_loop: Ptr<Loop>) {
         let outcome = if job.is_at(Stage::Cancelled) { Err(Error::ECANCELED) } else { Ok(()) };
         if !job.is_at(Stage::Home) {
             event_loop.active_reqs.in_pool.update(|count| count - 1);
+            job.set_stage(Stage::Home);
         }
         let request = job.whole::<Request>();
         request.retire_from(event_loop);

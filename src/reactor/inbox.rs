@@ -35,8 +35,18 @@ impl Inbox {
     }
 
     /// The letters about `topic` that have been received.
-    pub fn about(&self, topic: Topic) -> &List<Letter> {
+    fn about(&self, topic: Topic) -> &List<Letter> {
         &self.sorted[topic as usize]
+    }
+
+    pub(super) fn has(&self, topic: Topic) -> bool {
+        !self.about(topic).is_empty()
+    }
+
+    /// The letters about `topic`, with any that have only just been posted.
+    pub fn latest_about(&self, topic: Topic) -> &List<Letter> {
+        self.collect();
+        self.about(topic)
     }
 
     /// Receives what has been posted, and says whether anything now awaits attention.

@@ -4,7 +4,7 @@ use core::ffi::c_int;
 use core::mem::MaybeUninit;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::abi::Loop;
+use crate::abi::{Loop, Topic};
 use crate::raw::Ptr;
 use crate::sys::poller::{Events, Readiness};
 use crate::testbuild::{self, Switch, is_on};
@@ -20,6 +20,15 @@ const MANY_JOBS: u32 = 12;
 /// For this many milliseconds at most, in case they block first.
 const DOZE: u64 = 1;
 
+/// Which letters the poll phase is to act on. Those that its I/O callbacks cause are not reason
+/// enough: as in libuv, they wait for the next iteration.
+#[derive(Default)]
+pub struct News {
+    /// By an async send or a finished job.
+    pub is_woken: bool,
+    pub is_signalled: bool,
+}
+
 impl Ptr<Loop> {
     /// Calls the watchers that asked to be called back from the loop.
     #[inline]
@@ -28,9 +37,8 @@ impl Ptr<Loop> {
     }
 
     /// Waits up to `timeout` milliseconds, or for ever, for I/O or a letter, and handles the I/O.
-    /// Returns whether there are letters to act on.
     #[inline(always)]
-    pub fn poll(self, timeout: Option<u64>) -> bool {
+    pub fn poll(self, timeout: Option<u64>) -> News {
         let reactor = &self.reactor;
         let is_quiet = reactor.watchers.changed.is_empty()
             && reactor.watchers.resting.is_empty()
@@ -39,13 +47,13 @@ impl Ptr<Loop> {
             && !reactor.inbox.has_letters();
         if is_quiet && timeout == Some(0) {
             self.uv__update_time();
-            return false;
+            return News::default();
         }
         self.poll_until(timeout.map(|timeout| self.time.get().saturating_add(timeout)))
     }
 
     #[inline(never)]
-    fn poll_until(self, deadline: Option<u64>) -> bool {
+    fn poll_until(self, deadline: Option<u64>) -> News {
         let (watchers, inbox) = (&self.reactor.watchers, &self.reactor.inbox);
         let counters = &self.reactor.counters;
         let mut room = [MaybeUninit::uninit(); BATCH];
@@ -55,17 +63,22 @@ impl Ptr<Loop> {
         let mut batches = 0;
         loop {
             let patience = deadline.map(|deadline| deadline.saturating_sub(self.time.get()));
-            let may_sleep = handled == 0 && !is_glance && patience != Some(0);
-            let batch = if may_sleep && !inbox.has_letters() {
+            let may_sleep = !inbox.collect() && handled == 0 && !is_glance && patience != Some(0);
+            // Only a signal from before the batch counts, so that what a child wrote before it
+            // exited is read first.
+            let is_signalled = inbox.has(Topic::Signal);
+            let batch = if may_sleep {
                 counters.idling(|| self.sleep(&mut room, patience))
             } else {
                 self.glance(&mut room)
             };
             self.uv__update_time();
+            inbox.collect();
+            let is_woken = inbox.has(Topic::JobDone) || inbox.has(Topic::Wake);
             handled += watchers.dispatch(batch, self.poller());
             batches += u32::from(batch.len() == BATCH);
 
-            let has_letters = inbox.collect();
+            let has_letters = is_woken || is_signalled;
             let events = handled + if has_letters { inbox.count_events() } else { 0 };
             if core::mem::take(&mut is_glance) {
                 counters.events_waiting.update(|count| count + events);
@@ -74,7 +87,7 @@ impl Ptr<Loop> {
             if is_over && (batch.len() < BATCH || batches == MOST_BATCHES) {
                 counters.events.update(|count| count + events);
                 inbox.is_lively.set(has_letters);
-                return has_letters;
+                return News { is_woken, is_signalled };
             }
         }
     }

@@ -60,9 +60,12 @@ impl Ptr<Loop> {
         }
         self.reactor.counters.iterations.update(|count| count + 1);
         phase::<OBSERVED>(self, "poll", || {
-            if self.poll(if may_wait { self.patience() } else { Some(0) }) {
+            let news = self.poll(if may_wait { self.patience() } else { Some(0) });
+            if news.is_woken {
                 pool::run_finished(self);
                 wake::run_woken(self);
+            }
+            if news.is_signalled {
                 signal::run_caught(self);
             }
         });

@@ -82,7 +82,7 @@ impl Ptr<Signal> {
 /// Calls back once for each signal caught, taking the handles in turn.
 #[inline(always)]
 pub fn run_caught(event_loop: Ptr<Loop>) {
-    let caught = event_loop.reactor.inbox.about(Topic::Signal);
+    let caught = event_loop.reactor.inbox.latest_about(Topic::Signal);
     for _ in 0..MOST_ROUNDS {
         let Some(letter) = caught.pop_front() else { return };
         if letter.events.fetch_sub(1, AcqRel) > 1 {

@@ -42,7 +42,7 @@ impl Ptr<Async> {
 /// Calls back the handles that have been sent to, oldest handle first as in libuv.
 #[inline(always)]
 pub fn run_woken(event_loop: Ptr<Loop>) {
-    let woken = event_loop.reactor.inbox.about(Topic::Wake);
+    let woken = event_loop.reactor.inbox.latest_about(Topic::Wake);
     woken.sort_by_key(|letter| letter.whole::<Async>().rank);
     woken.drain(|letter| {
         letter.events.swap(0, AcqRel);
