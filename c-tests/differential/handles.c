@@ -89,6 +89,13 @@ static bool watches(const struct actor* actor, int signum) {
   return actor->kind == &signal_kind && actor->uv.signal.signum == signum;
 }
 
+// Difference: libuv keeps a handle one-shot for ever, so here each is always started the same way.
+static bool is_one_shot(const struct actor* actor) { return actor->id % 3 == 0; }
+
+static bool is_spent(const struct actor* actor) {
+  return is_one_shot(actor) && (actor->owed || actor == calling_actor());
+}
+
 static void on_signal(uv_signal_t* signal, int signum) {
   struct actor* actor = (struct actor*)signal;
   actor->owed--;
@@ -113,13 +120,13 @@ static void act_on_signal(struct actor* actor) {
   EACH_ACTOR(other) {
     if (other > actor && watches(other, signum)) return;
   }
-  // Difference: libuv keeps a handle one-shot for ever, and stops it even if its callback has
-  // started it anew.
-  if (actor->id % 3 != 0) {
-    CALL(actor, uv_signal_start(signal, on_signal, signum));
-  } else if (actor != calling_actor()) {
-    CALL(actor, uv_signal_start_oneshot(signal, on_signal, signum));
+  if (!is_one_shot(actor)) return (void)CALL(actor, uv_signal_start(signal, on_signal, signum));
+  // Difference: libuv stops a one-shot handle even if its callback has started it anew, and leaves
+  // the signal uncaught for one that starts while another is spent but has yet to stop.
+  EACH_ACTOR(other) {
+    if ((other == actor || watches(other, signum)) && is_spent(other)) return;
   }
+  CALL(actor, uv_signal_start_oneshot(signal, on_signal, signum));
 }
 
 static void raise_signal(struct actor* actor) {
@@ -127,8 +134,7 @@ static void raise_signal(struct actor* actor) {
   if (signum == 0) return;
   // Difference: handles take turns, so repeats of a signal may be overtaken by a later signal.
   EACH_ACTOR(other) {
-    if (watches(other, signum) && (other->owed || (other == calling_actor() && other->id % 3 == 0)))
-      return;
+    if (watches(other, signum) && (other->owed || is_spent(other))) return;
   }
   EACH_ACTOR(other) { other->owed += watches(other, signum); }
   say(actor, "raise %d", signum);

@@ -9,6 +9,7 @@ enum { MOST_JOBS = 6 };
 static struct job {
   uv_work_t uv;
   int id;  // 0 while the slot is free
+  bool is_cancelled;
 } jobs[MOST_JOBS];
 
 static int unfinished, finished;
@@ -43,14 +44,17 @@ static void queue(struct job* job) {
     MUST(sem_init(&may_finish, 0, 0));
     MUST(uv_loop_init(&side_loop));
   }
-  job->id = ++last_id;
+  *job = (struct job){.id = ++last_id};
   MUST(CALL(NULL, uv_queue_work(&loop, &job->uv, wait_to_be_let_go, after_job)));
   if (unfinished++ == 0) await(&has_started);
 }
 
 static void cancel(struct job* job) {
+  // Difference: in libuv, cancelling again moves the callback behind those of other jobs.
+  if (job->is_cancelled && (finished > 1 || is_in_callback_of(NULL))) return;
   say(NULL, "job#%d is to be cancelled", job->id);
-  if (CALL(NULL, uv_cancel((uv_req_t*)job)) != 0) return;
+  if (CALL(NULL, uv_cancel((uv_req_t*)job)) != 0 || job->is_cancelled) return;
+  job->is_cancelled = true;
   unfinished--;
   finished++;
 }

@@ -39,16 +39,19 @@ static long turn_of(const struct epoll_event* event) {
 
 static int by_turn(const void* a, const void* b) { return turn_of(a) - turn_of(b); }
 
-static bool is_eventfd(int fd) {
+// libuv has a pipe for signals and an eventfd for the rest. uvrs has one eventfd, which it calls -1.
+static bool has_cause(int own_fd) {
   struct stat status;
-  return fstat(fd, &status) == 0 && (status.st_mode & S_IFMT) == 0;
+  if (own_fd == -1) return expects_wake() || is_owed_to(&signal_kind);
+  MUST(fstat(own_fd, &status));
+  return S_ISFIFO(status.st_mode) || expects_wake();
 }
 
 // Difference: libuv leaves stopped descriptors in epoll, and its eventfd signalled after a send has
 // been served or its handle closed. It then wakes for nothing, or hears early of what comes next.
 static uint32_t without_echoes(const struct epoll_event* event) {
   struct actor* owner = owner_of(event->data.fd);
-  if (!owner) return is_eventfd(event->data.fd) && !expects_wake() ? 0 : event->events;
+  if (!owner) return has_cause(event->data.fd) ? event->events : 0;
   uint32_t interest = owner->kind->interest(owner);
   if (!interest) return 0;
   if (owner->window == 0 && !owner->is_connecting) interest &= ~EPOLLOUT;
@@ -78,13 +81,10 @@ int epoll_pwait(int epoll, struct epoll_event* events, int room, int timeout, co
   return 0;
 }
 
-// Gives the kernel what fits the window: with sendmsg() if there is a `message`, else writev().
-static ssize_t transmit(int fd, const struct iovec* parts, size_t count,
-                        const struct msghdr* message, int flags) {
-  struct actor* owner = owner_of(fd);
-  if (!owner || owner->window == UNLIMITED)
-    return message ? syscall(SYS_sendmsg, fd, message, flags) : syscall(SYS_writev, fd, parts, count);
+static bool is_narrow(int fd) { return owner_of(fd) && owner_of(fd)->window != UNLIMITED; }
 
+static ssize_t write_what_fits(int fd, const struct iovec* parts, size_t count) {
+  struct actor* owner = owner_of(fd);
   struct iovec fitting[count];
   size_t room = owner->window, offered = 0;
   for (size_t i = 0; i < count; i++) {
@@ -100,19 +100,22 @@ static ssize_t transmit(int fd, const struct iovec* parts, size_t count,
   return -1;
 }
 
-ssize_t writev(int fd, const struct iovec* parts, int count) {
-  return transmit(fd, parts, count, NULL, 0);
-}
-
 ssize_t write(int fd, const void* bytes, size_t size) {
-  return writev(fd, &(struct iovec){(void*)bytes, size}, 1);
+  if (is_narrow(fd)) return write_what_fits(fd, &(struct iovec){(void*)bytes, size}, 1);
+  return syscall(SYS_write, fd, bytes, size);
 }
 
-ssize_t sendmsg(int fd, const struct msghdr* message, int flags) {
-  return transmit(fd, message->msg_iov, message->msg_iovlen, message, flags);
+ssize_t writev(int fd, const struct iovec* parts, int count) {
+  if (is_narrow(fd)) return write_what_fits(fd, parts, count);
+  return syscall(SYS_writev, fd, parts, count);
 }
 
 ssize_t send(int fd, const void* bytes, size_t size, int flags) {
-  struct iovec part = {(void*)bytes, size};
-  return sendmsg(fd, &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1}, flags);
+  if (is_narrow(fd)) return write(fd, bytes, size);
+  return syscall(SYS_sendto, fd, bytes, size, flags, NULL, 0);
+}
+
+ssize_t sendmsg(int fd, const struct msghdr* message, int flags) {
+  if (is_narrow(fd)) return write_what_fits(fd, message->msg_iov, message->msg_iovlen);
+  return syscall(SYS_sendmsg, fd, message, flags);
 }

@@ -171,7 +171,11 @@ static void step(struct actor* favourite) {
   steps_left--;
   struct actor* actor = favourite && is_open(favourite) && one_in(2) ? favourite : any_open_actor();
   if (!actor || one_in(16)) {
-    new_actor(cast[below(COUNT_OF(cast))]);
+    const struct kind* kind = cast[below(COUNT_OF(cast))];
+    // Difference: async handles run oldest first. libuv puts one that is made in an async or
+    // after-work callback ahead of the older ones that it has yet to visit.
+    if (kind != &async_kind || !(is_in_callback_of(&async_kind) || is_in_callback_of(NULL)))
+      new_actor(kind);
   } else if (one_in(8)) {
     act_on_loop();
   } else if (has_jobs && one_in(4)) {
@@ -208,12 +212,14 @@ void rouse(void) {
   MUST(uv_async_send(&alarm_bell));
 }
 
-bool expects_wake(void) {
+bool is_owed_to(const struct kind* kind) {
   EACH_ACTOR(actor) {
-    if (actor->kind == &async_kind && is_open(actor) && actor->owed) return true;
+    if (actor->kind == kind && is_open(actor) && actor->owed) return true;
   }
-  return is_alarm_ringing || has_finished_jobs();
+  return false;
 }
+
+bool expects_wake(void) { return is_owed_to(&async_kind) || is_alarm_ringing || has_finished_jobs(); }
 
 static void run(uv_run_mode mode) {
   say(NULL, "uv_run %s", (const char*[]){"DEFAULT", "ONCE", "NOWAIT"}[mode]);

@@ -70,7 +70,8 @@ long said(const struct actor* actor, const char* call, long result);
 
 struct actor* new_actor(const struct kind* kind);  // NULL if there is no room
 void react(struct actor* actor);                   // Each callback ends with this
-bool is_in_callback_of(const struct kind* kind);
+bool is_owed_to(const struct kind* kind);
+bool is_in_callback_of(const struct kind* kind);  // NULL for after-work callbacks
 const struct actor* calling_actor(void);
 
 bool stir(void);          // While the loop sleeps: may make something happen, and says if so

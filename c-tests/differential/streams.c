@@ -47,8 +47,10 @@ static void on_shutdown(uv_shutdown_t* shutdown, int status) {
 }
 
 static void on_connect(uv_connect_t* connect, int status) {
-  ((struct actor*)connect->handle)->is_connecting = false;
+  struct actor* actor = (struct actor*)connect->handle;
+  actor->is_connecting = status != 0;
   finish_request(connect->handle, connect, status);
+  actor->is_connecting = false;
 }
 
 static void on_read(uv_stream_t* stream, ssize_t count, const uv_buf_t* buffer) {
@@ -62,6 +64,10 @@ static void write_something(struct actor* actor) {
   uv_buf_t texts[6];
   unsigned count = PICK(1, 1, 1, 2, 6);
   for (unsigned i = 0; i < count; i++) texts[i] = some_text();
+  // Difference: libuv takes a further iteration for an empty buffer at the end of a write.
+  if (count > 1 && texts[count - 1].len == 0) texts[count - 1].len = 1;
+  // Difference: a write from the callback of a failed connect is tried. libuv may cancel it.
+  if (actor->is_connecting && actor->peer < 0 && actor == calling_actor()) return;
   if (one_in(4)) {
     CALL(actor, uv_try_write(&actor->uv.stream, texts, count));
   } else if (actor->owed < MOST_REQUESTS) {
@@ -106,10 +112,18 @@ static void act_on_tcp(struct actor* actor) {
 }
 
 static void disturb_stream(struct actor* actor) {
-  if (actor->uv.handle.type == UV_TCP) hurry(actor->fd);
-  if (actor->peer < 0 || !one_in(3)) return disturb_peer(actor);
-  actor->window = PICK(0, 3, 10, 50, UNLIMITED);
-  say(actor, "window %d", actor->window);
+  bool is_tcp = actor->uv.handle.type == UV_TCP;
+  if (actor->peer < 0) return;
+  if (is_tcp) hurry(actor->fd);
+  if (one_in(3)) {
+    actor->window = PICK(0, 3, 10, 50, UNLIMITED);
+    say(actor, "window %d", actor->window);
+  } else if (is_tcp && actor->owed) {
+    // Difference: TCP takes one more write after the peer has closed, which may be a gathered one.
+    peer_writes(actor);
+  } else {
+    disturb_peer(actor);
+  }
 }
 
 static uint32_t stream_interest(struct actor* actor) {

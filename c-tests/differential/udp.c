@@ -32,7 +32,9 @@ static void send_something(struct actor* actor) {
   static int last_id;
   uv_udp_t* udp = &actor->uv.udp;
   uv_buf_t texts[2];
-  texts[0] = one_in(15) ? uv_buf_init(too_long, sizeof too_long) : some_text();
+  // Difference: a backlog goes on past a datagram that fails. libuv reports that one first.
+  bool may_fail = !actor->owed && actor != calling_actor();
+  texts[0] = may_fail && one_in(8) ? uv_buf_init(too_long, sizeof too_long) : some_text();
   texts[1] = some_text();
   unsigned count = PICK(1, 1, 2);
   struct sockaddr_in address = address_of(actor->peer);

@@ -63,9 +63,8 @@ impl Inbox {
     }
 
     /// As libuv counts: each finished job, and all sends and all signals as one each.
-    pub(super) fn count_events(&self) -> u64 {
-        let any = |topic| u64::from(!self.about(topic).is_empty());
-        self.about(Topic::JobDone).iter().count() as u64 + any(Topic::Wake) + any(Topic::Signal)
+    pub(super) fn count_wakes(&self) -> u64 {
+        self.about(Topic::JobDone).iter().count() as u64 + u64::from(self.has(Topic::Wake))
     }
 
     fn sort_mail(&self) {

@@ -74,20 +74,21 @@ impl Ptr<Loop> {
             };
             self.uv__update_time();
             inbox.collect();
-            let is_woken = inbox.has(Topic::JobDone) || inbox.has(Topic::Wake);
+            let wakes = inbox.count_wakes();
+            let letters = wakes + u64::from(is_signalled);
             handled += watchers.dispatch(batch, self.poller());
             batches += u32::from(batch.len() == BATCH);
 
-            let has_letters = is_woken || is_signalled;
-            let events = handled + if has_letters { inbox.count_events() } else { 0 };
+            let events = handled + letters;
             if core::mem::take(&mut is_glance) {
                 counters.events_waiting.update(|count| count + events);
             }
-            let is_over = events > 0 || deadline.is_some_and(|end| end <= self.time.get());
+            let is_late = deadline.is_some_and(|end| end <= self.time.get());
+            let is_over = events > 0 || is_late && !inbox.has(Topic::Signal);
             if is_over && (batch.len() < BATCH || batches == MOST_BATCHES) {
                 counters.events.update(|count| count + events);
-                inbox.is_lively.set(has_letters);
-                return News { is_woken, is_signalled };
+                inbox.is_lively.set(letters > 0);
+                return News { is_woken: wakes > 0, is_signalled };
             }
         }
     }

@@ -68,6 +68,7 @@ impl Ptr<Watcher> {
         if self.is_registered() {
             // Nobody asks for this, so it differs from any wish.
             self.interest.registered.set(Events::ERROR);
+            event_loop.reactor.watchers.forget_events_of(self);
         }
         self.want(event_loop, events);
     }
@@ -147,12 +148,17 @@ impl Watchers {
         self.claim_fd(watcher)?;
         let is_new = !watcher.is_registered();
         if is_new {
-            self.last_generation.update(|generation| generation.wrapping_add(1));
-            watcher.interest.generation.set(self.last_generation.get());
+            self.forget_events_of(watcher);
         }
         poller.register(watcher.fd.get(), watcher.wanted(), watcher.token(), is_new)?;
         self.note_registration(watcher, watcher.wanted());
         Ok(())
+    }
+
+    /// Gives the watcher a token that no event reported so far carries.
+    fn forget_events_of(&self, watcher: Ptr<Watcher>) {
+        self.last_generation.update(|generation| generation.wrapping_add(1));
+        watcher.interest.generation.set(self.last_generation.get());
     }
 
     fn deregister(&self, watcher: Ptr<Watcher>, poller: Poller) {

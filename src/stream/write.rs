@@ -50,11 +50,13 @@ impl Ptr<Stream> {
             buffers: Private::new(RefCell::new(buffers)),
         });
         write.accept_on(self.r#loop);
-        let may_go_now = !self.has_backlog();
+        let may_go_now = self.is_caught_up();
         self.write_queue_size.set(size);
         self.state.unsent.push_back(write);
         if may_go_now {
             self.flush();
+        } else if self.connecting.get().is_none() {
+            self.watch(Events::WRITABLE);
         }
         write.note_accepted(self.r#loop);
         Ok(())
@@ -62,7 +64,7 @@ impl Ptr<Stream> {
 
     #[inline]
     pub(super) fn try_write(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
-        if self.has_backlog() || self.write_queue_size.get() > 0 {
+        if !self.is_caught_up() {
             return Err(Error::EAGAIN);
         }
         self.check_write(bufs, passenger)?;
@@ -77,6 +79,11 @@ impl Ptr<Stream> {
     fn send_some(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
         let part = faults::cut_try_write(&self, self.transport(), bufs)?;
         self.send(part.as_ref().map_or(bufs, core::slice::from_ref), passenger)
+    }
+
+    /// Bytes that failed to go count until their callback.
+    fn is_caught_up(self) -> bool {
+        self.connecting.get().is_none() && self.write_queue_size.get() == 0
     }
 
     fn has_backlog(self) -> bool {
@@ -104,7 +111,7 @@ impl Ptr<Stream> {
             return self.defer();
         }
         self.report_writes();
-        if !self.has_backlog() && !self.is_closing() {
+        if !self.has_backlog() {
             self.unwatch(Events::WRITABLE);
             self.finish_shutdown();
         }
@@ -116,7 +123,11 @@ impl Ptr<Stream> {
             let is_full = match self.send_from(first) {
                 Ok(took_all) => !took_all,
                 Err(Error::EAGAIN) => true,
-                Err(error) => return self.finish_write(first, Err(error)),
+                Err(error) => {
+                    // The pending phase comes back for the rest.
+                    self.unwatch(Events::WRITABLE);
+                    return self.finish_write(first, Err(error));
+                }
             };
             calls += 1;
             if self.is(Flags::BLOCKING_WRITES) {

@@ -151,7 +151,6 @@ fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
         Ok(events) => events,
         Err(error) => {
             udp.fail_unsent(error);
-            udp.defer();
             return udp.fail_receiving(error);
         }
     };

@@ -53,10 +53,8 @@ impl Ptr<Udp> {
             self.flush();
         }
         send.note_accepted(self.r#loop);
-        if self.sends.unsent.is_empty() {
-            self.defer()
-        } else {
-            self.watch(Events::WRITABLE)
+        if !self.sends.unsent.is_empty() {
+            self.watch(Events::WRITABLE);
         }
         Ok(())
     }
@@ -162,6 +160,9 @@ impl Ptr<Udp> {
             send.outcome.set(outcome);
             send.link.unlink();
             self.sends.finished.push_back(send);
+        }
+        if !self.is_closing() {
+            self.defer();
         }
     }
 
