@@ -37,22 +37,22 @@ const struct kind timer_kind = {"timer", .init = init_timer, .act = act_on_timer
 
 // Idle, prepare and check
 
-#define PHASE_KIND(phase)                                                       \
-  static void on_##phase(uv_##phase##_t* handle) {                              \
-    say((struct actor*)handle, #phase "_cb");                                   \
-    react((struct actor*)handle);                                               \
-  }                                                                             \
-  static void init_##phase(struct actor* actor) {                               \
-    CALL(actor, uv_##phase##_init(&loop, &actor->uv.phase));                    \
-  }                                                                             \
-  static void act_on_##phase(struct actor* actor) {                             \
-    uv_##phase##_cb callback = one_in(20) ? NULL : on_##phase;                  \
-    if (one_in(2)) {                                                            \
-      CALL(actor, uv_##phase##_start(&actor->uv.phase, callback));              \
-    } else {                                                                    \
-      CALL(actor, uv_##phase##_stop(&actor->uv.phase));                         \
-    }                                                                           \
-  }                                                                             \
+#define PHASE_KIND(phase)                                          \
+  static void on_##phase(uv_##phase##_t* handle) {                 \
+    say((struct actor*)handle, #phase "_cb");                      \
+    react((struct actor*)handle);                                  \
+  }                                                                \
+  static void init_##phase(struct actor* actor) {                  \
+    CALL(actor, uv_##phase##_init(&loop, &actor->uv.phase));       \
+  }                                                                \
+  static void act_on_##phase(struct actor* actor) {                \
+    uv_##phase##_cb callback = one_in(20) ? NULL : on_##phase;     \
+    if (one_in(2)) {                                               \
+      CALL(actor, uv_##phase##_start(&actor->uv.phase, callback)); \
+    } else {                                                       \
+      CALL(actor, uv_##phase##_stop(&actor->uv.phase));            \
+    }                                                              \
+  }                                                                \
   const struct kind phase##_kind = {#phase, .init = init_##phase, .act = act_on_##phase}
 
 PHASE_KIND(idle);

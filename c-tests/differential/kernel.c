@@ -4,7 +4,9 @@
 // - Time moves only when the scenario or a sleeping loop moves it.
 // - epoll reports in a fixed order, and never blocks.
 // - A stream takes as many bytes as its window allows, however they are split into calls.
+// - TCP holds nothing back for want of an acknowledgement.
 
+#include <netinet/tcp.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -39,7 +41,8 @@ static long turn_of(const struct epoll_event* event) {
 
 static int by_turn(const void* a, const void* b) { return turn_of(a) - turn_of(b); }
 
-// libuv has a pipe for signals and an eventfd for the rest. uvrs has one eventfd, which it calls -1.
+// libuv has a pipe for signals and an eventfd for the rest. uvrs has one eventfd, which it calls
+// -1.
 static bool has_cause(int own_fd) {
   struct stat status;
   if (own_fd == -1) return expects_wake() || is_owed_to(&signal_kind);
@@ -68,7 +71,8 @@ static int glance(int epoll, struct epoll_event* events, int room) {
   return kept;
 }
 
-int epoll_pwait(int epoll, struct epoll_event* events, int room, int timeout, const sigset_t* mask) {
+int epoll_pwait(int epoll, struct epoll_event* events, int room, int timeout,
+                const sigset_t* mask) {
   for (;;) {
     int count = glance(epoll, events, room);
     if (count > 0 || timeout == 0) return count;
@@ -81,7 +85,21 @@ int epoll_pwait(int epoll, struct epoll_event* events, int room, int timeout, co
   return 0;
 }
 
-static bool is_narrow(int fd) { return owner_of(fd) && owner_of(fd)->window != UNLIMITED; }
+static void hurry_tcp(int fd) {
+  EACH_ACTOR(actor) {
+    if (!actor->kind || actor->uv.handle.type != UV_TCP) continue;
+    if (fd != actor->fd && fd != actor->peer) continue;
+    int other_end = fd == actor->fd ? actor->peer : actor->fd, on = 1;
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    if (other_end >= 0) setsockopt(other_end, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+  }
+}
+
+// Comes before every write. Returns whether there is a window to keep to.
+static bool prepare(int fd) {
+  hurry_tcp(fd);
+  return owner_of(fd) && owner_of(fd)->window != UNLIMITED;
+}
 
 static ssize_t write_what_fits(int fd, const struct iovec* parts, size_t count) {
   struct actor* owner = owner_of(fd);
@@ -101,21 +119,21 @@ static ssize_t write_what_fits(int fd, const struct iovec* parts, size_t count) 
 }
 
 ssize_t write(int fd, const void* bytes, size_t size) {
-  if (is_narrow(fd)) return write_what_fits(fd, &(struct iovec){(void*)bytes, size}, 1);
+  if (prepare(fd)) return write_what_fits(fd, &(struct iovec){(void*)bytes, size}, 1);
   return syscall(SYS_write, fd, bytes, size);
 }
 
 ssize_t writev(int fd, const struct iovec* parts, int count) {
-  if (is_narrow(fd)) return write_what_fits(fd, parts, count);
+  if (prepare(fd)) return write_what_fits(fd, parts, count);
   return syscall(SYS_writev, fd, parts, count);
 }
 
 ssize_t send(int fd, const void* bytes, size_t size, int flags) {
-  if (is_narrow(fd)) return write(fd, bytes, size);
+  if (prepare(fd)) return write(fd, bytes, size);
   return syscall(SYS_sendto, fd, bytes, size, flags, NULL, 0);
 }
 
 ssize_t sendmsg(int fd, const struct msghdr* message, int flags) {
-  if (is_narrow(fd)) return write_what_fits(fd, message->msg_iov, message->msg_iovlen);
+  if (prepare(fd)) return write_what_fits(fd, message->msg_iov, message->msg_iovlen);
   return syscall(SYS_sendmsg, fd, message, flags);
 }

@@ -219,7 +219,9 @@ bool is_owed_to(const struct kind* kind) {
   return false;
 }
 
-bool expects_wake(void) { return is_owed_to(&async_kind) || is_alarm_ringing || has_finished_jobs(); }
+bool expects_wake(void) {
+  return is_owed_to(&async_kind) || is_alarm_ringing || has_finished_jobs();
+}
 
 static void run(uv_run_mode mode) {
   say(NULL, "uv_run %s", (const char*[]){"DEFAULT", "ONCE", "NOWAIT"}[mode]);

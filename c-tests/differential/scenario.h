@@ -38,9 +38,9 @@ enum { MOST_ACTORS = 10, UNLIMITED = -1 };
 struct kind {
   const char* name;
   void (*init)(struct actor*);
-  void (*act)(struct actor*);            // Makes a random call on the handle
-  void (*disturb)(struct actor*);        // Optional: does what another process or thread might
-  bool (*may_close)(struct actor*);      // Optional
+  void (*act)(struct actor*);           // Makes a random call on the handle
+  void (*disturb)(struct actor*);       // Optional: does what another process or thread might
+  bool (*may_close)(struct actor*);     // Optional
   uint32_t (*interest)(struct actor*);  // The epoll events that it could be waiting for
 };
 

@@ -1,7 +1,6 @@
 // Streams over socket pairs, pipes and TCP, and TCP servers.
 
 #include <fcntl.h>
-#include <netinet/tcp.h>
 #include <sys/epoll.h>
 
 #include "scenario.h"
@@ -40,7 +39,9 @@ static void finish_request(uv_stream_t* stream, void* request, int status) {
   react(actor);
 }
 
-static void on_write(uv_write_t* write, int status) { finish_request(write->handle, write, status); }
+static void on_write(uv_write_t* write, int status) {
+  finish_request(write->handle, write, status);
+}
 
 static void on_shutdown(uv_shutdown_t* shutdown, int status) {
   finish_request(shutdown->handle, shutdown, status);
@@ -48,9 +49,9 @@ static void on_shutdown(uv_shutdown_t* shutdown, int status) {
 
 static void on_connect(uv_connect_t* connect, int status) {
   struct actor* actor = (struct actor*)connect->handle;
-  actor->is_connecting = status != 0;
-  finish_request(connect->handle, connect, status);
   actor->is_connecting = false;
+  actor->is_connected = status == 0;
+  finish_request(connect->handle, connect, status);
 }
 
 static void on_read(uv_stream_t* stream, ssize_t count, const uv_buf_t* buffer) {
@@ -64,10 +65,9 @@ static void write_something(struct actor* actor) {
   uv_buf_t texts[6];
   unsigned count = PICK(1, 1, 1, 2, 6);
   for (unsigned i = 0; i < count; i++) texts[i] = some_text();
-  // Difference: libuv takes a further iteration for an empty buffer at the end of a write.
-  if (count > 1 && texts[count - 1].len == 0) texts[count - 1].len = 1;
-  // Difference: a write from the callback of a failed connect is tried. libuv may cancel it.
-  if (actor->is_connecting && actor->peer < 0 && actor == calling_actor()) return;
+  // Difference: an empty buffer shares the fate of what it is gathered with. In libuv, one that
+  // ends a write takes a system call of its own.
+  if ((count > 1 || actor->owed) && texts[count - 1].len == 0) texts[count - 1].len = 1;
   if (one_in(4)) {
     CALL(actor, uv_try_write(&actor->uv.stream, texts, count));
   } else if (actor->owed < MOST_REQUESTS) {
@@ -85,36 +85,32 @@ static void shut_down(struct actor* actor) {
                 CALL(actor, uv_shutdown(shutdown, &actor->uv.stream, on_shutdown)));
 }
 
+static void start_reading(struct actor* actor) {
+  // Difference: if a writer's hang-up is later in this batch, libuv reports UV_EOF without reading.
+  if (actor->owed && calling_actor() && calling_actor() != actor) return;
+  CALL(actor, uv_read_start(&actor->uv.stream, lend_buffer, on_read));
+}
+
 static void act_on_stream(struct actor* actor) {
-  unsigned choice = below(20);
-  if (choice == 0) {
-    shut_down(actor);
-  } else if (choice < 3) {
+  // Difference: a write that follows a failed connect fails by itself, and in the next pending
+  // phase. libuv cancels it along with the earlier ones, or gets to it an iteration later.
+  bool is_refused = actor->kind == &client_kind && !actor->is_connecting && !actor->is_connected;
+  unsigned choice = below(is_refused ? 7 : 20);
+  if (choice < 2) {
     CALL(actor, uv_read_stop(&actor->uv.stream));
-  } else if (choice < 8) {
-    CALL(actor, uv_read_start(&actor->uv.stream, lend_buffer, on_read));
+  } else if (choice < 7) {
+    start_reading(actor);
+  } else if (choice == 7) {
+    shut_down(actor);
   } else {
     write_something(actor);
   }
   describe(actor);
 }
 
-// Otherwise a delayed acknowledgement could hold back data for real milliseconds.
-static void hurry(int socket) {
-  if (socket < 0) return;
-  setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-  setsockopt(socket, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
-}
-
-static void act_on_tcp(struct actor* actor) {
-  hurry(actor->peer);
-  act_on_stream(actor);
-}
-
 static void disturb_stream(struct actor* actor) {
   bool is_tcp = actor->uv.handle.type == UV_TCP;
   if (actor->peer < 0) return;
-  if (is_tcp) hurry(actor->fd);
   if (one_in(3)) {
     actor->window = PICK(0, 3, 10, 50, UNLIMITED);
     say(actor, "window %d", actor->window);
@@ -176,13 +172,11 @@ static void init_client(struct actor* actor) {
   actor->is_connecting = true;
   if (!is_refused) actor->peer = MUST(accept4(listener, NULL, NULL, SOCK_NONBLOCK));
   MUST(close(listener));
-  hurry(actor->fd);
-  hurry(actor->peer);
 }
 
-const struct kind client_kind = {"client", .init = init_client, .act = act_on_tcp,
+const struct kind client_kind = {"client", .init = init_client, .act = act_on_stream,
                                  .disturb = disturb_stream, .interest = stream_interest};
-static const struct kind accepted_kind = {"accepted", .init = init_tcp, .act = act_on_tcp,
+static const struct kind accepted_kind = {"accepted", .init = init_tcp, .act = act_on_stream,
                                           .disturb = disturb_stream, .interest = stream_interest};
 
 // The sockets that have dialled a server and await uv_accept(), oldest first. `owed` counts them.
@@ -194,12 +188,11 @@ static int* callers_of(struct actor* server) {
 static void accept_caller(struct actor* server) {
   struct actor* actor = server->owed ? new_actor(&accepted_kind) : NULL;
   if (!actor || CALL(server, uv_accept(&server->uv.stream, &actor->uv.stream)) != 0) return;
+  server->is_reading = true;
   int* callers = callers_of(server);
   actor->peer = callers[0];
   memmove(callers, callers + 1, --server->owed * sizeof *callers);
   MUST(uv_fileno(&actor->uv.handle, &actor->fd));
-  hurry(actor->fd);
-  hurry(actor->peer);
 }
 
 static void dial(struct actor* server) {
@@ -214,6 +207,7 @@ static void dial(struct actor* server) {
 static void on_connection(uv_stream_t* stream, int status) {
   struct actor* server = (struct actor*)stream;
   say(server, "connection_cb %s", status_name(status));
+  server->is_reading = false;
   if (!one_in(3)) accept_caller(server);
   react(server);
 }
@@ -224,9 +218,10 @@ static void init_server(struct actor* actor) {
   bind_to_loopback(actor->fd);
   MUST(uv_tcp_open(&actor->uv.tcp, actor->fd));
   MUST(CALL(actor, uv_listen(&actor->uv.stream, MOST_REQUESTS, on_connection)));
+  actor->is_reading = true;
 }
 
-static uint32_t server_interest(struct actor* actor) { return EPOLLIN; }
+static uint32_t server_interest(struct actor* actor) { return actor->is_reading ? EPOLLIN : 0; }
 
 const struct kind server_kind = {"server", .init = init_server, .act = accept_caller,
                                  .disturb = dial, .interest = server_interest};

@@ -91,7 +91,10 @@ impl Ptr<Stream> {
     #[cold]
     fn give_up(self, error: Error) {
         self.finish_connecting(Err(error));
-        self.fail_unsent(error);
+        if !self.is_closing() {
+            self.fail_unsent(error);
+            self.defer();
+        }
         if self.is(Flags::LISTENING) {
             self.fail_listening(error);
         } else if self.is(Flags::READING) {

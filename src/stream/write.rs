@@ -209,13 +209,13 @@ impl Ptr<Stream> {
         write.outcome.set(outcome);
         write.link.unlink();
         self.state.finished.push_back(write);
-        if !self.is_closing() {
-            self.defer();
-        }
+        self.defer();
     }
 
+    /// The caller sees to their callbacks.
     pub(super) fn fail_unsent(self, error: Error) {
-        self.state.unsent.iter().for_each(|write| self.finish_write(write, Err(error)));
+        self.state.unsent.iter().for_each(|write| write.outcome.set(Err(error)));
+        self.state.finished.append(&self.state.unsent);
     }
 
     pub(super) fn report_writes(self) {
