@@ -22,7 +22,8 @@ async function socketsChangeHands(child) {
   const { port } = server.address();
   const greetings = await Promise.all(range(20).map(() => text(connect(port, '127.0.0.1'))));
   assert.deepEqual(greetings, Array(20).fill(`hello from ${child.pid}`));
-  server.close();
+  // The child answers this, and Node.js never finishes a disconnect() made amid a message.
+  await once(server.close(), 'close');
 }
 
 async function commandsReportTheirEnd() {
