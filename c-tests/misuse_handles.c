@@ -113,6 +113,24 @@ TEST_WARNS(misuse_use_after_close, "a handle was used after close\n*closed in*cl
   free(timer);
 }
 
+TEST_SILENT(misuse_is_not_stopping_a_closed_handle) {
+  static uv_timer_t timer;
+  static uv_pipe_t pipe;
+  CHECK_OK(uv_timer_init(loop, &timer));
+  CHECK_OK(uv_pipe_init(loop, &pipe, 0));
+  close_now(&timer);
+  close_now(&pipe);
+  CHECK_OK(uv_timer_stop(&timer));
+  CHECK_OK(uv_read_stop(STREAM(&pipe)));
+}
+
+TEST_ABORTS(misuse_stop_after_free, "a handle was used after close, and its memory is gone*") {
+  uv_timer_t* timer = make_timer();
+  uv_close(HANDLE(timer), free_handle);
+  run_to_end();
+  uv_timer_stop(timer);
+}
+
 TEST_ABORTS(misuse_send_after_close_callback, "a handle was used after close*async handle*") {
   uv_async_t* async = NEW(uv_async_t);
   CHECK_OK(uv_async_init(loop, async, NULL));

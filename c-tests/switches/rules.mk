@@ -1,6 +1,6 @@
 .PHONY: check-switches
 
-# Under UVRS_CHECK the runner fails a test that draws a report, unless it is marked as a misuse.
+# Under UVRS_CHECK the runner fails a test that draws a report, unless it is marked MISUSES.
 # The limit lets a trace's descriptor lie above those that the tests count.
 check-switches: $(C_TEST_RUNNER) ## Run the C suite under UVRS_CHECK and UVRS_TRACE
 	@UVRS_CHECK=1 $(call run-c-tests,$(SHARED))

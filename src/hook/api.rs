@@ -20,7 +20,7 @@ pub extern "C" fn uv_idle_start(idle: Ptr<Idle>, cb: IdleCb) -> c_int {
 /// Stops an idle handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_idle_stop(idle: Ptr<Idle>) -> c_int {
-    stop(idle.checked().handle());
+    stop(idle.checked_to_stop().handle());
     0
 }
 
@@ -40,7 +40,7 @@ pub extern "C" fn uv_prepare_start(prepare: Ptr<Prepare>, cb: PrepareCb) -> c_in
 /// Stops a prepare handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_prepare_stop(prepare: Ptr<Prepare>) -> c_int {
-    stop(prepare.checked().handle());
+    stop(prepare.checked_to_stop().handle());
     0
 }
 
@@ -60,6 +60,6 @@ pub extern "C" fn uv_check_start(check: Ptr<Check>, cb: CheckCb) -> c_int {
 /// Stops a check handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_check_stop(check: Ptr<Check>) -> c_int {
-    stop(check.checked().handle());
+    stop(check.checked_to_stop().handle());
     0
 }

@@ -31,6 +31,6 @@ pub extern "C" fn uv_poll_start(handle: Ptr<Poll>, events: c_int, cb: PollCb) ->
 /// Stops a poll handle, and drops any event that it has yet to report.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_poll_stop(handle: Ptr<Poll>) -> c_int {
-    handle.checked().stop();
+    handle.checked_to_stop().stop();
     0
 }

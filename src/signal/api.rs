@@ -35,6 +35,6 @@ pub extern "C" fn uv_signal_start_oneshot(
 /// Stops a signal handle. A signal that nothing watches returns to its default action.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_signal_stop(handle: Ptr<Signal>) -> c_int {
-    handle.checked().stop();
+    handle.checked_to_stop().stop();
     0
 }

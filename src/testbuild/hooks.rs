@@ -97,10 +97,10 @@ impl<T: Has<Handle>> Ptr<T> {
         if is_on(Switch::CHECK) { check::handle_used(self.part()).whole() } else { self }
     }
 
-    /// `act(self.checked())`, for an `act` so short that saving registers for the check would show.
+    /// The same for an export that stops the handle, which does no harm to one that is closed.
     #[inline(always)]
-    pub fn checked_unless<R>(self, is_plain: bool, act: impl FnOnce(Self) -> R) -> R {
-        if is_plain { act(self) } else { out_of_line(move || act(self.checked())) }
+    pub fn checked_to_stop(self) -> Self {
+        if is_on(Switch::CHECK) { check::handle_stopped(self.part()).whole() } else { self }
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@ use core::ffi::c_int;
 
 use crate::abi::{Loop, Timer, TimerCb};
 use crate::raw::{Ptr, Status};
-use crate::testbuild::{Switch, is_on, is_plain};
+use crate::testbuild::{is_plain, out_of_line};
 
 /// Initialises a timer, stopped.
 #[unsafe(no_mangle)]
@@ -35,15 +35,17 @@ extern "C" fn start_checked(handle: Ptr<Timer>, cb: TimerCb, timeout: u64, repea
 /// Stops a timer. Stopping a stopped one is harmless.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_stop(handle: Ptr<Timer>) -> c_int {
-    handle.checked_unless(!is_on(Switch::CHECK), Ptr::<Timer>::stop);
+    handle.checked_to_stop().stop();
     0
 }
 
 /// Restarts a repeating timer with its interval as the timeout. UV_EINVAL if it was never started.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_again(handle: Ptr<Timer>) -> c_int {
-    handle
-        .checked_unless(is_plain(address_of(handle.callback.get())), |timer| timer.again().status())
+    if !is_plain(address_of(handle.callback.get())) {
+        return out_of_line(move || handle.checked().again().status());
+    }
+    handle.again().status()
 }
 
 /// Sets the interval that applies after the timer next fires.

@@ -217,7 +217,7 @@ pub extern "C" fn uv_udp_recv_start(
 /// UV_UDP_MMSG_FREE callback still follows.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_recv_stop(handle: Ptr<Udp>) -> c_int {
-    handle.checked().stop_receiving();
+    handle.checked_to_stop().stop_receiving();
     0
 }
 

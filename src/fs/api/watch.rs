@@ -24,7 +24,7 @@ pub extern "C" fn uv_fs_event_start(
 /// Stops an fs_event handle. Changes that it has yet to report are dropped.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_event_stop(handle: Ptr<FsEvent>) -> c_int {
-    handle.checked().stop();
+    handle.checked_to_stop().stop();
     0
 }
 
@@ -61,7 +61,7 @@ pub extern "C" fn uv_fs_poll_start(
 /// Stops an fs_poll handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_poll_stop(handle: Ptr<FsPoll>) -> c_int {
-    handle.checked().stop();
+    handle.checked_to_stop().stop();
     0
 }
 

@@ -36,7 +36,7 @@ pub extern "C" fn uv_read_start(
 /// Stops reading. What has not been read stays with the kernel.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_read_stop(stream: Ptr<Stream>) -> c_int {
-    stream.checked().stop_reading();
+    stream.checked_to_stop().stop_reading();
     0
 }
 

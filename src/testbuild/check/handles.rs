@@ -65,6 +65,16 @@ pub fn handle_used(handle: Ptr<Handle>) -> Ptr<Handle> {
     handle
 }
 
+/// BIND, for one, stops timers that it has closed and not yet freed.
+#[cold]
+#[inline(never)]
+pub fn handle_stopped(handle: Ptr<Handle>) -> Ptr<Handle> {
+    consult(Moment::Misused, &mut |ledger| {
+        misuse(ledger, handle).filter(|finding| !finding.is(&USED_AFTER_CLOSE))
+    });
+    handle
+}
+
 #[cold]
 #[inline(never)]
 pub fn handle_closing(handle: Ptr<Handle>) {

@@ -24,6 +24,12 @@ static WARNED: [AtomicUsize; 251] = [const { AtomicUsize::new(0) }; _];
 #[derive(Clone, Copy)]
 pub struct Finding(&'static Mistake, Result<Ptr<Record>, (Class, usize)>);
 
+impl Finding {
+    pub fn is(self, mistake: &Mistake) -> bool {
+        core::ptr::eq(self.0, mistake)
+    }
+}
+
 impl Mistake {
     pub fn about(&'static self, record: Ptr<Record>) -> Option<Finding> {
         Some(Finding(self, Ok(record)))
