@@ -77,9 +77,6 @@ impl Ptr<GetNameInfo> {
         address: Address,
         flags: c_int,
     ) -> Result<c_int> {
-        if !address.family().is_ip() {
-            return Err(Error::EINVAL);
-        }
         self.claimed().init_request(RequestKind::Getnameinfo, |base| GetNameInfo {
             base,
             r#loop: event_loop,

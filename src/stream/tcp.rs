@@ -41,7 +41,7 @@ impl Ptr<Tcp> {
     pub(super) fn bind(self, address: &Address, flags: TcpFlags) -> Result {
         self.ensure_open()?;
         let is_ipv6 = address.family() == Family::IPV6;
-        if !address.family().is_ip() || flags.contains(TcpFlags::IPV6ONLY) && !is_ipv6 {
+        if flags.contains(TcpFlags::IPV6ONLY) && !is_ipv6 {
             return Err(Error::EINVAL);
         }
         let socket = self.socket_for(address.family())?;
@@ -70,9 +70,6 @@ impl Ptr<Tcp> {
         callback: ConnectCb,
     ) -> Result {
         self.stream().ensure_may_connect()?;
-        if !address.family().is_ip() {
-            return Err(Error::EINVAL);
-        }
         let mut start = self.ensure_sound();
         if start.is_ok() {
             let socket = self.socket_for(address.family())?;

@@ -196,7 +196,7 @@ pub unsafe extern "C" fn uv_udp_try_send2(
     let datagram = |index| unsafe {
         let peer = match (*addrs.add(index)).as_ref().map(|it| Family(it.sa_family.into())) {
             None | Some(Family::UNSPECIFIED) => Address::NONE,
-            Some(_) => Address::from_c(*addrs.add(index))?,
+            Some(_) => Address::recipient_from_c(*addrs.add(index))?,
         };
         Ok((slice_from_c(*bufs.add(index), *nbufs.add(index) as usize), peer))
     };
@@ -246,6 +246,6 @@ unsafe fn peer_of(handle: Ptr<Udp>, address: *const sockaddr) -> Result<Address>
         (true, false) => Err(Error::EISCONN),
         (false, true) => Err(Error::EDESTADDRREQ),
         // SAFETY: the caller vouches for the address.
-        (false, false) => unsafe { Address::from_c(address) },
+        (false, false) => unsafe { Address::recipient_from_c(address) },
     }
 }

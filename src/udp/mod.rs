@@ -98,9 +98,6 @@ impl Ptr<Udp> {
     }
 
     fn connect(self, peer: &Address) -> Result {
-        if !peer.family().is_ip() {
-            return Err(Error::EINVAL);
-        }
         if self.is(Flags::UDP_CONNECTED) {
             return Err(Error::EISCONN);
         }

@@ -43,12 +43,23 @@ impl Address {
     /// No address at all.
     pub const NONE: Self = Self { bytes: [0; _], len: 0 };
 
-    /// Copies an IPv4, IPv6 or local address. Null or any other family is a bad argument.
+    /// Copies an IP address. Null or any other family is a bad argument, and is read no further.
     ///
     /// # Safety
     ///
-    /// `address` is null, or as long as its family implies.
+    /// `address` is null, or as long as its family implies if that is one of IP's.
     pub unsafe fn from_c(address: *const sockaddr) -> Result<Self> {
+        // SAFETY: the caller vouches for the address.
+        unsafe { Self::copy_of(address, false) }
+    }
+
+    /// The same for where a datagram goes, which may also be a whole local address.
+    pub unsafe fn recipient_from_c(address: *const sockaddr) -> Result<Self> {
+        // SAFETY: the caller vouches for the address.
+        unsafe { Self::copy_of(address, true) }
+    }
+
+    unsafe fn copy_of(address: *const sockaddr, may_be_local: bool) -> Result<Self> {
         if address.is_null() {
             return Err(Error::EINVAL);
         }
@@ -56,7 +67,7 @@ impl Address {
         let len = match Family(unsafe { (*address).sa_family }.into()) {
             Family::IPV4 => size_of::<sockaddr_in>(),
             Family::IPV6 => size_of::<sockaddr_in6>(),
-            Family::LOCAL => size_of::<sockaddr_un>(),
+            Family::LOCAL if may_be_local => size_of::<sockaddr_un>(),
             _ => return Err(Error::EINVAL),
         };
         let mut copy = Self { len: len as socklen_t, ..Self::NONE };
