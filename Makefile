@@ -13,13 +13,14 @@ REFERENCE_LIB := $(REFERENCE)/lib/libuv.so.1
 APPS ?= $(BUILD)/apps
 
 CARGO ?= cargo
+CARGO_FOLDER := target
 CONDA ?= micromamba
 CFLAGS ?= -O2 -g
 
 # To build for another machine, set RUST_TARGET to its triple and CC to its compiler.
-CARGO_BUILD = $(CARGO) build --release --locked --target-dir target \
+CARGO_BUILD = $(CARGO) build --release --locked --target-dir $(CARGO_FOLDER) \
   $(if $(RUST_TARGET),--target $(RUST_TARGET) --config 'target.$(RUST_TARGET).linker="$(CC)"')
-CARGO_OUTPUT = target/$(if $(RUST_TARGET),$(RUST_TARGET)/)release
+CARGO_OUTPUT = $(CARGO_FOLDER)/$(if $(RUST_TARGET),$(RUST_TARGET)/)release
 
 # Programs carry no run path: LD_LIBRARY_PATH picks the library, so one binary tests both.
 INCLUDE := include

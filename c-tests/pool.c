@@ -313,7 +313,6 @@ static void use_pool_in_child(void) {
 }
 
 TEST(pool_works_on_both_sides_of_a_fork) {
-  SKIP_UNDER_SANITIZER("cannot start threads after a fork");
   SKIP_UNDER_EMULATOR("cannot start threads after a fork");
   queue(NULL, count_job);
   run_to_end();
@@ -332,7 +331,6 @@ static void start_a_thread_and_exit(void) {
 }
 
 TEST_DIFFERENCE(pool_is_not_joined_by_a_forked_child, "hangs or crashes in exit") {
-  SKIP_UNDER_SANITIZER("cannot start threads after a fork");
   SKIP_UNDER_EMULATOR("cannot start threads after a fork");
   queue(NULL, count_job);
   run_to_end();

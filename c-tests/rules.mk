@@ -20,14 +20,10 @@ $(C_TESTS)/%.o: c-tests/%.c $(wildcard c-tests/*.h c-tests/harness/*.h) $(HEADER
 # Tests load these with dlopen, from beside the runner.
 $(C_TESTS)/modules/%.so: c-tests/modules/%.c $(HEADERS)
 	@mkdir -p $(@D)
-	$(COMPILE) -shared -fPIC -o $@ $<
+	$(COMPILE) $(LDFLAGS) -shared -fPIC -o $@ $<
 
 $(C_TEST_RUNNER): $(C_TEST_OBJECTS) $(C_HARNESS_OBJECTS) $(SHARED) | $(C_TEST_MODULES)
-	$(COMPILE) $(LDFLAGS) -o $@ $^
-
-# For sanitizers and emulators: set BUILD, STATIC and CC or CFLAGS.
-$(C_TEST_RUNNER)-static: $(C_TEST_OBJECTS) $(C_HARNESS_OBJECTS) $(STATIC) | $(C_TEST_MODULES)
-	$(COMPILE) $(LDFLAGS) -rdynamic -o $@ $^ $(LDLIBS)
+	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 check-c: $(C_TEST_RUNNER) ## Run the C suite (TEST=name or prefix picks tests)
 	@$(call run-c-tests,$(SHARED))

@@ -41,6 +41,7 @@ TEST(thread_finds_its_id_stored_when_it_starts) {
 }
 
 TEST(thread_cannot_join_itself) {
+  SKIP_UNDER_SANITIZER("reports the join");
   uv_thread_t self = uv_thread_self();
   CHECK_EQ(uv_thread_join(&self), -EDEADLK);
 }

@@ -35,13 +35,18 @@ pub struct Child<'a> {
 }
 
 impl Child<'_> {
-    pub fn run(&mut self) -> ! {
+    /// Returns, with the status to exit with, only if the program cannot be started.
+    pub fn run(&mut self) -> c_int {
         let Err(error) = self.prepare().and_then(|()| self.execute());
         let code = error.code().to_ne_bytes();
         // If this fails, the parent still sees the exit status.
         let _ = syscall!(SYS_write, self.report_to.0, code.as_ptr(), code.len());
+        127
+    }
+
+    pub fn exit(status: c_int) -> ! {
         loop {
-            let _ = syscall!(SYS_exit_group, 127);
+            let _ = syscall!(SYS_exit_group, status);
         }
     }
 

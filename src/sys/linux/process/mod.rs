@@ -78,7 +78,7 @@ impl Command<'_> {
             let _blocked = Blocked::all();
             // SAFETY: the child only makes system calls.
             return match check(unsafe { libc::fork() })? {
-                0 => child.run(),
+                0 => Child::exit(child.run()),
                 pid => Ok(pid),
             };
         }
@@ -106,6 +106,7 @@ unsafe extern "C" {
     ) -> pid_t;
 }
 
+/// It returns to exit: AddressSanitizer warns of a call that never returns on a borrowed stack.
 extern "C" fn run_child(child: *mut c_void) -> c_int {
     // SAFETY: `Command::start` passes a `Child`, and does not touch it meanwhile.
     unsafe { &mut *child.cast::<Child>() }.run()
