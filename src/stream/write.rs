@@ -69,9 +69,9 @@ impl Ptr<Stream> {
         }
         self.check_write(bufs, passenger)?;
         if is_on(Switch::FAULTS) {
-            return self.send_some(bufs, passenger);
+            return self.send_some(bufs, passenger).map_err(socket::full_as_again);
         }
-        self.send(bufs, passenger)
+        self.send(bufs, passenger).map_err(socket::full_as_again)
     }
 
     #[cold]
@@ -123,6 +123,11 @@ impl Ptr<Stream> {
             let is_full = match self.send_from(first) {
                 Ok(took_all) => !took_all,
                 Err(Error::EAGAIN) => true,
+                // The kernel is short of memory, and would go on calling the socket writable.
+                Err(Error::ENOBUFS) => {
+                    self.watch(Events::WRITABLE);
+                    return self.watcher().rest(self.r#loop);
+                }
                 Err(error) => {
                     // The pending phase comes back for the rest.
                     self.unwatch(Events::WRITABLE);
@@ -195,14 +200,13 @@ impl Ptr<Stream> {
     fn send(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
         let fd = self.fd()?;
         clock::note_traffic();
-        let sent = match (passenger.map(Ptr::part::<Handle>), self.transport()) {
+        match (passenger.map(Ptr::part::<Handle>), self.transport()) {
             (Some(passenger), _) => socket::send_with_fd(fd, bufs, passenger.fileno()?),
             // A peer on the network must not be able to end this process.
             (None, Transport::NetworkSocket) => fd.send(bufs, BrokenPipe::IsSilent),
             (None, Transport::LocalSocket) => fd.send(bufs, BrokenPipe::RaisesSignal),
             (None, _) => fd.write(bufs),
-        };
-        if sent == Err(Error::ENOBUFS) { Err(Error::EAGAIN) } else { sent }
+        }
     }
 
     fn finish_write(self, write: Ptr<Write>, outcome: Result) {

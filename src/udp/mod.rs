@@ -78,7 +78,8 @@ impl Ptr<Udp> {
     fn bound_socket_for(self, family: Family, flags: UdpFlags) -> Result<Fd> {
         self.ensure_open()?;
         if self.fd().is_err() {
-            self.bind(&Address::any(family), flags)?;
+            // A socket that stayed would pass for bound the next time.
+            self.bind(&Address::any(family), flags).inspect_err(|_| self.close_fd())?;
         }
         self.fd()
     }

@@ -9,7 +9,7 @@ use crate::abi::{Flags, RequestKind, Udp, UdpFlags, UdpSend, UdpSendCb};
 use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, Status, total_len};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
-use crate::sys::socket::{Address, Batch};
+use crate::sys::socket::{Address, Batch, full_as_again};
 use crate::testbuild::clock;
 use crate::testbuild::{Switch, check, is_on};
 
@@ -187,9 +187,4 @@ impl Ptr<Udp> {
         });
         self.clear(Flags::UDP_REPORTING);
     }
-}
-
-/// A full device queue is only a reason to wait.
-fn full_as_again(error: Error) -> Error {
-    if error == Error::ENOBUFS { Error::EAGAIN } else { error }
 }

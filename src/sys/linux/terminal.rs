@@ -7,6 +7,9 @@ use super::fd::{self, Fd, OpenMode, OwnedFd};
 use super::{check_code, retry};
 use crate::raw::{Error, Result};
 
+/// The device behind /dev/ptmx, and so behind the master of every pseudo-terminal.
+const MULTIPLEXER: u64 = libc::makedev(5, 2);
+
 /// A terminal's line discipline.
 #[derive(Clone, Copy)]
 pub struct Settings(libc::termios);
@@ -45,9 +48,7 @@ impl Fd {
 
     /// Opens this terminal again, so that its flags are no longer shared with other processes.
     pub fn reopen_terminal(self, mode: OpenMode) -> Result<OwnedFd> {
-        let mut number: c_int = 0;
-        // SAFETY: TIOCGPTN writes one `int`.
-        if unsafe { libc::ioctl(self.0, libc::TIOCGPTN, &mut number) } == 0 {
+        if self.stat()?.st_rdev == MULTIPLEXER {
             // Opening the path of a pseudo-terminal's master would make a new terminal.
             return Err(Error::ENOTSUP);
         }

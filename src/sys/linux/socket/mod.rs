@@ -41,6 +41,11 @@ pub fn pair(style: c_int, protocol: c_int) -> Result<[OwnedFd; 2]> {
     Ok(ends.map(|end| OwnedFd::new(Fd(end))))
 }
 
+/// A full device queue is only a reason to wait.
+pub fn full_as_again(error: Error) -> Error {
+    if error == Error::ENOBUFS { Error::EAGAIN } else { error }
+}
+
 /// What a write to a connection that the peer has closed does, besides failing with `EPIPE`.
 #[derive(Clone, Copy)]
 pub enum BrokenPipe {
