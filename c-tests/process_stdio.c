@@ -197,3 +197,16 @@ TEST_DIFFERENCE(stdio_pipe_that_is_already_open_starts_no_child,
   CHECK(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD);
   close_now(&child);
 }
+
+TEST_DIFFERENCE(stdio_that_is_closed_is_inherited_as_the_null_device, "passes on its own pipe") {
+  CHECK_OK(close(STDIN_FILENO) | close(STDOUT_FILENO));
+  CHECK_OK(shell("cat && echo text", STDIO(FD(STDIN_FILENO), FD(STDOUT_FILENO))));
+  AWAIT_NOTES("exit:0");
+}
+
+TEST_DIFFERENCE(stdio_refuses_a_closed_number_that_it_might_reuse, "passes on its own pipe") {
+  int lowest_free = dup(STDIN_FILENO);
+  CHECK_OK(close(lowest_free));
+  for (int fd = lowest_free; fd < lowest_free + 4; fd++)
+    CHECK_EQ(shell("true", STDIO(IGNORED, FD(fd))), UV_EBADF);
+}

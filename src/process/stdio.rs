@@ -17,6 +17,20 @@ pub enum Source {
     NewSocket(Ptr<Stream>, StdioFlags),
 }
 
+impl Source {
+    /// Comes before any descriptor is made, because that one could take a closed one's number.
+    fn checked(self) -> Result<Self> {
+        match self {
+            Self::Inherited(Fd::NONE) => Err(Error::EINVAL),
+            Self::Inherited(fd) => match fd.open_mode() {
+                Err(Error::EBADF) if fd.is_stdio() || !fd.is_open() => Ok(Self::Nothing),
+                mode => mode.map(|_| self),
+            },
+            _ => Ok(self),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Plumbing {
     /// What the child's descriptor with each number is to be a copy of.
@@ -28,8 +42,12 @@ pub struct Plumbing {
 impl Plumbing {
     /// Opens all the streams or none.
     pub fn new(sources: impl ExactSizeIterator<Item = Result<Source>>) -> Result<Self> {
+        let mut checked = Vec::new();
+        for source in sources {
+            checked.try_push(source?.checked()?)?;
+        }
         let mut plumbing = Self::default();
-        match plumbing.add_all(sources) {
+        match plumbing.add_all(checked) {
             Ok(()) => Ok(plumbing),
             Err(error) => {
                 plumbing.sockets.iter().for_each(|(stream, _)| stream.close());
@@ -38,13 +56,12 @@ impl Plumbing {
         }
     }
 
-    fn add_all(&mut self, sources: impl ExactSizeIterator<Item = Result<Source>>) -> Result {
-        let missing_stdio = (sources.len()..3).map(|_| Ok(Source::Nothing));
-        for source in sources.chain(missing_stdio) {
-            let fd = match source? {
+    fn add_all(&mut self, sources: Vec<Source>) -> Result {
+        let missing_stdio = (sources.len()..3).map(|_| Source::Nothing);
+        for source in sources.into_iter().chain(missing_stdio) {
+            let fd = match source {
                 Source::Nothing => None,
-                Source::Inherited(Fd::NONE) => return Err(Error::EINVAL),
-                Source::Inherited(fd) => Some(fd).filter(|fd| fd.is_open()),
+                Source::Inherited(fd) => Some(fd),
                 Source::NewSocket(stream, flags) => Some(self.connect(stream, flags)?),
             };
             self.child_fds.try_push(fd)?;
