@@ -1,5 +1,8 @@
 // After fork() and uv_loop_fork, parent and child each have a loop of their own.
 
+#include <dlfcn.h>
+#include <stdatomic.h>
+
 #include "harness/noting.h"
 
 static uv_timer_t timer;
@@ -103,4 +106,75 @@ TEST(fork_leaves_both_sides_able_to_spawn) {
   spawn_and_wait();
   CHECK_OK(run_in_fork(renew_and_spawn));
   spawn_and_wait();
+}
+
+static void close_after_failing_to_part(void) {
+  exhaust_descriptors(0);
+  CHECK_EQ(uv_loop_fork(loop), UV_EMFILE);
+  close_loop(loop);
+}
+
+TEST_DIFFERENCE(fork_that_fails_leaves_the_parent_its_watchers, "frees the numbers first") {
+  peer = close_later(open_pipe(&stream, SOCK_STREAM, 0));
+  start_reading(&stream);
+  run_turns(1);
+  CHECK_OK(run_in_fork(close_after_failing_to_part));
+  put(peer, "parent");
+  AWAIT_NOTES("read:parent");
+}
+
+static atomic_int jobs_run;
+
+static void count_job(uv_work_t* job) { jobs_run++; }
+
+static void finish_every_job(void) {
+  CHECK_OK(uv_loop_fork(loop));
+  run_to_end();
+}
+
+TEST_DIFFERENCE(fork_loses_no_job_that_is_on_its_way_home, "never calls back the parent's jobs") {
+  static uv_work_t jobs[5000];
+  for (int round = 0; round < 50; round++) {
+    jobs_run = 0;
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+      CHECK_OK(uv_queue_work(loop, &jobs[i], count_job, NULL));
+    // The workers should be in full swing.
+    for (int seen = jobs_run; jobs_run == seen && seen < (int)COUNT_OF(jobs);) continue;
+    CHECK_OK(run_in_fork(finish_every_job));
+    run_to_end();
+  }
+}
+
+static atomic_bool is_forking, was_handled;
+
+// Stands for malloc's locks, which fork() takes after it has run the library's handlers.
+static void wait_for_other_thread(void) {
+  is_forking = true;
+  while (!was_handled) uv_sleep(1);
+}
+
+static void raise_during_fork(void* unused) {
+  while (!is_forking) uv_sleep(1);
+  CHECK_OK(raise(SIGUSR1));
+  was_handled = true;
+}
+
+static void hear_nothing(void) {
+  CHECK_OK(uv_loop_fork(loop));
+  run_turns(2);
+  CHECK_NOTES("");
+}
+
+TEST(fork_does_not_hold_up_a_signal_on_another_thread) {
+  SKIP_UNDER_SANITIZER("holds up other threads during a fork");
+  // A program that imports this would get fork() from every uv_spawn.
+  int (*register_atfork)(void (*)(void), void*, void*, void*) =
+      dlsym(RTLD_DEFAULT, "__register_atfork");
+  CHECK_OK(register_atfork(wait_for_other_thread, NULL, NULL, NULL));
+  start_signal(&watcher, NULL, SIGUSR1);
+  uv_thread_t thread;
+  CHECK_OK(uv_thread_create(&thread, raise_during_fork, NULL));
+  CHECK_OK(run_in_fork(hear_nothing));
+  CHECK_OK(uv_thread_join(&thread));
+  AWAIT_NOTES("signal:USR1");
 }

@@ -7,7 +7,7 @@
 
 use core::time::Duration;
 
-use super::worker::Sleeper;
+use super::worker::{Roster, Sleeper};
 use super::{CREW, INTAKE, Stage};
 use crate::abi::{Job, Letter};
 use crate::raw::{Error, Haste, List, Ptr, Result};
@@ -28,6 +28,7 @@ pub struct Crew {
     pub size: usize,
     pub cores: usize,
     pub is_stopping: bool,
+    pub workers: List<Sleeper, Roster>,
     pub queued: List<Letter>,
     /// Lookups that reached the front while their share of the threads was taken.
     pub held_back: List<Letter>,
@@ -75,6 +76,7 @@ impl Crew {
             size: 0,
             cores: 0,
             is_stopping: false,
+            workers: List::new(),
             queued: List::new(),
             held_back: List::new(),
             running: List::new(),

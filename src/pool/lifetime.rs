@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use super::crew::Crew;
 use super::{CREW, INTAKE, Stage, worker};
 use crate::abi::Job;
-use crate::raw::{Haste, Result};
+use crate::raw::{Haste, Ptr, Result};
 use crate::sys::Lock;
 use crate::sys::thread::{self, Thread};
 
@@ -117,7 +117,9 @@ fn forget_threads(threads: &mut Threads, crew: &mut Crew) {
 
 extern "C" fn before_fork() {
     THREADS.lock().hold_for_fork();
-    CREW.lock().hold_for_fork();
+    let crew = CREW.lock();
+    crew.workers.iter().for_each(Ptr::await_delivery);
+    crew.hold_for_fork();
 }
 
 extern "C" fn after_fork_in_parent() {

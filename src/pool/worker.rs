@@ -2,8 +2,8 @@
 
 use core::cell::Cell;
 use core::ffi::c_void;
-use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU32};
 
 use super::crew::{NAP, Progress, Step};
 use super::{CREW, INTAKE};
@@ -26,8 +26,14 @@ pub struct Sleeper {
     /// It has finished a job and found no other.
     pub has_idled: Cell<bool>,
     alarm: AtomicU32,
+    roster: Link<Roster>,
+    /// It holds a finished job that is on no list, and that a forked child would never hear of.
+    is_delivering: AtomicBool,
 }
-has!(Sleeper: Link = link);
+
+/// The role of the list that has every worker.
+pub struct Roster;
+has!(Sleeper: Link = link, Link<Roster> = roster);
 
 impl Ptr<Sleeper> {
     pub fn lie_down(self) -> Self {
@@ -43,6 +49,12 @@ impl Ptr<Sleeper> {
         self.alarm.load(Acquire) == SUMMONED
     }
 
+    pub fn await_delivery(self) {
+        while self.is_delivering.load(Acquire) {
+            thread::yield_now();
+        }
+    }
+
     /// Follows [`Self::summon`], once the lock is released. It uses only the address.
     pub fn wake(self) {
         futex::wake_one(&self.alarm);
@@ -54,6 +66,7 @@ pub extern "C" fn main(_: *mut c_void) {
     let _ = thread::set_name(c"libuv-worker");
     let (sleeper, spinner) = (Sleeper::default(), Spinner::default());
     let me = Ptr::to(&sleeper);
+    CREW.lock().workers.push_back(me);
     let mut step = Step::Search;
     loop {
         let mut crew = CREW.lock();
@@ -64,9 +77,11 @@ pub extern "C" fn main(_: *mut c_void) {
             _ => None,
         };
         let summoned = crew.keep_a_lookout();
+        me.is_delivering.store(true, Relaxed);
         drop(crew);
         // Only now, so that a job submitted in reply finds the lookout at its post.
         finished.inspect(|(job, haste)| job.send_home(*haste));
+        me.is_delivering.store(false, Release);
         summoned.inspect(|sleeper| sleeper.wake());
 
         match step {
@@ -83,7 +98,9 @@ pub extern "C" fn main(_: *mut c_void) {
                     futex::wait(&me.alarm, ASLEEP, None);
                 }
             }
-            Step::Exit => return,
+            Step::Exit => break,
         }
     }
+    let _crew = CREW.lock();
+    me.roster.unlink();
 }

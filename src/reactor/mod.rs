@@ -43,7 +43,9 @@ impl Reactor {
     /// Parts from the parent's loop, in the child of a `fork()`.
     pub fn reopen_after_fork(&self) -> Result {
         self.inbox.mailbox.forget_wakers();
-        self.watchers.reopen(self.inbox.poller)
+        self.watchers.forget_registrations();
+        // Whatever fails, closing a handle must no longer reach the parent's list.
+        self.inbox.poller.reopen().or_else(|error| self.inbox.poller.abandon().and(Err(error)))
     }
 }
 

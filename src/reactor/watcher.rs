@@ -231,8 +231,11 @@ impl Watchers {
 
     /// Moves every watcher to a fresh list in the kernel.
     #[cold]
-    pub(super) fn reopen(&self, poller: Poller) -> Result {
-        poller.reopen()?;
+    fn reopen(&self, poller: Poller) -> Result {
+        poller.reopen().map(|()| self.forget_registrations())
+    }
+
+    pub(super) fn forget_registrations(&self) {
         self.may_be_haunted.set(false);
         for &watcher in self.by_fd.borrow().iter().flatten() {
             self.note_registration(watcher, Events::empty());
@@ -240,6 +243,5 @@ impl Watchers {
                 self.changed.push_back(watcher);
             }
         }
-        Ok(())
     }
 }

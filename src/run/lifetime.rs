@@ -93,8 +93,9 @@ impl Ptr<Loop> {
         self.overwrite(replacement);
     }
 
+    /// Takes every step even if one fails, so that nothing stays shared with the parent.
     pub(super) fn reopen_after_fork(self) -> Result {
-        self.reactor.reopen_after_fork()?;
+        let reopened = self.reactor.reopen_after_fork();
         self.reactor.inbox.collect();
         for handle in self.handles.iter() {
             match handle.r#type {
@@ -104,6 +105,6 @@ impl Ptr<Loop> {
             }
         }
         self.reactor.inbox.leave();
-        fs::event::reopen_after_fork(self)
+        reopened.and(fs::event::reopen_after_fork(self))
     }
 }

@@ -2,8 +2,13 @@
 //!
 //! The handler takes the registry's lock, so everyone else blocks signals while they hold it. The
 //! lock also guards a listed handle's `link`, `signum` and `is_one_shot` against change.
+//!
+//! A `fork()` holds the lock while it waits for malloc's, which an interrupted thread may have. So
+//! a handler never waits for a `fork()`, but leaves its signal for the parent to count afterwards.
 
 use core::ffi::c_int;
+use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::{AtomicBool, AtomicU32};
 
 use super::Times;
 use crate::abi::Signal;
@@ -29,7 +34,18 @@ static REGISTRY: Lock<Registry> = Lock::new(Registry {
     blocked_for_fork: None,
 });
 
+static IS_FORKING: AtomicBool = AtomicBool::new(false);
+
+/// Signals that were caught and have yet to be counted in their handles.
+static UNCOUNTED: [AtomicU32; signal::LIMIT] = [const { AtomicU32::new(0) }; _];
+
 impl Watchers {
+    fn count(&self, uncounted: &AtomicU32) {
+        for _ in 0..uncounted.swap(0, SeqCst) {
+            self.lasting.iter().chain(self.one_shot.iter()).for_each(Ptr::count_one);
+        }
+    }
+
     fn disposition(&self) -> Disposition {
         match (self.lasting.is_empty(), self.one_shot.is_empty()) {
             (false, _) => Disposition::Catch(on_signal),
@@ -44,7 +60,7 @@ pub fn add(handle: Ptr<Signal>, signum: c_int, times: Times) -> Result {
     let _blocked = Blocked::all();
     let mut registry = REGISTRY.lock();
     if !registry.survives_fork {
-        thread::around_fork(before_fork, after_fork, after_fork)?;
+        thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child)?;
         registry.survives_fork = true;
     }
     let watchers = registry.watchers.get(signum as usize).ok_or(Error::EINVAL)?;
@@ -74,9 +90,14 @@ pub fn remove(handle: Ptr<Signal>) {
 }
 
 extern "C" fn on_signal(signum: c_int) {
+    let Some(uncounted) = UNCOUNTED.get(signum as usize) else { return };
+    uncounted.fetch_add(1, SeqCst);
     signal::preserving_errno(|| {
-        if let Some(watchers) = REGISTRY.lock().watchers.get(signum as usize) {
-            watchers.lasting.iter().chain(watchers.one_shot.iter()).for_each(Ptr::count_one);
+        while !IS_FORKING.load(SeqCst) {
+            match REGISTRY.try_lock() {
+                Some(registry) => return registry.watchers[signum as usize].count(uncounted),
+                None => thread::yield_now(),
+            }
         }
     });
 }
@@ -85,10 +106,23 @@ extern "C" fn before_fork() {
     let blocked = Blocked::all();
     let mut registry = REGISTRY.lock();
     registry.blocked_for_fork = Some(blocked);
+    IS_FORKING.store(true, SeqCst);
     registry.hold_for_fork();
 }
 
-extern "C" fn after_fork() {
-    let blocked = REGISTRY.resume_after_fork().blocked_for_fork.take();
-    drop(blocked);
+extern "C" fn after_fork_in_parent() {
+    let mut registry = REGISTRY.resume_after_fork();
+    IS_FORKING.store(false, SeqCst);
+    registry
+        .watchers
+        .iter()
+        .zip(&UNCOUNTED)
+        .for_each(|(watchers, signals)| watchers.count(signals));
+    let blocked = registry.blocked_for_fork.take();
+    drop((registry, blocked));
+}
+
+extern "C" fn after_fork_in_child() {
+    UNCOUNTED.iter().for_each(|signals| signals.store(0, SeqCst));
+    after_fork_in_parent();
 }

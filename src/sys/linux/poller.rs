@@ -79,6 +79,12 @@ impl Poller {
         result
     }
 
+    /// Lets go of the kernel's list without needing a new descriptor. Until [`Poller::reopen`],
+    /// every use of the list fails.
+    pub fn abandon(self) -> Result {
+        self.doorbell.duplicate_onto(self.epoll)
+    }
+
     /// A descriptor that is readable whenever [`Poller::wait`] would not block.
     pub fn fd(self) -> Fd {
         self.epoll
