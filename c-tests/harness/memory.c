@@ -8,7 +8,10 @@
 static atomic_long live, allowance, refused;
 static atomic_bool rationed;
 
+bool (*vetoes_allocation)(void);
+
 static bool may_allocate(void) {
+  if (vetoes_allocation != NULL) return !vetoes_allocation();
   if (!rationed || allowance-- > 0) return true;
   refused++;
   errno = ENOMEM;
