@@ -72,6 +72,7 @@ DIFFERENCE_IN_BOTH_FORMS(fs_write_gets_past_many_empty_buffers, "writes nothing"
 }
 
 static void write_3_gib(void) {
+  SKIP_UNDER_SANITIZER("shadows every byte that is written");
   uv_buf_t huge = {.len = 3ULL << 30};
   huge.base = mmap(NULL, huge.len, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   CHECK(huge.base != MAP_FAILED);

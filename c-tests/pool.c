@@ -369,6 +369,7 @@ TEST_DIFFERENCE(pool_job_may_call_exit, "aborts") {
 static void shut_down_from_job(uv_work_t* job) { uv_library_shutdown(); }
 
 TEST_DIFFERENCE(pool_job_outlives_a_shutdown_that_it_calls, "aborts") {
+  SKIP_UNDER_SANITIZER("forgets a thread that has tried to join itself");
   queue("caller", shut_down_from_job);
   AWAIT_NOTES("caller:ok");
   queue("next", count_job);
