@@ -180,7 +180,8 @@ void sweep(const struct scenario* chosen) {
   survey(chosen, is_made);
   for (const struct call* call = calls; call != NULL; call = call->next)
     if (is_made[call->index]) sweep_call(call);
-  dprintf(terminal, "%-18s %5d runs, %5d so far\n", chosen->name, runs, *total_runs += runs);
+  int so_far = atomic_fetch_add(total_runs, runs) + runs;
+  dprintf(terminal, "%-18s %5d runs, %5d so far\n", chosen->name, runs, so_far);
   CHECK_EQ(failures, 0);
 }
 
