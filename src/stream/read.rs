@@ -14,7 +14,6 @@ const SUGGESTED_SIZE: usize = 64 * 1024;
 const MOST_READS_AT_ONCE: u32 = 32;
 
 /// What came of one read.
-#[derive(PartialEq)]
 enum Intake {
     Full,
     Short,
@@ -55,28 +54,22 @@ impl Ptr<Stream> {
     }
 
     pub(super) fn read(self) {
-        if is_on(Switch::FAULTS) && !self.read_fragments() {
-            return;
-        }
-        for _ in 0..MOST_READS_AT_ONCE {
-            if !self.is(Flags::READING) || self.read_once(Ok) != Intake::Full {
-                return;
+        // Injected short and empty reads come first, and do not mean that the stream is drained.
+        let fragments =
+            if is_on(Switch::FAULTS) { faults::fragments(&self, self.transport()) } else { 0 };
+        let mut left = MOST_READS_AT_ONCE + fragments as u32;
+        while left > 0 && self.is(Flags::READING) {
+            let is_fragment = left > MOST_READS_AT_ONCE;
+            match self.read_once(is_fragment) {
+                Intake::Full => left -= 1,
+                Intake::Short if is_fragment => left -= 1,
+                Intake::Short | Intake::Failed => return,
             }
         }
     }
 
-    /// Short and empty reads, which do not mean that the stream is drained. Returns false on failure.
-    #[cold]
-    #[inline(never)]
-    fn read_fragments(self) -> bool {
-        (0..faults::fragments(&self, self.transport())).all(|_| {
-            self.is(Flags::READING)
-                && self.read_once(|buf| faults::fragment_of(&self, buf)) != Intake::Failed
-        })
-    }
-
-    /// One allocation callback and its read callback. `room_in` picks what to fill of the buffer.
-    fn read_once(self, room_in: impl FnOnce(Buf) -> Result<Buf>) -> Intake {
+    /// One allocation callback and its read callback.
+    fn read_once(self, is_fragment: bool) -> Intake {
         // The allocation callback may stop the stream, and must get its buffer back all the same.
         let read_cb = self.read_cb.get();
         let mut buf = Buf::EMPTY;
@@ -88,7 +81,11 @@ impl Ptr<Stream> {
             report(Err(Error::ENOBUFS));
             return Intake::Failed;
         }
-        let room = if self.is(Flags::READING) { room_in(buf) } else { Err(Error::EAGAIN) };
+        let room = match (self.is(Flags::READING), is_fragment) {
+            (false, _) => Err(Error::EAGAIN),
+            (true, false) => Ok(buf),
+            (true, true) => faults::fragment_of(&self, buf),
+        };
         match room.and_then(|room| self.receive(room)) {
             Ok(0) => {
                 self.pause_reading();
@@ -115,7 +112,6 @@ impl Ptr<Stream> {
         }
     }
 
-    #[inline(always)]
     fn receive(self, buf: Buf) -> Result<usize> {
         let fd = self.fd()?;
         if self.carries_handles() {

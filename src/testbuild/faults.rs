@@ -30,12 +30,16 @@ enum Choice {
 }
 
 /// How many fragments to read from a ready stream before reading it as usual.
+#[cold]
+#[inline(never)]
 pub fn fragments(stream: &Stream, transport: Transport) -> usize {
     let is_fair_game = is_fair_game(stream, transport);
     if is_fair_game { stream.r#loop.roll(Choice::Read, MOST_FRAGMENTS + 1) } else { 0 }
 }
 
 /// The part of `buf` that a fragment may fill. Something is always left for the next read.
+#[cold]
+#[inline(never)]
 pub fn fragment_of(stream: &Stream, buf: Buf) -> Result<Buf> {
     let waiting = stream.io_watcher.fd.get().bytes_waiting().unwrap_or(0).min(buf.len);
     let len = stream.r#loop.shorten(Choice::Read, waiting).ok_or(Error::EAGAIN)?;

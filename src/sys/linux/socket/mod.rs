@@ -91,7 +91,6 @@ impl Fd {
     }
 
     /// Like [`Fd::read`], and a little cheaper.
-    #[inline(always)]
     pub fn receive(self, buf: Buf) -> Result<usize> {
         // SAFETY: a `Buf` is valid memory.
         transfer(|| unsafe { libc::recv(self.0, buf.base.cast(), buf.len, 0) })
