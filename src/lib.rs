@@ -7,6 +7,14 @@
 
 extern crate alloc;
 
+// For `make check-loom`.
+#[cfg(loom)]
+extern crate loom_core as core;
+#[cfg(loom)]
+extern crate loom_libc as libc;
+#[cfg(loom)]
+mod models;
+
 // The loop's phases, its set-up and tear-down, and what concerns the library as a whole.
 mod library;
 mod run;

@@ -1,0 +1,119 @@
+//! The thread pool. The clock stands still, so any started job makes a woken worker nap.
+
+use core::ffi::c_int;
+use core::ptr;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
+
+use super::{Room, explore, uv_run};
+use crate::abi::{AfterWorkCb, Loop, RunMode, Work, WorkCb};
+use crate::pool;
+use crate::raw::{Error, Ptr};
+use crate::sys::futex;
+
+unsafe extern "C" {
+    safe fn uv_queue_work(
+        r#loop: Ptr<Loop>,
+        req: Ptr<Work>,
+        run: WorkCb,
+        then: AfterWorkCb,
+    ) -> c_int;
+}
+
+struct Program {
+    event_loop: Room<Loop>,
+    jobs: Vec<Room<Work>>,
+}
+
+impl Program {
+    fn with_workers(count: usize) -> Self {
+        // SAFETY: the models run one at a time.
+        unsafe { std::env::set_var("UV_THREADPOOL_SIZE", count.to_string()) };
+        Self { event_loop: Room::open_loop(), jobs: Vec::new() }
+    }
+
+    fn queue(&mut self, run: extern "C" fn(Ptr<Work>)) -> Ptr<Work> {
+        let job = self.jobs.push_mut(Room::new()).ptr();
+        assert_eq!(uv_queue_work(self.event_loop.ptr(), job, Some(run), Some(after_work)), 0);
+        job
+    }
+
+    fn await_jobs(&self) {
+        uv_run(self.event_loop.ptr(), RunMode::Default);
+    }
+
+    fn finish(self) {
+        self.await_jobs();
+        self.event_loop.close_loop();
+        core::model::stop_exploring();
+        pool::shut_down();
+    }
+}
+
+fn has_run(job: Ptr<Work>) -> bool {
+    !job.data.get().is_null()
+}
+
+extern "C" fn run(job: Ptr<Work>) {
+    assert!(!has_run(job));
+    job.data.set(ptr::dangling_mut());
+}
+
+extern "C" fn after_work(job: Ptr<Work>, status: c_int) {
+    assert_eq!(status, if has_run(job) { 0 } else { Error::ECANCELED.code() });
+    core::model::assert_may_free(&*job);
+}
+
+/// Blocks until two such jobs have started.
+extern "C" fn meet(job: Ptr<Work>) {
+    static ARRIVED: AtomicU32 = AtomicU32::new(0);
+    run(job);
+    match ARRIVED.fetch_add(1, Relaxed) {
+        0 => futex::wait(&ARRIVED, 1, None),
+        _ => futex::wake_one(&ARRIVED),
+    }
+}
+
+#[test]
+fn a_job_wakes_a_worker_that_is_on_its_way_to_sleep() {
+    explore(Some(2), || {
+        let mut program = Program::with_workers(1);
+        program.queue(run);
+        program.await_jobs();
+        program.queue(run);
+        program.finish();
+    });
+}
+
+#[test]
+fn jobs_that_block_all_start() {
+    explore(Some(1), || {
+        let mut program = Program::with_workers(2);
+        program.queue(meet);
+        program.queue(meet);
+        program.finish();
+    });
+}
+
+#[test]
+fn jobs_that_block_all_start_after_a_brisk_one() {
+    explore(Some(1), || {
+        let mut program = Program::with_workers(2);
+        program.queue(run);
+        program.queue(meet);
+        program.queue(meet);
+        program.finish();
+    });
+}
+
+#[test]
+fn a_job_is_either_cancelled_or_run_and_the_next_is_not_lost() {
+    explore(Some(2), || {
+        let mut program = Program::with_workers(1);
+        let (first, second) = (program.queue(run), program.queue(run));
+        let is_cancelled = pool::cancel(first.request()).is_ok();
+        program.await_jobs();
+        assert!(has_run(first) != is_cancelled && has_run(second));
+        program.finish();
+    });
+}

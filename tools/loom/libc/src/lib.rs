@@ -1,0 +1,121 @@
+//! `libc`, with its threads, waits and clock under loom's control. A thread that sleeps for ever
+//! is then a deadlock, which loom reports.
+
+#![allow(clippy::missing_safety_doc, reason = "each function has the contract of libc's")]
+
+pub use libc::*;
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use loom::thread::{self, JoinHandle, Thread};
+use loom_core::model;
+use loom_core::sync::atomic::AtomicU32;
+
+thread_local! {
+    /// What the clock reads, in nanoseconds. Only a test moves it.
+    pub static NOW: Cell<u64> = const { Cell::new(0) };
+    pub static CORES: Cell<c_int> = const { Cell::new(2) };
+    /// The threads that are in a futex wait, and on which word.
+    static SLEEPERS: RefCell<Vec<(*const AtomicU32, Thread)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The eventfd of a model's one loop.
+static DOORBELL: AtomicU32 = AtomicU32::new(0);
+
+pub unsafe fn clock_gettime(_: clockid_t, time: *mut timespec) -> c_int {
+    let (tv_sec, tv_nsec) = (NOW.get() / 1_000_000_000, NOW.get() % 1_000_000_000);
+    unsafe { time.write(timespec { tv_sec: tv_sec as _, tv_nsec: tv_nsec as _ }) };
+    0
+}
+
+#[expect(non_snake_case)]
+pub unsafe fn CPU_COUNT(_: &cpu_set_t) -> c_int {
+    CORES.get()
+}
+
+pub unsafe fn sched_yield() -> c_int {
+    thread::yield_now();
+    0
+}
+
+pub unsafe fn pthread_create(
+    thread: *mut pthread_t,
+    _: *const pthread_attr_t,
+    start: extern "C" fn(*mut c_void) -> *mut c_void,
+    argument: *mut c_void,
+) -> c_int {
+    let started = Box::new(model::spawn(move || _ = start(argument)));
+    unsafe { thread.write(Box::into_raw(started) as pthread_t) };
+    0
+}
+
+pub unsafe fn pthread_join(thread: pthread_t, _: *mut *mut c_void) -> c_int {
+    let thread = unsafe { Box::from_raw(thread as *mut JoinHandle<()>) };
+    thread.join().map_or(EINVAL, |()| 0)
+}
+
+pub unsafe fn eventfd_write(_: c_int, _: eventfd_t) -> c_int {
+    DOORBELL.store(1, Release);
+    wake_one(&DOORBELL);
+    0
+}
+
+/// A model watches no descriptor, and has no timer.
+pub unsafe fn epoll_pwait(
+    _: c_int,
+    events: *mut epoll_event,
+    _: c_int,
+    timeout: c_int,
+    _: *const sigset_t,
+) -> c_int {
+    while DOORBELL.swap(0, Acquire) == 0 {
+        if timeout == 0 {
+            return 0;
+        }
+        wait(&DOORBELL, 0);
+    }
+    unsafe { events.write(epoll_event { events: EPOLLIN as u32, u64: u64::MAX }) };
+    1
+}
+
+// Only a declaration can be variadic. On Linux, such arguments arrive where fixed ones do.
+unsafe extern "C" {
+    #[link_name = "loom_futex"]
+    pub fn syscall(number: c_long, ...) -> c_long;
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn loom_futex(
+    number: c_long,
+    word: *const AtomicU32,
+    operation: c_int,
+    value: u32,
+    limit: *const timespec,
+) -> c_long {
+    assert_eq!(number, SYS_futex);
+    match operation & !FUTEX_PRIVATE_FLAG {
+        FUTEX_WAKE => wake_one(word),
+        FUTEX_WAIT if limit.is_null() => wait(unsafe { &*word }, value),
+        // The time runs out, at whatever moment loom picks.
+        _ => thread::yield_now(),
+    }
+    0
+}
+
+/// Sleeps if `word` holds `expected`.
+pub fn wait(word: &AtomicU32, expected: u32) {
+    // Unlike a load, this sees the latest value. loom switches threads only before an operation.
+    if word.fetch_add(0, Relaxed) == expected {
+        SLEEPERS.with_borrow_mut(|sleepers| sleepers.push((word, thread::current())));
+        thread::park();
+    }
+}
+
+/// Uses only the address of `word`.
+pub fn wake_one(word: *const AtomicU32) {
+    // Has loom try this both before and after each wait on the word.
+    model::atomic_at(word).inspect(|shadow| _ = shadow.fetch_add(0, Relaxed));
+    let sleeper = SLEEPERS.with_borrow_mut(|all| all.extract_if(.., |(at, _)| *at == word).next());
+    sleeper.inspect(|(_, thread)| thread.unpark());
+}
