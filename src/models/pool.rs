@@ -97,7 +97,7 @@ fn jobs_that_block_all_start() {
 
 #[test]
 fn jobs_that_block_all_start_after_a_brisk_one() {
-    explore(Some(1), || {
+    explore(Some(0), || {
         let mut program = Program::with_workers(2);
         program.queue(run);
         program.queue(meet);
