@@ -96,9 +96,17 @@ fn jobs_that_block_all_start() {
 }
 
 #[test]
-fn jobs_that_block_all_start_after_a_brisk_one() {
+fn jobs_that_block_all_start_though_a_brisk_one_made_the_lookout_nap() {
     explore(Some(0), || {
+        // One way of getting both workers to sleep is enough.
+        core::model::stop_exploring();
         let mut program = Program::with_workers(2);
+        program.queue(run);
+        program.await_jobs();
+        while libc::sleeper_count() < 2 {
+            crate::sys::thread::yield_now();
+        }
+        core::model::resume_exploring();
         program.queue(run);
         program.queue(meet);
         program.queue(meet);

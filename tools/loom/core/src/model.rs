@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::atomic::AtomicU64 as Counter;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub use loom::stop_exploring;
+pub use loom::{explore as resume_exploring, stop_exploring};
 
 use loom::cell::UnsafeCell;
 use loom::sync::atomic::AtomicU64;

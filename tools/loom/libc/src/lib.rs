@@ -103,6 +103,11 @@ unsafe extern "C" fn loom_futex(
     0
 }
 
+/// How many threads are in a futex wait.
+pub fn sleeper_count() -> usize {
+    SLEEPERS.with_borrow(Vec::len)
+}
+
 /// Sleeps if `word` holds `expected`.
 pub fn wait(word: &AtomicU32, expected: u32) {
     // Unlike a load, this sees the latest value. loom switches threads only before an operation.
