@@ -166,3 +166,20 @@ TEST(async_can_be_freed_before_the_send_that_woke_it_returns) {
     CHECK_OK(uv_thread_join(&thread));
   }
 }
+
+static uv_async_t crowd[1000];
+static size_t next_in_crowd;
+
+static void expect_next_in_crowd(uv_async_t* handle) { CHECK(handle == &crowd[next_in_crowd++]); }
+
+TEST(async_large_batch_runs_oldest_first_with_or_without_memory) {
+  for (size_t i = 0; i < COUNT_OF(crowd); i++)
+    CHECK_OK(uv_async_init(loop, &crowd[i], expect_next_in_crowd));
+  for (int starved = 0; starved < 2; starved++) {
+    next_in_crowd = 0;
+    for (size_t i = 0; i < COUNT_OF(crowd); i++) uv_async_send(&crowd[i * 377 % COUNT_OF(crowd)]);
+    if (starved) fail_allocations_after(0);
+    RUN_UNTIL(next_in_crowd == COUNT_OF(crowd));
+  }
+  restore_allocations();
+}

@@ -216,3 +216,35 @@ TEST_DIFFERENCE(poll_start_refuses_bad_arguments, "accepts them") {
   uv_close(HANDLE(&watcher), NULL);
   CHECK_EQ(uv_poll_start(&watcher, UV_WRITABLE, note_poll), UV_EINVAL);
 }
+
+static long times_slept(void) {
+  uv_rusage_t usage;
+  CHECK_OK(uv_getrusage_thread(&usage));
+  return usage.ru_nvcsw;
+}
+
+// The duplicate keeps the kernel's registration alive, under a number that no longer names it.
+static void sleep_beside_a_stale_registration(bool has_descriptors) {
+  watch_new_socket(&watcher, UV_READABLE, note_poll);
+  run_turns(1);
+  close_later(dup(fds[0]));
+  close(fds[0]);
+  CHECK_OK(uv_poll_stop(&watcher));
+  CHECK_EQ(write(close_later(fds[1]), "x", 1), 1);
+  if (!has_descriptors) exhaust_descriptors(0);
+  long before = times_slept();
+  for (int tries = 0; tries < 20 && times_slept() == before; tries++) run_for(50);
+  CHECK(times_slept() > before);
+  if (!has_descriptors) restore_descriptors();
+  CHECK_NOTES("");
+}
+
+TEST_DIFFERENCE(poll_stale_registration_lets_the_loop_sleep, "spins") {
+  MISUSES("closes a descriptor behind its handle");
+  sleep_beside_a_stale_registration(true);
+}
+
+TEST_DIFFERENCE(poll_stale_registration_lets_the_loop_sleep_without_descriptors, "spins") {
+  MISUSES("closes a descriptor behind its handle");
+  sleep_beside_a_stale_registration(false);
+}

@@ -197,3 +197,18 @@ TEST_DIFFERENCE(signal_start_refuses_a_closing_handle, "starts it") {
   CHECK_EQ(uv_signal_start(&a, note_signal, SIGUSR1), UV_EINVAL);
   CHECK(has_default_action(SIGUSR1));
 }
+
+static void note_number(uv_signal_t* handle, int signum) { note("signal:%d", signum); }
+
+TEST_DIFFERENCE(signal_refused_start_keeps_the_earlier_watch, "stops the handle") {
+  static uv_signal_t handle;
+  const int bad[] = {SIGKILL, SIGSTOP, SIGRTMIN - 1, SIGRTMAX + 1, -1};
+  CHECK_OK(uv_signal_init(loop, &handle));
+  CHECK_OK(uv_signal_start(&handle, note_number, SIGUSR1));
+  for (size_t i = 0; i < COUNT_OF(bad); i++) {
+    CHECK_EQ(uv_signal_start(&handle, note_number, bad[i]), UV_EINVAL);
+  }
+  CHECK_EQ(handle.signum, SIGUSR1);
+  CHECK_OK(raise(SIGUSR1));
+  AWAIT_NOTES("signal:10");
+}

@@ -4,8 +4,10 @@ use core::ffi::c_int;
 use core::mem::MaybeUninit;
 use core::sync::atomic::Ordering::Relaxed;
 
+use super::watcher::BRIEF_SLEEP;
 use crate::abi::{Loop, Topic};
-use crate::raw::Ptr;
+use crate::raw::{Error, Ptr};
+use crate::sys::clock;
 use crate::sys::poller::{Events, Readiness};
 use crate::testbuild::{self, Switch, is_on};
 
@@ -135,11 +137,11 @@ impl Ptr<Loop> {
         let timeout = timeout.map_or(-1, |ms| ms.min(c_int::MAX as u64) as c_int);
         match self.poller().wait(room, timeout, self.reactor.watchers.block_profiler.get()) {
             Ok(batch) => batch,
-            Err(crate::raw::Error::EINTR) => &mut [],
+            Err(Error::EINTR) => &mut [],
             // The program has closed the loop's own descriptor. There is nobody to tell, and the
             // number may be in use again, so keep timers and letters going without spinning.
             Err(_) => {
-                crate::sys::clock::sleep(timeout.cast_unsigned().min(10));
+                clock::sleep(timeout.cast_unsigned().min(BRIEF_SLEEP));
                 &mut []
             }
         }

@@ -9,11 +9,15 @@ use core::iter;
 use crate::abi::{Handler, Loop, Watcher, Watchers};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Link, Private, Ptr, Result};
+use crate::sys::clock;
 use crate::sys::fd::Fd;
 use crate::sys::poller::{Events, Poller, Readiness};
 
 /// How long a resting watcher is left alone, in milliseconds.
 const REST: u64 = 50;
+
+/// What stands in for a wait that the kernel cannot provide, in milliseconds.
+pub const BRIEF_SLEEP: u32 = 10;
 
 impl Watcher {
     pub(crate) fn new(handler: Handler, fd: Fd) -> Self {
@@ -222,9 +226,10 @@ impl Watchers {
             }
         }
         // The registration of a descriptor that was closed behind our back can no longer be named.
-        // The only way to silence it is to start over, which is tried again if it fails.
-        if has_stray && self.may_be_haunted.get() {
-            let _ = self.reopen(poller);
+        // The only way to silence it is to start over. Until there are descriptors for that, the
+        // kernel will not let the loop sleep.
+        if has_stray && self.may_be_haunted.get() && self.reopen(poller).is_err() && notified == 0 {
+            clock::sleep(BRIEF_SLEEP);
         }
         notified
     }

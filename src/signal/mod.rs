@@ -13,6 +13,7 @@ use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use crate::abi::{Handle, HandleKind, Letter, Loop, Signal, SignalCb, Topic};
 use crate::raw::{Error, Haste, Private, Ptr, Result};
+use crate::sys::signal::can_be_caught;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Times {
@@ -42,7 +43,7 @@ impl Ptr<Signal> {
 
     pub fn start(self, callback: SignalCb, signum: c_int, times: Times) -> Result {
         self.ensure_open()?;
-        if signum == 0 || callback.is_none() {
+        if !can_be_caught(signum) || callback.is_none() {
             return Err(Error::EINVAL);
         }
         if signum != self.signum.get() {

@@ -3,11 +3,15 @@
 #[allow(unsafe_code)]
 mod api;
 
+use alloc::vec::Vec;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use crate::abi::{Async, AsyncCb, HandleKind, Letter, Loop, Topic};
-use crate::raw::{Haste, Private, Ptr};
+use crate::raw::heap::TryGrow;
+use crate::raw::{Haste, List, Private, Ptr};
 use crate::testbuild::{self, OBSERVERS, is_on};
+
+const SHORT_BATCH: usize = 16;
 
 impl Ptr<Async> {
     fn init(self, event_loop: Ptr<Loop>, callback: AsyncCb) {
@@ -43,10 +47,28 @@ impl Ptr<Async> {
 #[inline(always)]
 pub fn run_woken(event_loop: Ptr<Loop>) {
     let woken = event_loop.reactor.inbox.latest_about(Topic::Wake);
-    woken.sort_by_key(|letter| letter.whole::<Async>().rank);
+    if woken.front() != woken.back() {
+        sort_by_age(woken);
+    }
     woken.drain(|letter| {
         letter.events.swap(0, AcqRel);
         let handle = letter.whole::<Async>();
         handle.call(handle.callback, ());
     });
+}
+
+/// Sorting a list misses the cache at every step, so a long one is sorted as an array if it can be.
+#[inline(never)]
+fn sort_by_age(woken: &List<Letter>) {
+    let rank = |letter: Ptr<Letter>| letter.whole::<Async>().rank;
+    let mut ranked = Vec::new();
+    let is_long = woken.iter().nth(SHORT_BATCH).is_some();
+    if !is_long || woken.iter().try_for_each(|it| ranked.try_push((rank(it), it))).is_err() {
+        return woken.sort_by_key(rank);
+    }
+    ranked.sort_unstable_by_key(|(rank, _)| *rank);
+    for (_, letter) in ranked {
+        letter.link.unlink();
+        woken.push_back(letter);
+    }
 }

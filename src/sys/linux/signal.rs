@@ -19,6 +19,12 @@ pub enum Disposition {
     CatchOnce(extern "C" fn(c_int)),
 }
 
+/// The numbers between the classic signals and `SIGRTMIN` are libc's own.
+pub fn can_be_caught(signal: c_int) -> bool {
+    let is_classic = (1..32).contains(&signal) && !matches!(signal, libc::SIGKILL | libc::SIGSTOP);
+    is_classic || (libc::SIGRTMIN()..LIMIT as c_int).contains(&signal)
+}
+
 /// Handlers run with every signal blocked.
 pub fn set_disposition(signal: c_int, disposition: Disposition) -> Result {
     // SAFETY: all zeros is a valid `sigaction`, and means the default.
