@@ -62,6 +62,7 @@ impl Ptr<Stream> {
         }
     }
 
+    #[inline]
     pub(super) fn finish_connecting(self, mut outcome: Result) {
         let mut next = self.connecting.take();
         while let Some(connect) = next {

@@ -81,6 +81,13 @@ impl Ptr<Timer> {
 /// Fires the timers that are due now. Those that their callbacks start wait for the next time.
 #[inline(always)]
 pub fn run_due(event_loop: Ptr<Loop>) {
+    if event_loop.time.get() >= event_loop.features.timers.quiet_until.get() {
+        fire_due(event_loop);
+    }
+}
+
+#[inline(never)]
+fn fire_due(event_loop: Ptr<Loop>) {
     let horizon = Turn { due: event_loop.time.get(), start_id: event_loop.timer_counter.get() };
     while let Some(timer) = event_loop.features.timers.next_before(horizon) {
         timer.stop();

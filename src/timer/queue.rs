@@ -74,9 +74,6 @@ impl TimerQueue {
     /// The first timer, if its turn comes before `horizon`.
     #[inline]
     pub(super) fn next_before(&self, horizon: Turn) -> Option<Ptr<Timer>> {
-        if horizon.due < self.quiet_until.get() {
-            return None;
-        }
         self.first(horizon.due).filter(|timer| timer.turn() < horizon)
     }
 

@@ -107,6 +107,7 @@ impl Ptr<Udp> {
         self.report(callback, Err(error), Buf::EMPTY, None, UdpFlags::empty());
     }
 
+    #[inline(always)]
     fn report(
         self,
         callback: UdpRecvCb,

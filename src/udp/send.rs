@@ -93,6 +93,7 @@ impl Ptr<Udp> {
         if self.send_queue_count.get() > 0 { Err(Error::EAGAIN) } else { Ok(()) }
     }
 
+    #[inline(always)]
     fn socket_to_send(self, bufs: &[Buf], peer: &Address) -> Result<Fd> {
         Buffers::check_count(bufs)?;
         clock::note_traffic();

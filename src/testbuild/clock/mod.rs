@@ -13,8 +13,8 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::{Switch, is_on};
 use crate::abi::{Flags, Loop, Runner, Sleep};
-use crate::raw::{Error, List, Ptr, Result};
-use crate::sys::clock::{NANOS_PER_MILLI, monotonic};
+use crate::raw::{Error, List, Ptr, Result, Tuning};
+use crate::sys::clock::{Clock, LEAD, NANOS_PER_MILLI, monotonic};
 use crate::sys::thread::{self, Thread};
 use crate::sys::{Lock, machine};
 
@@ -30,8 +30,8 @@ const END_OF_TIME: u64 = u64::MAX / 2 / NANOS_PER_MILLI;
 /// The innermost loop that each thread is running. The lock guards the cells of each [`Runner`].
 static RUNNING: Lock<List<Runner>> = Lock::new(List::new());
 
-/// In nanoseconds. It only grows, and only under the lock.
-static SKIPPED: AtomicU64 = AtomicU64::new(0);
+/// The virtual clock's `LEAD` is all that has been skipped. It only grows, and only under the lock.
+static CLOCK: Tuning<Clock> = Tuning::new(Clock::REAL);
 
 /// The real millisecond until which an answer to the last traffic is awaited.
 static GRACE_ENDS: AtomicU64 = AtomicU64::new(0);
@@ -39,10 +39,11 @@ static GRACE_ENDS: AtomicU64 = AtomicU64::new(0);
 /// Nanoseconds on the program's clock.
 #[inline]
 pub fn now() -> u64 {
-    monotonic() + SKIPPED.load(Relaxed)
+    CLOCK.get().read()
 }
 
 pub(super) fn start() {
+    CLOCK.set_while_loading(Clock::AHEAD);
     // Without memory this early, the program will not get as far as a fork.
     let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
@@ -183,7 +184,7 @@ fn advance(milliseconds: u64) -> Result {
 }
 
 fn skip(running: &List<Runner>, nanoseconds: u64) {
-    SKIPPED.fetch_add(nanoseconds, Relaxed);
+    LEAD.fetch_add(nanoseconds, Relaxed);
     ring_those_with_timers(running);
 }
 
