@@ -325,17 +325,47 @@ TEST_DIFFERENCE(process_exit_callback_may_close_a_dead_sibling_and_spawn, "hangs
 }
 
 // Loading the module is what makes this program one that imports both uv_spawn and pthread_atfork.
-TEST(process_spawned_by_a_user_of_atfork_runs_its_handlers) {
+static void* atfork_module(void) {
   char path[PATH_MAX + 32];
   strcat(dirname(strcpy(path, program_path)), "/modules/atfork.so");
-  CHECK_STR(OUTCOME(.file = "true"), "exit:0");
   void* module = dlopen(path, RTLD_NOW);
   if (module == NULL) FAIL("%s", dlerror());
+  return module;
+}
+
+TEST(process_spawned_by_a_user_of_atfork_runs_its_handlers) {
+  CHECK_STR(OUTCOME(.file = "true"), "exit:0");
   int (*spawn_in_module)(uv_loop_t*, uv_process_t*, const uv_process_options_t*) =
-      dlsym(module, "spawn_with_handler");
+      dlsym(atfork_module(), "spawn_with_handler");
   uv_process_options_t options = {SHELL("exit $SET_IN_CHILD"), .file = "sh", .exit_cb = note_exit};
   CHECK_STR(outcome(spawn_in_module(loop, &child, &options)), "exit:9");
   CHECK(getenv("SET_IN_CHILD") == NULL);
   options.file = "./missing";
   CHECK_STR(outcome(spawn_in_module(loop, &child, &options)), "ENOENT");
+}
+
+static uv_signal_t restarted;
+
+static void ignore_signal(uv_signal_t* handle, int signum) {}
+static void do_no_work(uv_work_t* job) {}
+static void have_nothing_to_do(void) {}
+
+static void restart_signal(void) {
+  CHECK_OK(uv_signal_stop(&restarted));
+  CHECK_OK(uv_signal_start(&restarted, ignore_signal, SIGUSR1));
+  note("restarted");
+}
+
+TEST(process_fork_handlers_may_call_the_library) {
+  int (*add_fork_handlers)(void (*)(void), void (*)(void), void (*)(void)) =
+      dlsym(atfork_module(), "add_fork_handlers");
+  CHECK_OK(add_fork_handlers(restart_signal, restart_signal, restart_signal));
+  // The library first needs its own handlers only now.
+  uv_work_t job;
+  CHECK_OK(uv_queue_work(loop, &job, do_no_work, NULL));
+  run_to_end();
+  CHECK_OK(uv_signal_init(loop, &restarted));
+  CHECK_OK(uv_signal_start(&restarted, ignore_signal, SIGUSR1));
+  CHECK_EQ(run_in_fork(have_nothing_to_do), 0);
+  CHECK_NOTES("restarted restarted");
 }

@@ -11,3 +11,7 @@ int spawn_with_handler(uv_loop_t* loop, uv_process_t* child, const uv_process_op
   pthread_atfork(NULL, NULL, prepare_child);
   return uv_spawn(loop, child, options);
 }
+
+int add_fork_handlers(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
+  return pthread_atfork(before, in_parent, in_child);
+}

@@ -1,4 +1,4 @@
-//! What concerns the library as a whole: its version, its errors, its allocator and its end.
+//! What concerns the library as a whole: its version, errors and allocator, its start and end.
 
 #[allow(unsafe_code)]
 mod api;
@@ -6,12 +6,36 @@ mod api;
 use core::ffi::{CStr, c_int};
 
 use crate::raw::Error;
-use crate::sys::Lock;
-use crate::{os, pool};
+use crate::sys::{Lock, loader, thread};
+use crate::{os, pool, signal, testbuild};
 
 /// The version of libuv that this library stands in for.
 const VERSION: [u32; 3] = [1, 52, 1];
 const VERSION_TEXT: &CStr = c"1.52.1";
+
+loader::on_load!(start);
+
+extern "C" fn start() {
+    testbuild::read_environment();
+    // This early, the program's own handlers run outside ours, and may call the library. Without
+    // memory this early, it will not get as far as a fork.
+    let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+extern "C" fn before_fork() {
+    pool::before_fork();
+    signal::before_fork();
+}
+
+extern "C" fn after_fork_in_parent() {
+    signal::after_fork_in_parent();
+    pool::after_fork_in_parent();
+}
+
+extern "C" fn after_fork_in_child() {
+    signal::after_fork_in_child();
+    pool::after_fork_in_child();
+}
 
 /// Releases what outlives loops. It also runs at exit, so that no write in flight is lost.
 extern "C" fn shut_down() {

@@ -18,12 +18,10 @@ const STACK_SIZE: usize = 8 << 20;
 struct Threads {
     started: [Thread; MAX_SIZE],
     count: usize,
-    survives_fork: bool,
 }
 
 /// Taken before [`CREW`].
-static THREADS: Lock<Threads> =
-    Lock::new(Threads { started: [Thread(0); MAX_SIZE], count: 0, survives_fork: false });
+static THREADS: Lock<Threads> = Lock::new(Threads { started: [Thread(0); MAX_SIZE], count: 0 });
 static IS_STARTED: AtomicBool = AtomicBool::new(false);
 
 #[inline]
@@ -37,10 +35,6 @@ fn start() -> Result {
     let mut threads = THREADS.lock();
     if threads.count > 0 {
         return Ok(());
-    }
-    if !threads.survives_fork {
-        thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child)?;
-        threads.survives_fork = true;
     }
     let setting = thread::environment_variable(c"UV_THREADPOOL_SIZE");
     let size = setting.map_or(DEFAULT_SIZE, |setting| parse_size(setting.to_bytes()));
@@ -115,19 +109,19 @@ fn forget_threads(threads: &mut Threads, crew: &mut Crew) {
     IS_STARTED.store(false, Relaxed);
 }
 
-extern "C" fn before_fork() {
+pub fn before_fork() {
     THREADS.lock().hold_for_fork();
     let crew = CREW.lock();
     crew.workers.iter().for_each(Ptr::await_delivery);
     crew.hold_for_fork();
 }
 
-extern "C" fn after_fork_in_parent() {
+pub fn after_fork_in_parent() {
     drop(CREW.resume_after_fork());
     drop(THREADS.resume_after_fork());
 }
 
-extern "C" fn after_fork_in_child() {
+pub fn after_fork_in_child() {
     forget_threads(&mut THREADS.resume_after_fork(), &mut CREW.resume_after_fork());
 }
 

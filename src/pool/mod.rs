@@ -9,7 +9,7 @@ mod crew;
 mod lifetime;
 mod worker;
 
-pub use lifetime::shut_down;
+pub use lifetime::{after_fork_in_child, after_fork_in_parent, before_fork, shut_down};
 
 use core::sync::atomic::Ordering::Relaxed;
 

@@ -7,6 +7,8 @@
 mod api;
 mod registry;
 
+pub use registry::{after_fork_in_child, after_fork_in_parent, before_fork};
+
 use core::cell::Cell;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};

@@ -18,7 +18,6 @@ use crate::sys::{Lock, thread};
 
 struct Registry {
     watchers: [Watchers; signal::LIMIT],
-    survives_fork: bool,
     /// Held, with the lock, from one side of a `fork()` to the other.
     blocked_for_fork: Option<Blocked>,
 }
@@ -30,7 +29,6 @@ struct Watchers {
 
 static REGISTRY: Lock<Registry> = Lock::new(Registry {
     watchers: [const { Watchers { lasting: List::new(), one_shot: List::new() } }; signal::LIMIT],
-    survives_fork: false,
     blocked_for_fork: None,
 });
 
@@ -58,11 +56,7 @@ impl Watchers {
 
 pub fn add(handle: Ptr<Signal>, signum: c_int, times: Times) -> Result {
     let _blocked = Blocked::all();
-    let mut registry = REGISTRY.lock();
-    if !registry.survives_fork {
-        thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child)?;
-        registry.survives_fork = true;
-    }
+    let registry = REGISTRY.lock();
     let watchers = registry.watchers.get(signum as usize).ok_or(Error::EINVAL)?;
     let is_caught = !watchers.lasting.is_empty();
     match times {
@@ -102,7 +96,7 @@ extern "C" fn on_signal(signum: c_int) {
     });
 }
 
-extern "C" fn before_fork() {
+pub fn before_fork() {
     let blocked = Blocked::all();
     let mut registry = REGISTRY.lock();
     registry.blocked_for_fork = Some(blocked);
@@ -110,7 +104,7 @@ extern "C" fn before_fork() {
     registry.hold_for_fork();
 }
 
-extern "C" fn after_fork_in_parent() {
+pub fn after_fork_in_parent() {
     let mut registry = REGISTRY.resume_after_fork();
     IS_FORKING.store(false, SeqCst);
     registry
@@ -122,7 +116,7 @@ extern "C" fn after_fork_in_parent() {
     drop((registry, blocked));
 }
 
-extern "C" fn after_fork_in_child() {
+pub fn after_fork_in_child() {
     UNCOUNTED.iter().for_each(|signals| signals.store(0, SeqCst));
     after_fork_in_parent();
 }

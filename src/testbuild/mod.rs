@@ -11,6 +11,7 @@ mod text;
 pub mod trace;
 
 pub use hooks::*;
+pub use settings::read_environment;
 pub(crate) use text::say;
 pub use text::{Piece, say_line};
 

@@ -29,9 +29,7 @@ const VARIABLES: [Variable; 5] = [
     Variable { name: c"UVRS_TRACE", takes: "a path or off", apply: set_trace },
 ];
 
-sys::loader::on_load!(read_environment);
-
-extern "C" fn read_environment() {
+pub fn read_environment() {
     if sys::sanitizer::has_thread_sanitizer() {
         turn_on(Switch::SANITIZER);
     }
