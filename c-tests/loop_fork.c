@@ -115,6 +115,7 @@ static void close_after_failing_to_part(void) {
 }
 
 TEST_DIFFERENCE(fork_that_fails_leaves_the_parent_its_watchers, "frees the numbers first") {
+  if (getenv("UVRS_TRACE")) SKIP("the child has no descriptor for its trace, and says so");
   peer = close_later(open_pipe(&stream, SOCK_STREAM, 0));
   start_reading(&stream);
   run_turns(1);

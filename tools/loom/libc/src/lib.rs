@@ -23,7 +23,7 @@ thread_local! {
 /// The eventfd of a model's one loop.
 static DOORBELL: AtomicU32 = AtomicU32::new(0);
 
-pub unsafe fn clock_gettime(_: clockid_t, time: *mut timespec) -> c_int {
+pub unsafe extern "C" fn clock_gettime(_: clockid_t, time: *mut timespec) -> c_int {
     let (tv_sec, tv_nsec) = (NOW.get() / 1_000_000_000, NOW.get() % 1_000_000_000);
     unsafe { time.write(timespec { tv_sec: tv_sec as _, tv_nsec: tv_nsec as _ }) };
     0
