@@ -85,6 +85,8 @@ pub(crate) struct Inbox {
     pub sorted: [List<Letter>; 3],
     /// The last wait ended with a letter, so the next one may too.
     pub is_lively: Cell<bool>,
+    /// Keeps the rest, which senders use, out of the cache line of the above.
+    pub _gap: Padding<7>,
     pub poller: Poller,
     pub mailbox: Mailbox<Letter>,
 }

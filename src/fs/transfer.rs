@@ -6,7 +6,7 @@
 use core::ffi::c_int;
 
 use super::Call;
-use crate::abi::{EntryKind, FsRequest, HeadStart};
+use crate::abi::{EntryKind, FsRequest, HeadStart, Loop};
 use crate::pool;
 use crate::raw::{Buf, Buffers, Result, total_len};
 use crate::sys::fd::Fd;
@@ -15,12 +15,19 @@ use crate::sys::file::{MAX_TRANSFER, batch_of};
 /// The most that the loop's own thread reads, which takes it some ten microseconds.
 const SMALL_READ: usize = 128 << 10;
 
+/// With this many requests in flight, several threads read faster than one.
+const MANY_REQUESTS: u32 = 16;
+
+fn may_read_for(event_loop: &Loop) -> bool {
+    pool::is_idle_for(event_loop) && event_loop.active_reqs.count.get() < MANY_REQUESTS
+}
+
 impl Call {
     pub(super) fn read(self, file: Fd, bufs: &[Buf], offset: Option<i64>) -> c_int {
         let call = self.require(!bufs.is_empty());
         if let Ok(request) = call.0
             && request.cb.is_some()
-            && let Some(event_loop) = request.r#loop.filter(|it| pool::is_idle_for(it))
+            && let Some(event_loop) = request.r#loop.filter(|it| may_read_for(it))
             && let Some(len) = request.read_cached(file, bufs, offset)
         {
             request.conclude(Ok(len));

@@ -11,6 +11,7 @@ mod worker;
 
 pub use lifetime::{after_fork_in_child, after_fork_in_parent, before_fork, shut_down};
 
+use core::ops::Deref;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::abi::{Errand, Job, Letter, Loop, Request, Steps, Topic, Work};
@@ -20,8 +21,20 @@ use crate::testbuild::{self, OBSERVERS, Switch, faults, is_on};
 use crew::Crew;
 
 /// New jobs. It is armed while no worker is about to look at it.
-static INTAKE: Mailbox<Letter> = Mailbox::new();
-static CREW: Lock<Crew> = Lock::new(Crew::new());
+static INTAKE: Apart<Mailbox<Letter>> = Apart(Mailbox::new());
+static CREW: Apart<Lock<Crew>> = Apart(Lock::new(Crew::new()));
+
+/// Keeps what threads write all the time out of the cache lines of its neighbours.
+#[repr(align(128))]
+struct Apart<T>(T);
+
+impl<T> Deref for Apart<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
 
 /// A type of request that runs on the pool.
 pub trait Task: Has<Request> + Sized {

@@ -24,6 +24,7 @@ impl Inbox {
         Self {
             sorted: Default::default(),
             is_lively: Cell::new(false),
+            _gap: Default::default(),
             poller,
             mailbox: Mailbox::new(),
         }
