@@ -224,3 +224,26 @@ TEST_DIFFERENCE(udp_socket_closed_behind_the_handle_ends_receiving, "aborts") {
   AWAIT_NOTES("EBADF");
   CHECK(!uv_is_active(HANDLE(&udp)));
 }
+
+static void lend_64_kib(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
+  static char room[1 << 16];
+  *buffer = uv_buf_init(room, sizeof room);
+}
+
+static void note_size(uv_udp_t* handle, ssize_t size, const uv_buf_t* buffer,
+                      const struct sockaddr* sender, unsigned flags) {
+  if (size != 0) note("%zd%s", size, flags & UV_UDP_PARTIAL ? "+partial" : "");
+}
+
+TEST(udp_datagram_beyond_64_kib_is_marked_partial) {
+  static uv_udp_t local;
+  static char datagram[(1 << 16) + 1];
+  int ends[2];
+  CHECK_OK(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends));
+  CHECK_OK(uv_udp_init(loop, &local));
+  CHECK_OK(uv_udp_open(&local, ends[0]));
+  CHECK_OK(uv_udp_recv_start(&local, lend_64_kib, note_size));
+  CHECK_EQ(write(close_later(ends[1]), datagram, sizeof datagram - 1), sizeof datagram - 1);
+  CHECK_EQ(write(ends[1], datagram, sizeof datagram), sizeof datagram);
+  AWAIT_NOTES("65536 65536+partial");
+}

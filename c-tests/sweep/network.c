@@ -20,13 +20,13 @@ static void on_datagram(uv_udp_t* udp, ssize_t count, const uv_buf_t* buf,
 
 static void on_sent(uv_udp_send_t* send, int status) { count_answer(send), is_good(status); }
 
-SCENARIO(udp) {
+static void exchange_datagrams(unsigned receiver_flags) {
   static uv_udp_send_t sends[4];
   struct sockaddr_in address = loopback(0), own = loopback(0);
   struct sockaddr* name = (struct sockaddr*)&address;
   uv_buf_t whole = uv_buf_init("abcdef", 6), letters[6];
   for (int i = 0; i < 6; i++) letters[i] = uv_buf_init(whole.base + i, 1);
-  TRY(uv_udp_init_ex(loop, &receiver, AF_INET | UV_UDP_RECVMMSG));
+  TRY(uv_udp_init_ex(loop, &receiver, AF_INET | receiver_flags));
   TRY(uv_udp_bind(&receiver, name, UV_UDP_LINUX_RECVERR));
   TRY(uv_udp_getsockname(&receiver, name, &(int){sizeof address}));
   TRY(uv_udp_recv_start(&receiver, lend, on_datagram));
@@ -44,6 +44,9 @@ SCENARIO(udp) {
   AWAIT(received == 2 + COUNT_OF(sends));
   TRY(uv_udp_connect(&sender, NULL));
 }
+
+SCENARIO(udp) { exchange_datagrams(0); }
+SCENARIO(udp_in_batches) { exchange_datagrams(UV_UDP_RECVMMSG); }
 
 static void on_addresses(uv_getaddrinfo_t* lookup, int status, struct addrinfo* list) {
   count_answer(lookup);

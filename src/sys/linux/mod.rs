@@ -39,6 +39,7 @@ pub fn last_error() -> Error {
 }
 
 /// For calls that return -1 and set `errno`.
+#[inline]
 pub fn check<T: PartialEq + From<i8>>(returned: T) -> Result<T> {
     if returned == T::from(-1) { Err(last_error()) } else { Ok(returned) }
 }

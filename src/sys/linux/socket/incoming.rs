@@ -6,7 +6,7 @@ use core::{ptr, slice};
 use arrayvec::ArrayVec;
 
 use super::super::fd::Fd;
-use super::super::retry;
+use super::super::{retry, transfer};
 use super::{Address, Setting, control_messages, message};
 use crate::raw::{Buf, Error, Result};
 
@@ -56,6 +56,36 @@ impl Arrival {
 impl Fd {
     /// Fills `arrivals` from the front, and returns how many.
     pub fn receive_datagrams(self, queue: Queue, arrivals: &mut [Arrival]) -> Result<usize> {
+        match arrivals {
+            [only] if queue == Queue::Data && only.buf.len > u16::MAX.into() => {
+                self.receive_one(only)
+            }
+            _ => self.receive_many(queue, arrivals),
+        }
+    }
+
+    /// Cheaper, but not every protocol reports truncation this way: no IP datagram may overflow.
+    fn receive_one(self, arrival: &mut Arrival) -> Result<usize> {
+        let (Buf { base, len: room }, sender) = (arrival.buf, ptr::from_mut(&mut arrival.sender));
+        let mut sender_len = size_of::<libc::sockaddr_storage>() as libc::socklen_t;
+        // SAFETY: a `Buf` is valid memory, and an `Address` starts with room for any.
+        let len = transfer(|| unsafe {
+            libc::recvfrom(
+                self.0,
+                base.cast(),
+                room,
+                libc::MSG_TRUNC,
+                sender.cast(),
+                &mut sender_len,
+            )
+        })?;
+        (arrival.outcome, arrival.is_truncated) = (Ok(len.min(room)), len > room);
+        arrival.sender.set_len(sender_len);
+        Ok(1)
+    }
+
+    #[inline(never)]
+    fn receive_many(self, queue: Queue, arrivals: &mut [Arrival]) -> Result<usize> {
         let mut controls = [ControlRoom::uninit(); MOST_DATAGRAMS];
         let mut messages = ArrayVec::<_, MOST_DATAGRAMS>::new();
         for (arrival, control) in arrivals.iter_mut().zip(&mut controls) {
