@@ -37,7 +37,11 @@ t.equal(sums, expected)
 
 local message
 local doorbell = uv.new_async(function(text) message = text end)
-assert(uv.new_thread(function(async) async:send('ring') end, doorbell))
+local thread = assert(uv.new_thread(function(async) async:send('ring') end, doorbell))
+-- A thread has a handle of its own, which closes in the iteration after the thread has ended.
+assert(thread:join())
 t.wait_for(function() return message ~= nil end)
 t.equal(message, 'ring')
-doorbell:close()
+local is_closed
+doorbell:close(function() is_closed = true end)
+t.wait_for(function() return is_closed end)
