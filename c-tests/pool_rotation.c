@@ -38,3 +38,27 @@ TEST(metrics_count_each_finished_job_as_an_event) {
   CHECK_EQ(finished, COUNT_OF(jobs));
   CHECK(metrics.events >= COUNT_OF(jobs));
 }
+
+static int signals;
+
+static void count_signal(uv_signal_t* handle, int signum) { signals++; }
+
+// ThreadSanitizer runs a handler only when its thread next calls libc.
+TEST(pool_asleep_swallows_no_signal) {
+  static uv_signal_t watcher;
+  uv_work_t job;
+  CHECK_OK(uv_queue_work(loop, &job, do_nothing, NULL));
+  run_to_end();
+  CHECK_OK(uv_signal_init(loop, &watcher));
+  CHECK_OK(uv_signal_start(&watcher, count_signal, SIGUSR1));
+  uv_sleep(20);
+
+  sigset_t only, before;
+  sigemptyset(&only);
+  sigaddset(&only, SIGUSR1);
+  CHECK_OK(pthread_sigmask(SIG_BLOCK, &only, &before));
+  CHECK_OK(kill(getpid(), SIGUSR1));
+  uv_sleep(20);
+  CHECK_OK(pthread_sigmask(SIG_SETMASK, &before, NULL));
+  RUN_UNTIL(signals == 1);
+}

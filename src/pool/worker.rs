@@ -9,6 +9,7 @@ use super::crew::{NAP, Progress, Step};
 use super::{CREW, INTAKE};
 use crate::abi::Spinner;
 use crate::raw::{Link, Ptr, has};
+use crate::sys::signal::Blocked;
 use crate::sys::{futex, thread};
 use crate::testbuild::{Switch, faults, is_on};
 
@@ -94,6 +95,9 @@ pub extern "C" fn main(_: *mut c_void) {
             Step::Search => _ = spinner.spin_until(|| INTAKE.has_mail()),
             Step::Nap => futex::wait(&me.alarm, ASLEEP, Some(NAP)),
             Step::Sleep => {
+                // ThreadSanitizer holds a signal back until its thread next calls libc, which a
+                // sleeping worker may never do.
+                let _blocked = is_on(Switch::SANITIZER).then(Blocked::all);
                 while !me.is_summoned() {
                     futex::wait(&me.alarm, ASLEEP, None);
                 }
