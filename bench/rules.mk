@@ -1,7 +1,6 @@
 # Benchmarks. docs/performance.md explains the settings.
 
 PYTHON ?= python3
-APPS ?= $(BUILD)/apps
 # LIBEV=prefix names an installed libev.
 LIBEV ?= $(BUILD)/libev
 

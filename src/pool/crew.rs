@@ -172,7 +172,7 @@ impl Crew {
     pub fn haste_for_finished(&mut self) -> Haste {
         self.unannounced += 1;
         if self.waiting <= self.unannounced {
-            self.waiting += INTAKE.receive(&self.queued);
+            self.take_in_new_jobs();
         }
         if self.waiting > self.unannounced {
             return Haste::Routine;
@@ -185,11 +185,15 @@ impl Crew {
         if !job.is_at(Stage::Queued) {
             return Err(Error::EBUSY);
         }
-        self.waiting += INTAKE.receive(&self.queued);
+        self.take_in_new_jobs();
         self.waiting -= 1;
         job.letter.link.unlink();
         job.set_stage(Stage::Cancelled);
         Ok(())
+    }
+
+    fn take_in_new_jobs(&mut self) {
+        self.waiting += INTAKE.receive(&self.queued);
     }
 
     fn take_job(&mut self) -> Option<Ptr<Job>> {
@@ -198,7 +202,7 @@ impl Crew {
                 break self.held_back.pop_front()?;
             }
             if self.queued.is_empty() {
-                self.waiting += INTAKE.receive(&self.queued);
+                self.take_in_new_jobs();
             }
             let letter = self.queued.pop_front()?;
             if !letter.whole::<Job>().errand().steps.is_lookup {
