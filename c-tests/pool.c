@@ -106,6 +106,19 @@ TEST(pool_has_four_threads_by_default) { check_size(NULL, 4); }
 TEST(pool_has_as_many_threads_as_asked_for) { check_size("37", 37); }
 TEST(pool_has_at_least_one_thread) { check_size("0", 1); }
 
+// A thread that is still starting may hold a sanitizer's locks, which a fork would never release.
+TEST(pool_threads_have_all_started_once_a_job_is_queued) {
+  set_size("64");
+  cpu_set_t one_core = {0};
+  CPU_SET(sched_getcpu(), &one_core);
+  CHECK_OK(sched_setaffinity(0, sizeof one_core, &one_core));
+  // The workers inherit this, and under it no new thread takes the core from its maker.
+  CHECK_OK(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}));
+  queue(NULL, count_job);
+  CHECK_EQ(count_workers(), 64);
+  run_to_end();
+}
+
 static void count_new_thread(uv_work_t* job) {
   static _Thread_local bool is_counted;
   jobs_run += !is_counted;

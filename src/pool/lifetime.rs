@@ -49,6 +49,8 @@ fn start() -> Result {
     }
     (crew.size, crew.searching) = (threads.count, threads.count);
     crew.cores = thread::usable_cores().unwrap_or(usize::MAX);
+    drop(crew);
+    worker::await_arrivals(threads.count);
     IS_STARTED.store(true, Release);
     Ok(())
 }

@@ -16,6 +16,9 @@ use crate::testbuild::{Switch, faults, is_on};
 const ASLEEP: u32 = 0;
 const SUMMONED: u32 = 1;
 
+/// How many new threads have reached [`main`].
+static ARRIVED: AtomicU32 = AtomicU32::new(0);
+
 /// What the crew knows of a worker. The pool's lock guards the cells.
 #[derive(Default)]
 pub struct Sleeper {
@@ -62,12 +65,25 @@ impl Ptr<Sleeper> {
     }
 }
 
+/// A thread that is still starting may hold locks of a sanitizer or an allocator, and a `fork()`
+/// at that moment would leave them locked in the child.
+pub fn await_arrivals(count: usize) {
+    loop {
+        match ARRIVED.load(Acquire) {
+            all if all as usize == count => return ARRIVED.store(0, Relaxed),
+            some => futex::wait(&ARRIVED, some, None),
+        }
+    }
+}
+
 pub extern "C" fn main(_: *mut c_void) {
     // The name is only for people.
     let _ = thread::set_name(c"libuv-worker");
     let (sleeper, spinner) = (Sleeper::default(), Spinner::default());
     let me = Ptr::to(&sleeper);
     CREW.lock().workers.push_back(me);
+    ARRIVED.fetch_add(1, Release);
+    futex::wake_one(&ARRIVED);
     let mut step = Step::Search;
     loop {
         let mut crew = CREW.lock();
