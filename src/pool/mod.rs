@@ -142,10 +142,10 @@ pub fn cancel(request: Ptr<Request>) -> Result {
 
 /// Calls back the jobs that have come home.
 #[inline(always)]
-pub fn run_finished(event_loop: Ptr<Loop>) {
+pub fn run_finished<const OBSERVED: bool>(event_loop: Ptr<Loop>) {
     let finished = event_loop.reactor.inbox.latest_about(Topic::JobDone);
     // A single thread does keep the order.
-    if is_on(Switch::FAULTS) && CREW.lock().size > 1 {
+    if OBSERVED && is_on(Switch::FAULTS) && CREW.lock().size > 1 {
         faults::shuffle_jobs(&event_loop, finished);
     }
     finished.drain(|letter| {

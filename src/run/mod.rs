@@ -62,7 +62,7 @@ impl Ptr<Loop> {
         phase::<OBSERVED>(self, "poll", || {
             let news = self.poll(if may_wait { self.patience() } else { Some(0) });
             if news.is_woken {
-                pool::run_finished(self);
+                pool::run_finished::<OBSERVED>(self);
                 wake::run_woken(self);
             }
             if news.is_signalled {

@@ -4,7 +4,7 @@
 //! async send to another thread, and would take every hand-over for a race. So it is told.
 
 use super::{Switch, check, clock, is_on, trace};
-use crate::abi::{Handle, Loop, Request};
+use crate::abi::{Async, Handle, Loop, Request};
 use crate::raw::{Has, Ptr, Result, Tuning};
 use crate::sys::fd::Fd;
 use crate::sys::{self, sanitizer};
@@ -201,12 +201,20 @@ pub fn job_returned(request: Ptr<Request>, outcome: Result) {
     }
 }
 
-/// From any thread or signal handler.
+impl Ptr<Async> {
+    /// The handle, which any thread or a signal handler is about to send to.
+    #[inline(always)]
+    pub fn observed(self) -> Self {
+        if is_on(OBSERVERS) { async_sent(self.part()).whole() } else { self }
+    }
+}
+
 #[cold]
 #[inline(never)]
-pub fn async_sent(handle: Ptr<Handle>) {
+fn async_sent(handle: Ptr<Handle>) -> Ptr<Handle> {
     if is_on(Switch::CHECK) {
         check::async_sent(handle);
     }
     sanitizer::release(handle.addr());
+    handle
 }

@@ -14,6 +14,6 @@ pub extern "C" fn uv_async_init(r#loop: Ptr<Loop>, handle: Ptr<Async>, async_cb:
 /// Safe from any thread and from a signal handler. Sends that come close together share a callback.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_async_send(handle: Ptr<Async>) -> c_int {
-    handle.send();
+    handle.observed().send();
     0
 }

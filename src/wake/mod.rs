@@ -9,7 +9,6 @@ use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 use crate::abi::{Async, AsyncCb, HandleKind, Letter, Loop, Topic};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Haste, List, Private, Ptr};
-use crate::testbuild::{self, OBSERVERS, is_on};
 
 const SHORT_BATCH: usize = 16;
 
@@ -21,9 +20,6 @@ impl Ptr<Async> {
     }
 
     fn send(self) {
-        if is_on(OBSERVERS) {
-            testbuild::async_sent(self.handle());
-        }
         // Always a write, even when one is pending: that is what publishes the sender's data.
         if self.letter.events.swap(1, AcqRel) == 0 {
             self.r#loop.reactor.inbox.post(self.part(), Haste::Urgent);

@@ -4,8 +4,9 @@ mod wait;
 
 use core::ffi::CStr;
 
-use crate::raw::{Buf, Error, Result};
-use crate::sys::fd::Fd;
+use crate::raw::{Error, Result};
+use crate::sys::process;
+use crate::testbuild::say;
 
 /// For a call that cannot report failure, when going on as if it had worked would corrupt data.
 #[inline]
@@ -21,9 +22,6 @@ fn give_up(function: &CStr, error: Error) -> ! {
         error if error == Error::from_errno(libc::EDEADLK) => c"this thread holds the lock already",
         _ => error.message().unwrap_or(c"unknown error"),
     };
-    let line = [c"uvrs: ", function, c" failed: ", reason, c"\n"]
-        .map(|part| Buf { base: part.as_ptr().cast_mut(), len: part.count_bytes() });
-    let _ = Fd(libc::STDERR_FILENO).write(&line);
-    // SAFETY: takes no pointer.
-    unsafe { libc::abort() }
+    say!(function, " failed: ", reason);
+    process::abort()
 }

@@ -19,6 +19,7 @@ impl Directory {
     }
 
     /// The next entry other than `.` and `..`. Its name lasts until the next call.
+    #[inline(always)]
     pub fn next_entry(&self) -> Result<Option<(&CStr, EntryKind)>> {
         loop {
             // Only `errno` tells a failure from the end.
