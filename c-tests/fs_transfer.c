@@ -65,6 +65,38 @@ TEST_BOTH_FORMS(fs_more_buffers_than_a_system_call_takes) {
   CHECK_OK(memcmp(bytes, text, 1024));
 }
 
+DIFFERENCE_IN_BOTH_FORMS(fs_write_to_a_closed_connection_raises_no_signal, "raises SIGPIPE") {
+  uv_buf_t bufs[] = {uv_buf_init("ab", 2), uv_buf_init("c", 1)};
+  int ends[2];
+  ssize_t result;
+  signal(SIGPIPE, SIG_DFL);
+  tcp_socket_pair(ends);
+  CHECK_OK(close(ends[1]));
+  close_later(ends[0]);
+  do result = FS(uv_fs_write, ends[0], bufs, 2, -1);
+  while (result == 3 || result == UV_ECONNRESET);
+  CHECK_EQ(result, UV_EPIPE);
+  CHECK_EQ(FS(uv_fs_write, ends[0], bufs, 1, -1), UV_EPIPE);
+}
+
+static volatile sig_atomic_t broken_pipes;
+
+static void count_broken_pipe(int signum) { broken_pipes++; }
+
+TEST_BOTH_FORMS(fs_write_to_a_closed_pipe_or_local_socket_raises_the_signal) {
+  uv_buf_t buf = uv_buf_init("a", 1);
+  int ends[2][2];
+  signal(SIGPIPE, count_broken_pipe);
+  CHECK_OK(pipe(ends[0]));
+  CHECK_OK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends[1]));
+  for (int i = 0; i < 2; i++) {
+    CHECK_OK(close(ends[i][0]));
+    close_later(ends[i][1]);
+    CHECK_EQ(FS(uv_fs_write, ends[i][1], &buf, 1, -1), UV_EPIPE);
+    CHECK_EQ(broken_pipes, i + 1);
+  }
+}
+
 DIFFERENCE_IN_BOTH_FORMS(fs_write_gets_past_many_empty_buffers, "writes nothing") {
   static uv_buf_t buffers[2000] = {[1999] = {"end", 3}};
   CHECK_EQ(FS(uv_fs_write, open_file("a", O_WRONLY | O_CREAT), buffers, 2000, -1), 3);

@@ -81,14 +81,12 @@ pub fn guess_kind(fd: Fd) -> HandleKind {
         Ok(FileKind::Device) if fd.is_terminal() => HandleKind::Tty,
         Ok(FileKind::Regular | FileKind::Device) => HandleKind::File,
         Ok(FileKind::Pipe) => HandleKind::NamedPipe,
-        Ok(FileKind::Socket) => {
-            match (fd.setting(Setting::STYLE), fd.setting(Setting::FAMILY).map(Family)) {
-                (Ok(socket::STREAM), Ok(Family::LOCAL)) => HandleKind::NamedPipe,
-                (Ok(socket::STREAM), Ok(family)) if family.is_ip() => HandleKind::Tcp,
-                (Ok(socket::DATAGRAM), Ok(family)) if family.is_ip() => HandleKind::Udp,
-                _ => HandleKind::UnknownHandle,
-            }
-        }
+        Ok(FileKind::Socket) => match (fd.setting(Setting::STYLE), fd.family()) {
+            (Ok(socket::STREAM), Ok(Family::LOCAL)) => HandleKind::NamedPipe,
+            (Ok(socket::STREAM), Ok(family)) if family.is_ip() => HandleKind::Tcp,
+            (Ok(socket::DATAGRAM), Ok(family)) if family.is_ip() => HandleKind::Udp,
+            _ => HandleKind::UnknownHandle,
+        },
         Ok(FileKind::Other) | Err(_) => HandleKind::UnknownHandle,
     }
 }

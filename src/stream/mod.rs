@@ -128,7 +128,7 @@ impl Transport {
     fn of(fd: Fd) -> Self {
         match fd.kind() {
             Ok(FileKind::Socket) if fd.setting(Setting::STYLE) == Ok(socket::STREAM) => {
-                let is_local = fd.setting(Setting::FAMILY).map(Family) == Ok(Family::LOCAL);
+                let is_local = fd.family() == Ok(Family::LOCAL);
                 if is_local { Self::LocalSocket } else { Self::NetworkSocket }
             }
             Ok(FileKind::Pipe) if fd.open_mode().is_ok_and(|mode| !mode.is_direct()) => Self::Pipe,

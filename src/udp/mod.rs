@@ -56,7 +56,7 @@ impl Ptr<Udp> {
             return Err(Error::EBUSY);
         }
         self.r#loop.reactor.watchers.ensure_unwatched(socket)?;
-        let family = Family(socket.setting(Setting::FAMILY)?);
+        let family = socket.family()?;
         socket.set_nonblocking(true)?;
         apply(socket, family, flags)?;
         self.attach_fd(socket, origin);

@@ -5,6 +5,7 @@ use core::ptr;
 
 use super::super::check;
 use super::super::fd::Fd;
+use super::Family;
 use crate::raw::{Error, Result};
 
 /// A socket option, by level and name.
@@ -31,7 +32,6 @@ impl IpSetting {
 
 impl Setting {
     pub const STYLE: Self = Self(libc::SOL_SOCKET, libc::SO_TYPE);
-    pub const FAMILY: Self = Self(libc::SOL_SOCKET, libc::SO_DOMAIN);
     pub const REUSE_ADDRESS: Self = Self(libc::SOL_SOCKET, libc::SO_REUSEADDR);
     pub const REUSE_PORT: Self = Self(libc::SOL_SOCKET, libc::SO_REUSEPORT);
     pub const SEND_BUFFER: Self = Self(libc::SOL_SOCKET, libc::SO_SNDBUF);
@@ -58,6 +58,10 @@ impl Fd {
         // SAFETY: the length is that of the room.
         check(unsafe { libc::getsockopt(self.0, level, name, room, &mut len) })?;
         Ok(value)
+    }
+
+    pub fn family(self) -> Result<Family> {
+        self.setting(Setting(libc::SOL_SOCKET, libc::SO_DOMAIN)).map(Family)
     }
 
     pub fn set(self, setting: Setting, value: impl Into<c_int>) -> Result {
