@@ -39,6 +39,33 @@ TEST(metrics_count_each_finished_job_as_an_event) {
   CHECK(metrics.events >= COUNT_OF(jobs));
 }
 
+static uv_work_t late_job;
+
+static void outwait_a_job(uv_poll_t* poll, int status, int events) {
+  CHECK_OK(uv_poll_stop(poll));
+  CHECK_OK(uv_queue_work(loop, &late_job, do_nothing, count_finished));
+  uv_sleep(20);
+}
+
+TEST(metrics_count_a_job_that_finishes_during_the_poll_phase) {
+  uv_work_t early_job;
+  uv_poll_t poll;
+  int ends[2];
+  CHECK_OK(pipe(ends));
+  close_later(ends[0]);
+  close_later(ends[1]);
+  CHECK_OK(uv_poll_init(loop, &poll, ends[1]));
+  CHECK_OK(uv_poll_start(&poll, UV_WRITABLE, outwait_a_job));
+  CHECK_OK(uv_queue_work(loop, &early_job, do_nothing, count_finished));
+  uv_sleep(20);
+  run_to_end();
+  uv_metrics_t metrics;
+  CHECK_OK(uv_metrics_info(loop, &metrics));
+  CHECK_EQ(finished, 2);
+  CHECK(metrics.events >= 3);
+  close_now(&poll);
+}
+
 static int signals;
 
 static void count_signal(uv_signal_t* handle, int signum) { signals++; }

@@ -155,6 +155,7 @@ pub fn run_finished<const OBSERVED: bool>(event_loop: Ptr<Loop>) {
             event_loop.active_reqs.in_pool.update(|count| count - 1);
             job.set_stage(Stage::Home);
         }
+        event_loop.reactor.counters.events.update(|count| count + 1);
         let request = job.whole::<Request>();
         request.retire_from(event_loop);
         (job.errand().steps.finish)(request, outcome);

@@ -63,9 +63,8 @@ impl Inbox {
         self.sorted.iter().any(|letters| !letters.is_empty())
     }
 
-    /// As libuv counts: each finished job, and all sends and all signals as one each.
-    pub(super) fn count_wakes(&self) -> u64 {
-        self.about(Topic::JobDone).iter().count() as u64 + u64::from(self.has(Topic::Wake))
+    pub(super) fn count(&self, topic: Topic) -> u64 {
+        self.about(topic).iter().count() as u64
     }
 
     fn sort_mail(&self) {

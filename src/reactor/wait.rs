@@ -76,21 +76,24 @@ impl Ptr<Loop> {
             };
             self.uv__update_time();
             inbox.collect();
-            let wakes = inbox.count_wakes();
-            let letters = wakes + u64::from(is_signalled);
+            let (has_jobs, has_sends) = (inbox.has(Topic::JobDone), inbox.has(Topic::Wake));
             handled += watchers.dispatch(batch, self.poller());
             batches += u32::from(batch.len() == BATCH);
 
-            let events = handled + letters;
+            // As in libuv, all sends are one event and so are all signals. Each job is another,
+            // counted as it is called back, because more may finish until then.
+            let events = handled + u64::from(has_sends) + u64::from(is_signalled);
             if core::mem::take(&mut is_glance) {
-                counters.events_waiting.update(|count| count + events);
+                let jobs = if has_jobs { inbox.count(Topic::JobDone) } else { 0 };
+                counters.events_waiting.update(|count| count + events + jobs);
             }
             let is_late = deadline.is_some_and(|end| end <= self.time.get());
-            let is_over = events > 0 || is_late && !inbox.has(Topic::Signal);
+            let is_over = events > 0 || has_jobs || is_late && !inbox.has(Topic::Signal);
             if is_over && (batch.len() < BATCH || batches == MOST_BATCHES) {
                 counters.events.update(|count| count + events);
-                inbox.is_lively.set(letters > 0);
-                return News { is_woken: wakes > 0, is_signalled };
+                let is_woken = has_jobs || has_sends;
+                inbox.is_lively.set(is_woken || is_signalled);
+                return News { is_woken, is_signalled };
             }
         }
     }
