@@ -128,14 +128,16 @@ impl Call {
         self.with_paths(&[path]).run(move |it| it.report(Stat::of(it.path()?, links)))
     }
 
+    /// The request, if all is well and its caller is waiting for the result.
+    fn synchronous(self) -> Option<Ptr<FsRequest>> {
+        self.0.ok().filter(|request| request.cb.is_none())
+    }
+
     #[inline(never)]
     fn dispatch(self, action: FsAction) -> c_int {
-        match self.0 {
-            Ok(request) if request.cb.is_none() => {
-                request.conclude(action.call(request));
-                request.result.get() as c_int
-            }
-            _ => (self.prepare(|request| request.enqueue(action)).0).map(drop).status(),
+        match self.synchronous() {
+            Some(request) => request.answer(action.call(request)),
+            None => (self.prepare(|request| request.enqueue(action)).0).map(drop).status(),
         }
     }
 }
@@ -193,6 +195,12 @@ impl FsRequest {
 
     fn conclude(&self, result: Result<usize>) {
         self.result.set(result.status());
+    }
+
+    /// Concludes a synchronous call, and returns what the C function does.
+    fn answer(&self, result: Result<usize>) -> c_int {
+        self.conclude(result);
+        self.result.get() as c_int
     }
 
     fn outcome(&self) -> Result {

@@ -25,8 +25,10 @@ fn may_read_for(event_loop: &Loop) -> bool {
 impl Call {
     pub(super) fn read(self, file: Fd, bufs: &[Buf], offset: Option<i64>) -> c_int {
         let call = self.require(!bufs.is_empty());
+        if let Some(request) = call.synchronous() {
+            return request.answer(file.read_at(bufs, offset));
+        }
         if let Ok(request) = call.0
-            && request.cb.is_some()
             && let Some(event_loop) = request.r#loop.filter(|it| may_read_for(it))
             && let Some(len) = request.read_cached(file, bufs, offset)
         {

@@ -3,7 +3,7 @@ use core::ffi::{c_char, c_int};
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::slice;
 
-use super::{to_utf16, to_wtf8};
+use super::{length_as_utf16, length_as_wtf8, to_utf16, to_wtf8};
 use crate::raw::{Error, Ptr, Str, slice_from_c};
 
 /// # Safety
@@ -18,24 +18,38 @@ unsafe fn units<'a>(start: *const u16, count: isize) -> &'a [u16] {
     }
 }
 
-/// Stores up to `room` items, and a zero after them.
-///
-/// # Safety
-///
-/// There is room at `start` for `room + 1` items.
-unsafe fn store<T: From<u8>>(items: impl Iterator<Item = T>, start: *mut T, room: usize) {
-    // SAFETY: as documented above.
-    let slots = unsafe { slice::from_raw_parts_mut(start.cast::<MaybeUninit<T>>(), room + 1) };
-    slots.iter_mut().zip(items.take(room).chain([0.into()])).for_each(|(slot, item)| {
-        slot.write(item);
-    });
+/// The caller's array, which takes items until it is full and ends in a zero.
+struct Terminated<'a, T> {
+    slots: &'a mut [MaybeUninit<T>],
+    count: usize,
+}
+
+impl<T: From<u8>> Terminated<'_, T> {
+    /// # Safety
+    ///
+    /// There is room at `start` for `room + 1` items.
+    unsafe fn new(start: *mut T, room: usize) -> Self {
+        // SAFETY: as documented above.
+        Self { slots: unsafe { slice::from_raw_parts_mut(start.cast(), room + 1) }, count: 0 }
+    }
+
+    fn put(&mut self, item: T) {
+        if self.count + 1 < self.slots.len() {
+            self.slots[self.count].write(item);
+            self.count += 1;
+        }
+    }
+
+    fn finish(self) {
+        self.slots[self.count].write(0.into());
+    }
 }
 
 /// The length of UTF-16 text in WTF-8, without a NUL. A `utf16_len` of -1 reads up to a zero.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_utf16_length_as_wtf8(utf16: *const u16, utf16_len: isize) -> usize {
     // SAFETY: the caller vouches for the length.
-    to_wtf8(unsafe { units(utf16, utf16_len) }).count()
+    length_as_wtf8(unsafe { units(utf16, utf16_len) })
 }
 
 /// Converts UTF-16 to terminated WTF-8, and sets `*wtf8_len_ptr` to the length of the whole result.
@@ -51,7 +65,7 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
 ) -> c_int {
     // SAFETY: the caller vouches for the length.
     let units = unsafe { units(utf16, utf16_len) };
-    let length = to_wtf8(units).count();
+    let length = length_as_wtf8(units);
     let is_given_room = wtf8_ptr.as_ref().is_some_and(|target| !target.is_null());
     let room =
         if is_given_room { wtf8_len_ptr.map(|room| length.min(*room)) } else { Some(length) };
@@ -68,15 +82,16 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
         *target = ManuallyDrop::new(block).as_mut_ptr();
     }
     // SAFETY: the room is the caller's, or was just allocated.
-    unsafe { store(to_wtf8(units), target.cast(), room) };
+    let mut out = unsafe { Terminated::new(target.cast(), room) };
+    to_wtf8(units, |byte| out.put(byte));
+    out.finish();
     if room < length { Error::ENOBUFS.code() } else { 0 }
 }
 
 /// The length of WTF-8 text in UTF-16, with its closing zero, or -1 if it is not WTF-8.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_wtf8_length_as_utf16(wtf8: Str) -> isize {
-    let count = |bytes| to_utf16(bytes).try_fold(1, |count, unit| unit.and(Some(count + 1)));
-    wtf8.get().and_then(|text| count(text.to_bytes())).unwrap_or(-1)
+    wtf8.get().and_then(|text| length_as_utf16(text.to_bytes())).map_or(-1, |len| len as isize + 1)
 }
 
 /// Converts WTF-8 to terminated UTF-16. `utf16_len` is the room, which uv_wtf8_length_as_utf16()
@@ -84,9 +99,9 @@ pub extern "C" fn uv_wtf8_length_as_utf16(wtf8: Str) -> isize {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_wtf8_to_utf16(wtf8: Str, utf16: *mut u16, utf16_len: usize) {
     let bytes = wtf8.get().unwrap_or_default().to_bytes();
-    let units = to_utf16(bytes).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER as u16));
-    if let Some(room) = utf16_len.checked_sub(1) {
-        // SAFETY: the caller vouches for the room.
-        unsafe { store(units, utf16, room.min(bytes.len())) };
-    }
+    let Some(room) = utf16_len.checked_sub(1) else { return };
+    // SAFETY: the caller vouches for the room.
+    let mut out = unsafe { Terminated::new(utf16, room.min(bytes.len())) };
+    to_utf16(bytes, |unit| out.put(unit.unwrap_or(char::REPLACEMENT_CHARACTER as u16)));
+    out.finish();
 }

@@ -5,51 +5,63 @@ mod api;
 #[cfg(test)]
 mod tests;
 
-use core::iter;
-
-/// The bytes of `units` in WTF-8.
-fn to_wtf8(units: &[u16]) -> impl Iterator<Item = u8> {
-    char::decode_utf16(units.iter().copied()).flat_map(|decoded| {
+/// Gives `put` the bytes of `units` in WTF-8.
+#[inline(always)]
+fn to_wtf8(units: &[u16], mut put: impl FnMut(u8)) {
+    for decoded in char::decode_utf16(units.iter().copied()) {
         let point = decoded.map_or_else(|lone| lone.unpaired_surrogate().into(), u32::from);
         let (marker, following) = match point {
-            0..0x80 => (0x00, 0),
+            0..0x80 => {
+                put(point as u8);
+                continue;
+            }
             0x80..0x800 => (0xc0, 1),
             0x800..0x1_0000 => (0xe0, 2),
             _ => (0xf0, 3),
         };
-        let rest =
-            (0..following).rev().map(move |place| 0x80 | (point >> (6 * place)) as u8 & 0x3f);
-        iter::once(marker | (point >> (6 * following)) as u8).chain(rest)
-    })
+        put(marker | (point >> (6 * following)) as u8);
+        (0..following).rev().for_each(|place| put(0x80 | (point >> (6 * place)) as u8 & 0x3f));
+    }
 }
 
-/// The units of `bytes` in UTF-16, with `None` for each byte that is part of no code point.
-fn to_utf16(mut bytes: &[u8]) -> impl Iterator<Item = Option<u16>> {
-    let mut low_surrogate = None;
-    iter::from_fn(move || {
-        if low_surrogate.is_some() {
-            return Some(low_surrogate.take());
-        }
+fn length_as_wtf8(units: &[u16]) -> usize {
+    let mut length = 0;
+    to_wtf8(units, |_| length += 1);
+    length
+}
+
+/// Gives `put` the units of `bytes` in UTF-16, with `None` for each byte that is in no code point.
+#[inline(always)]
+fn to_utf16(mut bytes: &[u8], mut put: impl FnMut(Option<u16>)) {
+    while !bytes.is_empty() {
         let decoded = first_code_point(bytes);
-        bytes = bytes.get(decoded.map_or(1, |(_, length)| length)..)?;
-        Some(decoded.map(|(point, _)| match point.checked_sub(0x1_0000) {
-            None => point as u16,
-            Some(offset) => {
-                low_surrogate = Some(0xdc00 | offset as u16 & 0x3ff);
-                0xd800 | (offset >> 10) as u16
+        bytes = &bytes[decoded.map_or(1, |(_, length)| length)..];
+        match decoded {
+            None => put(None),
+            Some((point @ ..0x1_0000, _)) => put(Some(point as u16)),
+            Some((point, _)) => {
+                put(Some(0xd800 | ((point - 0x1_0000) >> 10) as u16));
+                put(Some(0xdc00 | point as u16 & 0x3ff));
             }
-        }))
-    })
+        }
+    }
+}
+
+fn length_as_utf16(bytes: &[u8]) -> Option<usize> {
+    let (mut length, mut is_valid) = (0, true);
+    to_utf16(bytes, |unit| (length, is_valid) = (length + 1, is_valid && unit.is_some()));
+    is_valid.then_some(length)
 }
 
 /// The code point and its length. Only the shortest spelling counts: others can hide a NUL or a '/'.
+#[inline(always)]
 fn first_code_point(bytes: &[u8]) -> Option<(u32, usize)> {
     let lead = *bytes.first()?;
-    let (length, least) = match lead.leading_ones() {
-        0 => return Some((lead.into(), 1)),
-        2 => (2, 0x80),
-        3 => (3, 0x800),
-        4 => (4, 0x1_0000),
+    let (length, least) = match lead {
+        ..0x80 => return Some((lead.into(), 1)),
+        0xc0..0xe0 => (2, 0x80),
+        0xe0..0xf0 => (3, 0x800),
+        0xf0..0xf8 => (4, 0x1_0000),
         _ => return None,
     };
     let point = bytes

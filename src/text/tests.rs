@@ -18,6 +18,15 @@ fn model_wtf8(units: &[u16]) -> Vec<u8> {
     char::decode_utf16(units.iter().copied()).flat_map(spell).collect()
 }
 
+fn utf16_of(bytes: &[u8]) -> Option<Vec<u16>> {
+    let mut units = Vec::new();
+    to_utf16(bytes, |unit| units.extend([unit]));
+    assert!(units.len() <= bytes.len());
+    let units: Option<Vec<_>> = units.into_iter().collect();
+    assert_eq!(length_as_utf16(bytes), units.as_ref().map(Vec::len));
+    units
+}
+
 #[test]
 fn any_utf16_survives_the_round_trip() {
     let mut random = fastrand::Rng::with_seed(16);
@@ -27,9 +36,10 @@ fn any_utf16_survives_the_round_trip() {
                 |_| if random.bool() { random.u16(..) } else { random.choice(EDGE_UNITS).unwrap() },
             )
             .collect();
-        let bytes: Vec<_> = to_wtf8(&units).collect();
+        let mut bytes = Vec::new();
+        to_wtf8(&units, |byte| bytes.extend([byte]));
         assert_eq!(bytes, model_wtf8(&units));
-        assert_eq!(to_utf16(&bytes).collect::<Option<Vec<_>>>(), Some(units));
+        assert_eq!(utf16_of(&bytes), Some(units));
     }
 }
 
@@ -39,7 +49,7 @@ fn bytes_are_wtf8_if_they_are_utf8_but_for_surrogates() {
     for _ in 0..200_000 {
         let bytes: Vec<_> =
             (0..random.usize(..6)).map(|_| random.choice(EDGE_BYTES).unwrap()).collect();
-        let decoded: Option<Vec<_>> = to_utf16(&bytes).collect();
+        let decoded = utf16_of(&bytes);
         // After 0xec, unlike 0xed, UTF-8 allows every continuation.
         let relaxed: Vec<_> =
             bytes.iter().map(|&byte| if byte == 0xed { 0xec } else { byte }).collect();
@@ -47,6 +57,5 @@ fn bytes_are_wtf8_if_they_are_utf8_but_for_surrogates() {
         if let Ok(text) = str::from_utf8(&bytes) {
             assert_eq!(decoded, Some(text.encode_utf16().collect()));
         }
-        assert!(to_utf16(&bytes).count() <= bytes.len());
     }
 }
