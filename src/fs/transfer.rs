@@ -8,7 +8,7 @@ use core::ffi::c_int;
 use super::Call;
 use crate::abi::{EntryKind, FsRequest, HeadStart, Loop};
 use crate::pool;
-use crate::raw::{Buf, Buffers, Result, total_len};
+use crate::raw::{Buf, Buffers, Ptr, Result, total_len};
 use crate::sys::fd::Fd;
 use crate::sys::file::{MAX_TRANSFER, batch_of};
 
@@ -40,9 +40,15 @@ impl Call {
     }
 
     pub(super) fn write(self, file: Fd, bufs: &[Buf], offset: Option<i64>) -> c_int {
-        self.require(!bufs.is_empty()).with_buffers(bufs).run(move |request| {
-            write_all(file, request.work.buffers.take(), offset, request.greatest_count())
-        })
+        let call = self.require(!bufs.is_empty());
+        let write = move |request: Ptr<FsRequest>, buffers: &mut Buffers| {
+            write_all(file, buffers, offset, request.greatest_count())
+        };
+        if let Some(request) = call.synchronous() {
+            return request
+                .answer(Buffers::copy_of(bufs).and_then(|mut it| write(request, &mut it)));
+        }
+        call.with_buffers(bufs).run(move |request| write(request, &mut request.work.buffers.take()))
     }
 
     fn with_buffers(self, bufs: &[Buf]) -> Self {
@@ -109,7 +115,7 @@ fn has_no_more(file: Fd, offset: Option<i64>, len: usize) -> Result<bool> {
 }
 
 /// Writes all that it can, short of passing `most`. An error is reported if nothing was written.
-fn write_all(file: Fd, mut buffers: Buffers, offset: Option<i64>, most: usize) -> Result<usize> {
+fn write_all(file: Fd, buffers: &mut Buffers, offset: Option<i64>, most: usize) -> Result<usize> {
     let mut written = 0;
     loop {
         let batch = batch_of(buffers.remaining());

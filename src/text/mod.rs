@@ -7,9 +7,16 @@ mod tests;
 
 /// Gives `put` the bytes of `units` in WTF-8.
 #[inline(always)]
-fn to_wtf8(units: &[u16], mut put: impl FnMut(u8)) {
-    for decoded in char::decode_utf16(units.iter().copied()) {
-        let point = decoded.map_or_else(|lone| lone.unpaired_surrogate().into(), u32::from);
+fn to_wtf8(mut units: &[u16], mut put: impl FnMut(u8)) {
+    loop {
+        let point;
+        (point, units) = match *units {
+            [] => return,
+            [high @ 0xd800..0xdc00, low @ 0xdc00..0xe000, ref rest @ ..] => {
+                (0x1_0000 + (u32::from(high & 0x3ff) << 10 | u32::from(low & 0x3ff)), rest)
+            }
+            [unit, ref rest @ ..] => (unit.into(), rest),
+        };
         let (marker, following) = match point {
             0..0x80 => {
                 put(point as u8);
