@@ -1,6 +1,8 @@
 //! Signal handlers and masks.
 
 use core::ffi::c_int;
+use core::sync::atomic::AtomicU8;
+use core::sync::atomic::Ordering::Relaxed;
 use core::{mem, ptr};
 
 use super::{check, errno, set_errno};
@@ -62,6 +64,23 @@ impl Drop for Blocked {
     fn drop(&mut self) {
         change_mask(libc::SIG_SETMASK, Some(&self.0));
     }
+}
+
+/// Whether SIGPIPE was ignored when this was first asked. Asking again would cost as much as the
+/// precaution that the answer saves, and a program that later restores the signal wants it.
+pub fn has_ignored_sigpipe() -> bool {
+    const UNKNOWN: u8 = 2;
+    static WAS_IGNORED: AtomicU8 = AtomicU8::new(UNKNOWN);
+    if WAS_IGNORED.load(Relaxed) == UNKNOWN {
+        // SAFETY: all zeros is a valid `sigaction`. If the call fails, it stays the default.
+        let action = unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            libc::sigaction(libc::SIGPIPE, ptr::null(), &mut action);
+            action
+        };
+        WAS_IGNORED.store((action.sa_sigaction == libc::SIG_IGN).into(), Relaxed);
+    }
+    WAS_IGNORED.load(Relaxed) != 0
 }
 
 /// For calls that write to a socket and have no `MSG_NOSIGNAL`.

@@ -11,6 +11,7 @@ use core::ffi::c_int;
 use core::ptr;
 
 use super::fd::{Fd, MAX_BUFS};
+use super::signal::has_ignored_sigpipe;
 use super::socket::{BrokenPipe, Family};
 use super::{check, perform, transfer};
 use crate::raw::{Buf, Result};
@@ -51,12 +52,8 @@ impl Fd {
     pub fn write_at(self, bufs: &[Buf], offset: Option<i64>) -> Result<usize> {
         let Some(at) = offset else {
             // A peer on the network must not be able to end this process.
-            let is_remote = self.family().is_ok_and(Family::is_ip);
-            return if is_remote {
-                self.send(bufs, BrokenPipe::IsSilent)
-            } else {
-                self.write(bufs)
-            };
+            let is_risky = !has_ignored_sigpipe() && self.family().is_ok_and(Family::is_ip);
+            return if is_risky { self.send(bufs, BrokenPipe::IsSilent) } else { self.write(bufs) };
         };
         // SAFETY: a `Buf` is valid memory, and laid out as an `iovec`.
         transfer(|| unsafe {
