@@ -9,10 +9,12 @@ static void note_sizes(uv_fs_poll_t* handle, int status, const uv_stat_t* was,
   note("%s:%d>%d", status_name(status), (int)was->st_size, (int)is->st_size);
 }
 
-// In one step, so that no look finds the file half written.
-static void replace_file(const char* path, const char* text) {
-  write_file("draft", text);
-  CHECK_OK(rename("draft", path));
+// A look that overlaps a change may find it half done, and report it as two.
+static void finish_looking(void) { RUN_UNTIL(loop->active_reqs.count == 0); }
+
+static void change_file(const char* path, const char* text) {
+  finish_looking();
+  write_file(path, text);
 }
 
 static void start(uv_fs_poll_t* handle, const char* path, uv_fs_poll_cb callback) {
@@ -26,13 +28,14 @@ TEST(fs_poll_reports_each_change_and_error_once) {
   start(&poller, "a", note_sizes);
   AWAIT_NOTES("ENOENT:0>0");
   run_for(5);
-  replace_file("a", "x");
+  change_file("a", "x");
   AWAIT_NOTES("ok:0>1");
   read_file("a");
   run_for(5);
+  finish_looking();
   CHECK_OK(unlink("a"));
   AWAIT_NOTES("ENOENT:1>0");
-  replace_file("a", "xyz");
+  change_file("a", "xyz");
   AWAIT_NOTES("ok:1>3");
 }
 
@@ -40,9 +43,9 @@ TEST(fs_poll_takes_its_first_look_in_silence) {
   int handles = 0;
   write_file("a", "x");
   start(&poller, "a", note_sizes);
-  RUN_UNTIL(loop->active_reqs.count == 0);
+  finish_looking();
   CHECK_NOTES("");
-  replace_file("a", "xy");
+  change_file("a", "xy");
   AWAIT_NOTES("ok:1>2");
   uv_walk(loop, count_handle, &handles);
   CHECK_EQ(handles, 1);
@@ -106,7 +109,7 @@ TEST_DIFFERENCE(fs_poll_callback_may_restart_or_close, "leaves the old timer run
 TEST_DIFFERENCE(fs_poll_outlasts_a_lack_of_memory, "aborts") {
   write_file("a", "x");
   start(&poller, "a", note_sizes);
-  RUN_UNTIL(loop->active_reqs.count == 0);
+  finish_looking();
   fail_allocations_after(0);
   AWAIT_NOTES("ENOMEM:1>0");
   restore_allocations();
