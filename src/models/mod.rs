@@ -3,22 +3,15 @@
 //! They run this crate as it stands: only `core` and `libc` are replaced, by `tools/loom`. loom fails
 //! a model on a data race, and on a thread that sleeps for ever.
 
-#![allow(unsafe_code, improper_ctypes, reason = "the models use the library as C does")]
-
 mod mailbox;
 mod pool;
 mod spinner;
 mod wake;
 
-use core::ffi::c_int;
 use core::mem::MaybeUninit;
 
-use crate::abi::{Loop, RunMode};
+use crate::abi::Loop;
 use crate::raw::Ptr;
-
-unsafe extern "C" {
-    safe fn uv_run(r#loop: Ptr<Loop>, mode: RunMode) -> c_int;
-}
 
 fn explore(preemptions: Option<usize>, model: fn()) {
     print!("{} schedules, ", core::model::explore(preemptions, model));

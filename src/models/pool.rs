@@ -1,24 +1,16 @@
 //! The thread pool. The clock stands still, so any started job makes a woken worker nap.
 
-use core::ffi::c_int;
+use core::ffi::{CStr, c_int};
 use core::ptr;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Room, explore, uv_run};
-use crate::abi::{AfterWorkCb, Loop, RunMode, Work, WorkCb};
+use super::{Room, explore};
+use crate::abi::{Loop, RunMode, Work};
 use crate::pool;
+use crate::pool::api::uv_queue_work;
 use crate::raw::{Error, Ptr};
 use crate::sys::futex;
-
-unsafe extern "C" {
-    safe fn uv_queue_work(
-        r#loop: Ptr<Loop>,
-        req: Ptr<Work>,
-        run: WorkCb,
-        then: AfterWorkCb,
-    ) -> c_int;
-}
 
 struct Program {
     event_loop: Room<Loop>,
@@ -26,9 +18,8 @@ struct Program {
 }
 
 impl Program {
-    fn with_workers(count: usize) -> Self {
-        // SAFETY: the models run one at a time.
-        unsafe { std::env::set_var("UV_THREADPOOL_SIZE", count.to_string()) };
+    fn with_workers(size: &'static CStr) -> Self {
+        libc::POOL_SIZE.set(size);
         Self { event_loop: Room::open_loop(), jobs: Vec::new() }
     }
 
@@ -39,7 +30,7 @@ impl Program {
     }
 
     fn await_jobs(&self) {
-        uv_run(self.event_loop.ptr(), RunMode::Default);
+        self.event_loop.ptr().run(RunMode::Default);
     }
 
     fn finish(self) {
@@ -77,7 +68,7 @@ extern "C" fn meet(job: Ptr<Work>) {
 #[test]
 fn a_job_wakes_a_worker_that_is_on_its_way_to_sleep() {
     explore(Some(2), || {
-        let mut program = Program::with_workers(1);
+        let mut program = Program::with_workers(c"1");
         program.queue(run);
         program.await_jobs();
         program.queue(run);
@@ -88,7 +79,7 @@ fn a_job_wakes_a_worker_that_is_on_its_way_to_sleep() {
 #[test]
 fn jobs_that_block_all_start() {
     explore(Some(1), || {
-        let mut program = Program::with_workers(2);
+        let mut program = Program::with_workers(c"2");
         program.queue(meet);
         program.queue(meet);
         program.finish();
@@ -100,7 +91,7 @@ fn jobs_that_block_all_start_though_a_brisk_one_made_the_lookout_nap() {
     explore(Some(0), || {
         // One way of getting both workers to sleep is enough.
         core::model::stop_exploring();
-        let mut program = Program::with_workers(2);
+        let mut program = Program::with_workers(c"2");
         program.queue(run);
         program.await_jobs();
         while libc::sleeper_count() < 2 {
@@ -117,7 +108,7 @@ fn jobs_that_block_all_start_though_a_brisk_one_made_the_lookout_nap() {
 #[test]
 fn a_job_is_either_cancelled_or_run_and_the_next_is_not_lost() {
     explore(Some(2), || {
-        let mut program = Program::with_workers(1);
+        let mut program = Program::with_workers(c"1");
         let (first, second) = (program.queue(run), program.queue(run));
         let is_cancelled = pool::cancel(first.request()).is_ok();
         program.await_jobs();

@@ -1,19 +1,14 @@
 //! Async handles on a running loop.
 
-use core::ffi::c_int;
 use core::model::{assert_may_free, spawn};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Room, explore, uv_run};
-use crate::abi::{Async, AsyncCb, CloseCb, Handle, Loop, RunMode};
+use super::{Room, explore};
+use crate::abi::{Async, Handle, Loop, RunMode};
 use crate::raw::Ptr;
-
-unsafe extern "C" {
-    safe fn uv_async_init(r#loop: Ptr<Loop>, handle: Ptr<Async>, callback: AsyncCb) -> c_int;
-    safe fn uv_async_send(handle: Ptr<Async>) -> c_int;
-    safe fn uv_close(handle: Ptr<Handle>, callback: CloseCb);
-}
+use crate::run::close;
+use crate::wake::api::{uv_async_init, uv_async_send};
 
 fn start(event_loop: &Room<Loop>, callback: extern "C" fn(Ptr<Async>)) -> Room<Async> {
     let handle = Room::new();
@@ -28,7 +23,7 @@ fn the_callback_sees_the_senders_data_and_may_free_everything() {
     }
     extern "C" fn on_wake(handle: Ptr<Async>) {
         assert!(!handle.data.get().is_null());
-        uv_close(handle.handle(), Some(on_close));
+        close::begin(handle.handle(), Some(on_close));
     }
     explore(None, || {
         let event_loop = Room::open_loop();
@@ -38,7 +33,7 @@ fn the_callback_sees_the_senders_data_and_may_free_everything() {
             handle.data.set(handle.raw().cast());
             uv_async_send(handle);
         });
-        uv_run(event_loop.ptr(), RunMode::Default);
+        event_loop.ptr().run(RunMode::Default);
         event_loop.close_loop();
         sender.join().unwrap();
     });
@@ -49,7 +44,7 @@ fn the_last_of_several_sends_is_never_lost() {
     static SENDS: AtomicU32 = AtomicU32::new(0);
     extern "C" fn on_wake(handle: Ptr<Async>) {
         if SENDS.load(Relaxed) == 2 {
-            uv_close(handle.handle(), None);
+            close::begin(handle.handle(), None);
         }
     }
     explore(Some(2), || {
@@ -63,7 +58,7 @@ fn the_last_of_several_sends_is_never_lost() {
             })
         });
         // In steps, so that sends also find the loop outside `uv_run`.
-        while uv_run(event_loop.ptr(), RunMode::Once) != 0 {}
+        while event_loop.ptr().run(RunMode::Once) {}
         senders.into_iter().for_each(|sender| sender.join().unwrap());
         event_loop.close_loop();
     });
@@ -73,15 +68,15 @@ fn the_last_of_several_sends_is_never_lost() {
 fn a_close_withdraws_a_racing_send_and_no_other() {
     extern "C" fn on_wake(handle: Ptr<Async>) {
         assert!(!handle.is_closing());
-        uv_close(handle.handle(), None);
+        close::begin(handle.handle(), None);
     }
     explore(Some(3), || {
         let event_loop = Room::open_loop();
         let rooms = [start(&event_loop, on_wake), start(&event_loop, on_wake)];
         let [doomed, other] = rooms.each_ref().map(Room::ptr);
         let senders = [doomed, other].map(|handle| spawn(move || _ = uv_async_send(handle)));
-        uv_close(doomed.handle(), None);
-        uv_run(event_loop.ptr(), RunMode::Default);
+        close::begin(doomed.handle(), None);
+        event_loop.ptr().run(RunMode::Default);
         senders.into_iter().for_each(|sender| sender.join().unwrap());
         assert!(!event_loop.ptr().reactor.inbox.collect(), "a letter outlived its handle");
         event_loop.close_loop();

@@ -4,7 +4,7 @@
 //! pool; the loop's thread touches only its `stage`, and only under the pool's lock.
 
 #[allow(unsafe_code)]
-mod api;
+pub mod api;
 mod crew;
 mod lifetime;
 mod worker;

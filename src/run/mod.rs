@@ -2,7 +2,7 @@
 
 #[allow(unsafe_code)]
 mod api;
-mod close;
+pub mod close;
 mod lifetime;
 
 use crate::abi::{Check, Idle, Loop, Prepare, RunMode};
@@ -16,7 +16,7 @@ const MOST_PENDING_ROUNDS: u32 = 8;
 
 impl Ptr<Loop> {
     /// Returns whether the loop is still alive.
-    fn run(self, mode: RunMode) -> bool {
+    pub(crate) fn run(self, mode: RunMode) -> bool {
         if is_on(Switch::all()) {
             return testbuild::around_run(self, &mut || self.run_phases::<true>(mode));
         }

@@ -1,7 +1,7 @@
 //! Async handles.
 
 #[allow(unsafe_code)]
-mod api;
+pub mod api;
 
 use alloc::vec::Vec;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};

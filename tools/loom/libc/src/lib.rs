@@ -6,6 +6,7 @@
 pub use libc::*;
 
 use std::cell::{Cell, RefCell};
+use std::ffi::CStr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use loom::thread::{self, JoinHandle, Thread};
@@ -16,6 +17,8 @@ thread_local! {
     /// What the clock reads, in nanoseconds. Only a test moves it.
     pub static NOW: Cell<u64> = const { Cell::new(0) };
     pub static CORES: Cell<c_int> = const { Cell::new(2) };
+    /// UV_THREADPOOL_SIZE, which is the only variable that is set.
+    pub static POOL_SIZE: Cell<&'static CStr> = const { Cell::new(c"1") };
     /// The threads that are in a futex wait, and on which word.
     static SLEEPERS: RefCell<Vec<(*const AtomicU32, Thread)>> = const { RefCell::new(Vec::new()) };
 }
@@ -32,6 +35,11 @@ pub unsafe extern "C" fn clock_gettime(_: clockid_t, time: *mut timespec) -> c_i
 #[expect(non_snake_case)]
 pub unsafe fn CPU_COUNT(_: &cpu_set_t) -> c_int {
     CORES.get()
+}
+
+pub unsafe fn getenv(name: *const c_char) -> *mut c_char {
+    let is_set = unsafe { CStr::from_ptr(name) } == c"UV_THREADPOOL_SIZE";
+    if is_set { POOL_SIZE.get().as_ptr().cast_mut() } else { std::ptr::null_mut() }
 }
 
 pub unsafe fn sched_yield() -> c_int {
