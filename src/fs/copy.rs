@@ -3,11 +3,9 @@
 use core::ffi::{CStr, c_int};
 
 use crate::abi::{
-    EntryKind, HandleKind, Stat, UV_FS_COPYFILE_EXCL, UV_FS_COPYFILE_FICLONE,
-    UV_FS_COPYFILE_FICLONE_FORCE,
+    EntryKind, Stat, UV_FS_COPYFILE_EXCL, UV_FS_COPYFILE_FICLONE, UV_FS_COPYFILE_FICLONE_FORCE,
 };
 use crate::raw::{Buf, Error, Result};
-use crate::reactor::guess_kind;
 use crate::sys::fd::{self, Fd};
 use crate::sys::file::{MAX_TRANSFER, TimeChange, path};
 use crate::sys::signal;
@@ -27,8 +25,7 @@ enum Route {
 /// An error is reported only if nothing was sent.
 pub fn send(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {
     let send = || pump(sink, source, offset, len);
-    // A peer on the network must not be able to kill the process.
-    if guess_kind(sink) == HandleKind::Tcp { signal::without_sigpipe(send) } else { send() }
+    if sink.is_network_socket() { signal::without_sigpipe(send) } else { send() }
 }
 
 fn pump(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {

@@ -77,7 +77,7 @@ macro_rules! errors {
             $(pub const $name: Self = Self::from_errno($errno);)+
 
             #[inline(never)]
-pub fn name(self) -> Option<&'static CStr> {
+            pub fn name(self) -> Option<&'static CStr> {
                 match self {
                     $(Self::$name => Some(const { c_str(concat!(stringify!($name), "\0")) }),)+
                     _ => None,
@@ -85,7 +85,7 @@ pub fn name(self) -> Option<&'static CStr> {
             }
 
             #[inline(never)]
-pub fn message(self) -> Option<&'static CStr> {
+            pub fn message(self) -> Option<&'static CStr> {
                 match self {
                     $(Self::$name => Some(const { c_str(concat!($message, "\0")) }),)+
                     _ => None,

@@ -12,7 +12,7 @@ use core::ptr;
 
 use super::fd::{Fd, MAX_BUFS};
 use super::signal::has_ignored_sigpipe;
-use super::socket::{BrokenPipe, Family};
+use super::socket::BrokenPipe;
 use super::{check, perform, transfer};
 use crate::raw::{Buf, Result};
 
@@ -51,8 +51,7 @@ impl Fd {
 
     pub fn write_at(self, bufs: &[Buf], offset: Option<i64>) -> Result<usize> {
         let Some(at) = offset else {
-            // A peer on the network must not be able to end this process.
-            let is_risky = !has_ignored_sigpipe() && self.family().is_ok_and(Family::is_ip);
+            let is_risky = !has_ignored_sigpipe() && self.is_network_socket();
             return if is_risky { self.send(bufs, BrokenPipe::IsSilent) } else { self.write(bufs) };
         };
         // SAFETY: a `Buf` is valid memory, and laid out as an `iovec`.

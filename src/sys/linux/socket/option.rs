@@ -64,6 +64,11 @@ impl Fd {
         self.setting(Setting(libc::SOL_SOCKET, libc::SO_DOMAIN)).map(Family)
     }
 
+    /// Whether its peer may be on another machine, and so must not be able to raise SIGPIPE here.
+    pub fn is_network_socket(self) -> bool {
+        self.family().is_ok_and(Family::is_ip)
+    }
+
     pub fn set(self, setting: Setting, value: impl Into<c_int>) -> Result {
         self.set_struct(setting, &value.into())
     }
