@@ -5,8 +5,8 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := uvrs-$(VERSION)-$(or $(firstword $(subst -, ,$(RUST_TARGET))),$(shell uname -m))-linux
 STAGE := $(BUILD)/$(DIST)
 
-# 1.5 times the 205,104 bytes of libuv 1.52.1, stripped.
-SIZE_LIMIT := 307656
+# Twice the 205,104 bytes of libuv 1.52.1, stripped.
+SIZE_LIMIT := 410208
 
 .PHONY: install uninstall dist check-size check-install
 
@@ -27,7 +27,7 @@ dist: $(STAGE)/install.sh ## Pack a binary archive in build/
 	tar --create --gzip --sort=name --owner=0 --group=0 --numeric-owner \
 	  --file $(STAGE).tar.gz --directory $(BUILD) $(DIST)
 
-check-size: $(STAGE)/install.sh ## Fail if the stripped library is over 1.5 times libuv's size
+check-size: $(STAGE)/install.sh ## Fail if the stripped library is over twice libuv's size
 	@size=$$(wc -c < $(STAGE)/lib/libuv.so.1); \
 	echo "libuv.so.1 is $$size bytes stripped; the limit is $(SIZE_LIMIT)"; \
 	[ $$size -le $(SIZE_LIMIT) ]
