@@ -24,18 +24,25 @@ $(BENCH)/libev: bench/workloads/timer.c $(BENCH_HARNESS) $(LIBEV)/include/ev.h
 $(BUILD)/libev/include/ev.h:
 	$(CONDA) create --yes --quiet --prefix $(abspath $(BUILD)/libev) -c conda-forge libev=4.33
 
-# Node.js is a large download, so it is fetched only when one of its workloads may run.
+# The real programs are a large download, so they are fetched only when they may run.
 BENCH_NEEDS := $(SHARED) $(BENCH)/workloads $(BENCH)/load \
-	$(if $(filter n%,$(or $(ONLY),node)),$(APPS)/bin/node)
-BENCH_DRIVER = $(PYTHON) -B -m bench.driver $(ONLY) --programs $(BENCH) --node $(APPS)/bin/node \
+	$(if $(filter n% o% j%,$(or $(ONLY),jobs)),$(APPS)/bin/node)
+
+# REFERENCE may also be the folder of another build of uvrs.
+BENCH_REFERENCE := $(or $(wildcard $(REFERENCE)/libuv.so.1),$(REFERENCE_LIB))
+
+BENCH_DRIVER = $(PYTHON) -B -m bench.driver $1 $(ONLY) --programs $(BENCH) --apps $(APPS) \
 	--uvrs $(SHARED)
+BENCH_OPTIONS = --reference $(BENCH_REFERENCE) $(if $(SIZES),--sizes $(SIZES)) \
+	$(if $(filter-out 0,$(PIN)),--pin) $(if $(filter-out 0,$(PUBLISH)),--publish docs)
 
-.PHONY: bench bench-smoke
+.PHONY: bench bench-report bench-smoke
 
-bench: $(BENCH_NEEDS) $(BENCH)/libev $(REFERENCE_LIB) ## Time uvrs beside libuv (ONLY=timer SIZES=usual)
-	@$(BENCH_DRIVER) --libuv $(REFERENCE_LIB) --report $(BUILD) \
-		$(if $(SIZES),--sizes $(SIZES)) $(if $(ROUNDS),--rounds $(ROUNDS)) \
-		$(if $(filter-out 0,$(PIN)),--pin) $(if $(filter-out 0,$(PUBLISH)),--publish docs)
+bench: $(BENCH_NEEDS) $(BENCH)/libev $(BENCH_REFERENCE) ## Time uvrs beside libuv (ONLY=jobs ROUNDS=3)
+	@$(call BENCH_DRIVER,run) $(BENCH_OPTIONS) $(if $(ROUNDS),--rounds $(ROUNDS))
+
+bench-report: $(SHARED) $(BENCH)/workloads $(BENCH_REFERENCE) ## Show this build's results so far (PUBLISH=1)
+	@$(call BENCH_DRIVER,report) $(BENCH_OPTIONS) $(if $(RESULTS),--results $(RESULTS))
 
 bench-smoke: $(BENCH_NEEDS) ## Run each benchmark once, briefly, and check its result
-	@$(BENCH_DRIVER) --smoke
+	@$(call BENCH_DRIVER,smoke)

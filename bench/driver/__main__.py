@@ -1,17 +1,22 @@
-"""Runs the workloads against libuv and uvrs in turn. `make bench` supplies the paths."""
+"""Runs the workloads against two libraries in turn. `make bench` supplies the paths."""
 
 import argparse
+import hashlib
 import os
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import catalogue, report, tables
-from .catalogue import SETTINGS, Case
-from .results import Result
-from .runner import Runner, Sample, WorkloadError
+from . import catalogue, report, verdicts
+from .case import Case, Sample, WorkloadError
+from .results import Result, Store
+from .runner import Runner
 
-SAMPLE_MS = 60
+CASES = [*catalogue.cases()]
+
+Sampler = Callable[[Case, Path | None], Sample]
 
 
 def absolute(text: str) -> Path:
@@ -19,89 +24,120 @@ def absolute(text: str) -> Path:
     return Path(text).absolute()
 
 
+def select(options: argparse.Namespace) -> list[Case]:
+    """The cases that have one of the settings, and a part or a name that begins as asked."""
+    prefixes = tuple(word.lower().replace("-", "_") for word in options.only) or ("",)
+    for prefix in prefixes:
+        if not any(prefix == case.part or case.name.startswith(prefix) for case in CASES):
+            names = ", ".join(dict.fromkeys(w for case in CASES for w in (case.part, case.name)))
+            raise ValueError(f"nothing starts with {prefix!r}; there are {names}")
+    settings = {"operations": options.sizes}
+    cases = [
+        replace(case, target=min(case.target, 1), kind="") if options.pin else case
+        for case in CASES
+        if case.part in prefixes or case.name.startswith(prefixes)
+        if case.setting in settings.get(case.part, [case.setting])
+    ]
+    if not cases:
+        raise ValueError("none of those workloads has such a setting")
+    return cases
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench.driver", description=__doc__)
     add = parser.add_argument
-    add("only", nargs="*", help="names of workloads, or their beginnings")
+    add("action", choices=("run", "smoke", "report"))
+    add("only", nargs="*", help="parts, names of workloads, or the beginnings of names")
     add("--programs", type=absolute, required=True, help="the folder of the built workloads")
-    add("--node", type=absolute, required=True, help="a Node.js that links libuv.so.1")
+    add("--apps", type=absolute, required=True, help="the prefix of Node.js and the others")
     add("--uvrs", type=absolute, required=True, help="our libuv.so.1")
-    mode = parser.add_mutually_exclusive_group(required=True)
-    mode.add_argument("--libuv", type=absolute, help="the libuv.so.1 to compare with")
-    mode.add_argument("--smoke", action="store_true", help="only check each workload's result")
-    add("--sizes", nargs="+", type=str.lower, choices=SETTINGS, default=SETTINGS)
-    add("--rounds", type=int, default=5, help="samples of each case on each library")
+    add("--reference", type=absolute, help="the libuv.so.1 to compare with")
+    add("--sizes", nargs="+", type=str.lower, choices=catalogue.SIZES, default=catalogue.SIZES)
+    add("--rounds", type=int, help="samples of each case on each library")
     add("--pin", action="store_true", help="run everything on one core")
-    add("--report", type=Path, help="a folder for the table and chart of a full run")
+    add("--results", type=Path, help="the file of results to report, if not these builds' own")
     add("--publish", type=Path, help="the folder of the manual's performance.md, to update")
     options = parser.parse_args()
 
-    options.full = not options.only and set(options.sizes) == set(SETTINGS)
-    if options.rounds < 1:
+    if options.action != "smoke" and not options.reference:
+        parser.error("there is no --reference to compare with")
+    if options.rounds is not None and options.rounds < 1:
         parser.error("there must be at least one round")
-    if options.publish and (options.pin or not options.full):
-        parser.error("only a full run on all cores can be published")
+    if options.publish and (options.pin or b"uvrs" in options.reference.read_bytes()):
+        parser.error("only a comparison with libuv, on all cores, can be published")
     try:
-        options.workloads = catalogue.select(options.only)
-        if options.publish:
-            report.surroundings(options.publish)  # Fails now rather than after the run.
-    except (OSError, ValueError) as error:
+        options.cases = select(options)
+    except ValueError as error:
         parser.error(str(error))
-    if not options.smoke and not catalogue.cases(options.workloads, options.sizes, options.pin):
-        parser.error("none of those workloads uses the pool")
     return options
 
 
-def smoke(runner: Runner, options: argparse.Namespace) -> int:
+def smoke(sample: Sampler, options: argparse.Namespace) -> int:
+    """Runs each workload once, at its smallest."""
+    smallest: dict[str, Case] = {}
+    for case in options.cases:
+        smallest[case.name] = min(smallest.get(case.name, case), case, key=lambda c: c.size)
     failures = 0
-    for workload in options.workloads:
-        smallest = min(Case(workload, "handful"), Case(workload, "usual"), key=lambda c: c.size)
+    for name, case in smallest.items():
         try:
-            runner.sample(smallest, options.uvrs)
-            print(f"ok   {workload.name}", flush=True)
+            sample(replace(case, milliseconds=case.milliseconds // 12 + 1), options.uvrs)
+            print(f"ok   {name}", flush=True)
         except WorkloadError as error:
-            print(f"FAIL {workload.name} {error}", flush=True)
+            print(f"FAIL {name} {error}", flush=True)
             failures += 1
-    print(f"{len(options.workloads) - failures} passed, {failures} failed")
+    print(f"{len(smallest) - failures} passed, {failures} failed")
     return failures
 
 
-def measure(runner: Runner, case: Case, options: argparse.Namespace) -> Result:
-    result = Result(case, libuv=[], uvrs=[], libev=[])
-    sides: list[tuple[Path | None, list[Sample]]]
-    sides = [(options.libuv, result.libuv), (options.uvrs, result.uvrs)]
-    if case.workload.on_libev:
-        sides.append((None, result.libev))
-    for _ in range(options.rounds):
-        for library, samples in sides:
-            samples.append(runner.sample(case, library))
+def measure(sample: Sampler, case: Case, options: argparse.Namespace) -> Result:
+    sides = [("reference", options.reference), ("uvrs", options.uvrs)]
+    if case.on_libev:
+        sides.append(("libev", None))
+    result = Result(case, {side: [] for side, _ in sides})
+    for _ in range(options.rounds or case.rounds):
+        for side, library in sides:
+            try:
+                result.samples[side].append(sample(case, library))
+            except WorkloadError as error:
+                raise WorkloadError(f"on {library or side}: {error}") from error
         sides.reverse()  # Neither library always runs in the other's wake.
     return result
 
 
-def compare(runner: Runner, options: argparse.Namespace) -> int:
-    cases = catalogue.cases(options.workloads, options.sizes, options.pin)
+def compare(sample: Sampler, options: argparse.Namespace, store: Store) -> int:
     results = []
-    for number, case in enumerate(cases, 1):
-        progress = f"[{number}/{len(cases)}] {case.workload.name}, {case.scale}:"
+    for number, case in enumerate(options.cases, 1):
+        progress = f"[{number}/{len(options.cases)}] {case.name}, {case.scale}:"
         print(progress, end=" ", file=sys.stderr, flush=True)
         try:
-            result = measure(runner, case, options)
+            results.append(measure(sample, case, options))
         except WorkloadError as error:
             print(f"FAILED {error}", file=sys.stderr)
             continue
-        results.append(result)
-        ratio = "" if result.is_idle_check else f"{tables.figure(result.ratio.median)}x "
-        print(f"{ratio}{result.verdict}", file=sys.stderr)
+        store.add(results[-1])
+        print(verdicts.brief(results[-1]), file=sys.stderr)
 
-    print(f"\n{tables.terminal(results)}")
-    if failures := len(cases) - len(results):
-        print(f"{failures} of {len(cases)} cases FAILED and are left out.")
-    elif options.publish:
-        report.write(results, options.publish, *report.surroundings(options.publish))
-    elif options.report and options.full:
-        report.write(results, options.report)
+    print(f"\n{verdicts.terminal(results, CASES)}\nThe samples are in {store.path}")
+    if failures := len(options.cases) - len(results):
+        print(f"{failures} of {len(options.cases)} cases FAILED and are left out.")
     return failures
+
+
+def open_store(options: argparse.Namespace) -> Store:
+    """Each pair of builds has its own, so that runs add up only if they measured the same."""
+    builds = options.reference.read_bytes() + options.uvrs.read_bytes()
+    name = f"results-{hashlib.sha256(builds).hexdigest()[:12]}{'-pinned' * options.pin}.json"
+    return Store(options.results or options.programs / name)
+
+
+def publish(store: Store, folder: Path) -> None:
+    results = store.results(CASES)
+    if missing := {case.name for case in set(CASES) - {result.case for result in results}}:
+        sys.exit(f"Not published: {store.path} lacks results of {' '.join(sorted(missing))}")
+    try:
+        report.publish(results, folder)
+    except (OSError, ValueError) as error:
+        sys.exit(f"Not published: {error}")
 
 
 def main() -> int:
@@ -110,10 +146,19 @@ def main() -> int:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     # Beside the programs, since /tmp is often in memory and uncached reads need a disk.
     with TemporaryDirectory(dir=options.programs) as scratch:
-        milliseconds = 5 if options.smoke else SAMPLE_MS
-        runner = Runner(options.programs, options.node, Path(scratch), milliseconds)
-        failures = (smoke if options.smoke else compare)(runner, options)
-    return 1 if failures else 0
+        sample = Runner(options.programs, options.apps, Path(scratch)).sample
+        if options.action == "smoke":
+            return 1 if smoke(sample, options) else 0
+        store = open_store(options)
+        if options.action == "report":
+            if not (results := store.results(options.cases)):
+                sys.exit(f"{store.path} has no such results: run `make bench` first")
+            print(verdicts.terminal(results, CASES))
+        elif compare(sample, options, store):
+            return 1
+    if options.publish:
+        publish(store, options.publish)
+    return 0
 
 
 if __name__ == "__main__":

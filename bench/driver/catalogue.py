@@ -1,13 +1,16 @@
-"""The workloads, their sizes and their targets."""
+"""The workloads that time themselves, with their sizes and targets. jobs.py has the rest."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from .case import Case
 
 KIB = 1024
 MIB = 1024 * KIB
 
 # Three sizes with the default pool of four threads, then the usual size with other pools.
-SETTINGS = ("handful", "usual", "large", "pool1", "pool64")
+SIZES = ("handful", "usual", "large", "pool1", "pool64")
 OTHER_POOLS = {"pool1": 1, "pool64": 64}
 
 
@@ -29,44 +32,28 @@ class Workload:
     target: float | None = None
     pooled: bool = False
     program: Literal["workloads", "load", "node"] = "workloads"
-    # What is compared: elapsed time, CPU time, or the share of a core used while waiting.
-    metric: Literal["wall", "cpu", "share"] = "wall"
+    metric: Literal["wall_ns", "cpu_ns", "core_share"] = "wall_ns"
 
-    @property
-    def on_libev(self) -> bool:
-        return self.name.startswith("timer_")
-
-
-@dataclass(frozen=True)
-class Case:
-    """A workload in one setting."""
-
-    workload: Workload
-    setting: str
-    pinned: bool = False
-
-    @property
-    def size(self) -> int:
-        sizes = self.workload.sizes
-        return {"handful": sizes.handful, "large": sizes.large}.get(self.setting, sizes.usual)
-
-    @property
-    def pool(self) -> int:
-        return OTHER_POOLS.get(self.setting, 4)
-
-    @property
-    def headline(self) -> bool:
-        return self.workload.target is not None and self.setting == "usual"
-
-    @property
-    def target(self) -> float:
-        stated = self.workload.target or 1.0
-        return stated if self.headline and not self.pinned else min(stated, 1.0)
-
-    @property
-    def scale(self) -> str:
-        pool = f", pool of {self.pool}" if self.setting in OTHER_POOLS else ""
-        return f"{self.size:,} {self.workload.sizes.unit}{pool}"
+    def case(self, setting: str) -> Case:
+        sizes = self.sizes
+        size = {"handful": sizes.handful, "large": sizes.large}.get(setting, sizes.usual)
+        pool = f", pool of {OTHER_POOLS[setting]}" if setting in OTHER_POOLS else ""
+        usual, target = setting == "usual", self.target or 1
+        return Case(
+            "operations",
+            self.name,
+            self.title,
+            setting,
+            size,
+            scale=f"{size:,} {sizes.unit}{pool}",
+            rounds=5 if usual else 3,
+            milliseconds=360 if self.program == "node" else 60,  # V8 needs time to warm up.
+            target=target if usual else min(target, 1),
+            kind=self.name if usual and self.target else "",
+            pool=OTHER_POOLS.get(setting, 4),
+            program=self.program,
+            metric=self.metric,
+        )
 
 
 def around(usual: int, unit: str, handful: int = 4) -> Sizes:
@@ -79,7 +66,7 @@ BLOCK = around(4 * KIB, "B", handful=64)
 # fmt: off
 WORKLOADS = (
     Workload("timer_expire", "Start timers, run them to expiry (CPU time)",
-             Sizes(8, 1_000_000, 2_000_000, "timers"), 6, metric="cpu"),
+             Sizes(8, 1_000_000, 2_000_000, "timers"), 6, metric="cpu_ns"),
     Workload("timer_restart_same", "Restart a timer, same duration", TIMERS, 8),
     Workload("timer_restart_random", "Restart a timer, random durations", TIMERS, 8),
     Workload("timer_restart_few", "Restart one of a few timers", around(12, "timers"), 5),
@@ -98,8 +85,8 @@ WORKLOADS = (
     Workload("work_many", "Pool jobs, many in flight", around(256, "in flight"), 2, pooled=True),
     Workload("work_long", "Pool jobs that compute", around(16, "in flight", 2), pooled=True),
 
-    Workload("fs_read_cached", "Cached read, one at a time", BLOCK, 20, pooled=True),
-    Workload("fs_stat", "Stat, many in flight", around(32, "in flight"), 1.5, pooled=True),
+    Workload("fs_read_cached", "Cached read, one at a time", BLOCK, 8, pooled=True),
+    Workload("fs_stat", "Stat, many in flight", around(32, "in flight"), 1.25, pooled=True),
     Workload("fs_small_file", "Open, fstat, read and close a file", BLOCK, 5, pooled=True),
     Workload("fs_read_many", "Cached reads, many in flight", around(32, "in flight"), pooled=True),
     Workload("fs_read_large", "Large cached read", around(MIB, "B", 128 * KIB), pooled=True),
@@ -116,7 +103,7 @@ WORKLOADS = (
     Workload("stream_backlog", "Drain a backlog of small writes", around(10_000, "writes"), 10),
     Workload("stream_pause_resume", "Pause and resume reading", around(100, "streams")),
     Workload("stream_pass_handle", "Pass a handle over IPC", around(16, "at once", 1)),
-    Workload("udp_burst", "Bursts of equal UDP datagrams", around(64, "datagrams"), 2.5),
+    Workload("udp_burst", "Bursts of equal UDP datagrams", around(64, "datagrams"), 1),
 
     Workload("spawn_small", "Spawn from a small process", around(1, "at once"), 1.1),
     Workload("spawn_large", "Spawn from a large process", Sizes(8, 700, 1400, "MiB"), 20),
@@ -130,25 +117,29 @@ WORKLOADS = (
              program="node"),
 
     Workload("idle", "Idle loop and warmed pool", around(100, "jobs before"),
-             pooled=True, metric="share"),
+             pooled=True, metric="core_share"),
 )
 # fmt: on
 
+# Name, load and size.
+TAILS = (
+    ("tail_timer_idle", "Idle", 1),
+    ("tail_timer_tiny", "256 empty jobs in flight", 256),
+    ("tail_timer_long", "64 jobs of 200 µs in flight", 64),
+    ("tail_timer_busy", "Busy cores", 1),
+    ("tail_job_idle", "Idle, a job every millisecond", 1),
+    ("tail_job_serial", "One empty job after another", 1),
+    ("tail_job_tiny", "256 empty jobs in flight", 256),
+    ("tail_job_long", "64 jobs of 200 µs in flight", 64),
+    ("tail_job_blocking", "8 jobs in flight that block for 2 ms", 8),
+    ("tail_job_busy", "Busy cores, a job every millisecond", 1),
+    ("tail_job_busy_serial", "Busy cores, one job after another", 1),
+)
 
-def select(prefixes: list[str]) -> list[Workload]:
-    """The workloads whose names start with any of the prefixes; all of them if there are none."""
-    wanted = tuple(prefix.lower().replace("-", "_") for prefix in prefixes) or ("",)
-    names = [workload.name for workload in WORKLOADS]
-    for prefix in wanted:
-        if not any(name.startswith(prefix) for name in names):
-            raise ValueError(f"no workload starts with {prefix!r}; there are {', '.join(names)}")
-    return [workload for workload in WORKLOADS if workload.name.startswith(wanted)]
 
-
-def cases(workloads: list[Workload], settings: list[str], pinned: bool) -> list[Case]:
-    return [
-        Case(workload, setting, pinned)
-        for workload in workloads
-        for setting in SETTINGS
-        if setting in settings and (workload.pooled or setting not in OTHER_POOLS)
-    ]
+def cases() -> Iterator[Case]:
+    for name, load, size in TAILS:
+        # The median of the worst of 700 events is their 99.9th percentile, so no less will do.
+        yield Case("tail", name, load, "usual", size, load, rounds=3, milliseconds=850)
+    for workload in WORKLOADS:
+        yield from (workload.case(s) for s in SIZES if workload.pooled or s not in OTHER_POOLS)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from html import escape
 from math import log
 
-from .results import Result, headlines, overall
+from .results import Result, mean_of_kinds
 from .tables import figure
 
 WIDTH, LEFT, RIGHT, TOP, ROW = 880, 340, 810, 84, 24
 TICKS = (0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 
 # Middle tones and no background: an image cannot know whether its page is light or dark.
-INK, FASTER, SLOWER, TARGET = "#747d88", "#2f81f7", "#e5534b", "#d9820b"
+INK, FASTER, SLOWER = "#747d88", "#2f81f7", "#e5534b"
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,6 @@ def box(left: float, right: float, y: float, height: float, colour: str, opacity
     )
 
 
-def target_mark(x: float, y: float) -> str:
-    return box(x - 1.25, x + 1.25, y, ROW - 4, TARGET)
-
-
 def grid(axis: Axis, bottom: float) -> list[str]:
     shapes = []
     for tick in TICKS:
@@ -52,29 +48,25 @@ def grid(axis: Axis, bottom: float) -> list[str]:
 
 
 def bar(axis: Axis, y: float, result: Result) -> list[str]:
-    ratio = result.ratio.median
+    ratio = result.ratio.value
     left, right = sorted((axis.x(1), axis.x(ratio)))
-    target = axis.x(result.case.target)
     return [
-        text(LEFT - 12, y, result.case.workload.title, 'text-anchor="end"'),
+        text(LEFT - 12, y, result.case.title, 'text-anchor="end"'),
         box(left, right, y, ROW - 10, FASTER if ratio >= 1 else SLOWER),
-        target_mark(target, y),
-        text(max(right, target) + 8, y, f"{figure(ratio)}x", 'font-weight="600"'),
+        text(right + 8, y, f"{figure(ratio)}x", 'font-weight="600"'),
     ]
 
 
-def draw(results: list[Result]) -> str:
-    rows = sorted(headlines(results), key=lambda result: -result.ratio.median)
-    extent = [value for row in rows for value in (row.ratio.median, row.case.target)]
+def draw(headlines: list[Result]) -> str:
+    rows = sorted(headlines, key=lambda result: -result.ratio.value)
+    extent = [row.ratio.value for row in rows]
     axis = Axis(min(1, *extent) / 1.1, max(extent) * 1.1)
     bottom = TOP + ROW * len(rows)
-    title = f"Speed of uvrs as a ratio to libuv: geometric mean {figure(overall(results))}x"
+    title = f"Single operations beside libuv: geometric mean {figure(mean_of_kinds(rows))}x"
     shapes = [
         f"<title>{title}</title>",
         text(16, 20, title, 'font-size="17" font-weight="600"'),
         text(16, 44, "Median of the rounds, on a logarithmic scale. Longer is faster."),
-        target_mark(RIGHT - 8, 44),
-        text(RIGHT, 44, "target"),
         *grid(axis, bottom),
     ]
     for index, row in enumerate(rows):

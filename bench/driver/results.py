@@ -1,88 +1,91 @@
-"""Turns samples into ratios and verdicts."""
+"""Turns samples into ratios, and keeps them between runs."""
 
-from collections.abc import Callable
+import json
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from operator import attrgetter
+from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
-from .catalogue import Case
-from .runner import Sample
+from .case import Case, Part, Sample
 
-OVERALL_TARGET = 3.0
-IDLE_SHARE_LIMIT = 0.005  # The timer that ends the wait costs a little.
+
+def rounded(value: float) -> float:
+    """To the three digits that are printed, so that a reader's division gives the same ratio."""
+    return float(f"{value:.3g}")
 
 
 class Ratio(NamedTuple):
-    """Over the rounds, how many times cheaper one library was than libuv in the same round."""
+    """The two libraries' medians of one figure, and the range of its ratio over the rounds."""
 
-    median: float
+    reference: float
+    ours: float
     low: float
     high: float
 
-    def verdict(self, target: float) -> str:
-        """Close means that the median is short of the target but some round reached it."""
-        return "met" if self.median >= target else "close" if self.high >= target else "MISSED"
-
-
-def typical(samples: list[Sample], figure: Callable[[Sample], float]) -> float:
-    return median(map(figure, samples))
-
-
-def cpu_time(sample: Sample) -> float:
-    return sample.cpu_ns
-
-
-def core_share(sample: Sample) -> float:
-    return sample.cpu_ns / sample.wall_ns
+    @property
+    def value(self) -> float:
+        return rounded(self.reference / self.ours)
 
 
 @dataclass(frozen=True)
 class Result:
     case: Case
-    libuv: list[Sample]
-    uvrs: list[Sample]
-    libev: list[Sample]
+    samples: dict[str, list[Sample]]  # Of "reference", "uvrs" and perhaps "libev".
 
-    @property
-    def cost(self) -> Callable[[Sample], float]:
-        return cpu_time if self.case.workload.metric == "cpu" else attrgetter("wall_ns")
-
-    def compare(self, samples: list[Sample], figure: Callable[[Sample], float]) -> Ratio:
-        ratios = [figure(a) / figure(b) for a, b in zip(self.libuv, samples, strict=True)]
-        return Ratio(median(ratios), min(ratios), max(ratios))
+    def compare(self, figure: str, side: str = "uvrs") -> Ratio:
+        theirs, ours = ([s[figure] for s in self.samples[name]] for name in ("reference", side))
+        rounds = [rounded(rounded(a) / rounded(b)) for a, b in zip(theirs, ours, strict=True)]
+        return Ratio(rounded(median(theirs)), rounded(median(ours)), min(rounds), max(rounds))
 
     @property
     def ratio(self) -> Ratio:
-        return self.compare(self.uvrs, self.cost)
+        return self.compare(self.case.metric)
 
     @property
-    def libev_ratio(self) -> Ratio | None:
-        return self.compare(self.libev, self.cost) if self.libev else None
+    def cpu(self) -> Ratio:
+        return self.compare("cpu_ns")
 
     @property
-    def is_idle_check(self) -> bool:
-        return self.case.workload.metric == "share"
-
-    @property
-    def verdict(self) -> str:
-        if self.is_idle_check:
-            return "met" if typical(self.uvrs, core_share) <= IDLE_SHARE_LIMIT else "MISSED"
-        return self.ratio.verdict(self.case.target)
-
-    @property
-    def uses_more_cpu(self) -> bool:
-        """In every round, by more than the target itself allows."""
-        return self.compare(self.uvrs, cpu_time).high < min(self.case.target, 1.0)
+    def libev(self) -> Ratio | None:
+        return self.compare(self.case.metric, "libev") if "libev" in self.samples else None
 
 
-def timed(results: list[Result]) -> list[Result]:
-    return [result for result in results if not result.is_idle_check]
+def of(results: Iterable[Result], part: Part, setting: str | None = None) -> list[Result]:
+    """The results of one part that are ratios: all but the check of an idle loop."""
+    timed = (r for r in results if r.case.part == part and r.case.metric != "core_share")
+    return [result for result in timed if setting in (None, result.case.setting)]
 
 
-def headlines(results: list[Result]) -> list[Result]:
-    return [result for result in results if result.case.headline]
+def in_mean(results: Iterable[Result]) -> list[Result]:
+    return [result for result in results if result.case.kind]
 
 
-def overall(results: list[Result]) -> float:
-    return geometric_mean(result.ratio.median for result in headlines(results))
+def mean_of_kinds(results: Iterable[Result], figure: str | None = None) -> float:
+    """The geometric mean in which each kind counts once, however many cases it has."""
+    kinds = defaultdict(list)
+    for result in in_mean(results):
+        kinds[result.case.kind].append(result.compare(figure or result.case.metric).value)
+    return rounded(geometric_mean(map(geometric_mean, kinds.values())))
+
+
+class Store:
+    """The latest samples of each case, in a file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.saved = json.loads(path.read_bytes()) if path.exists() else {}
+
+    @staticmethod
+    def _key(case: Case) -> str:
+        return f"{case.key} {case.size}"
+
+    def add(self, result: Result) -> None:
+        self.saved[self._key(result.case)] = result.samples
+        draft = self.path.with_suffix(".new")  # An interrupted run keeps what it has measured.
+        draft.write_text(json.dumps(self.saved))
+        draft.replace(self.path)
+
+    def results(self, cases: Iterable[Case]) -> list[Result]:
+        return [Result(c, self.saved[self._key(c)]) for c in cases if self._key(c) in self.saved]
