@@ -4,6 +4,7 @@ BUILD := build
 SHARED := $(BUILD)/libuv.so.1
 STATIC := $(BUILD)/libuv.a
 LAUNCHER := $(BUILD)/uvrs
+PRELOAD := $(BUILD)/uvrs-preload/libuvrs-preload.so
 
 # libuv itself, to compare with: REFERENCE=prefix names an installed copy.
 REFERENCE ?= $(BUILD)/reference
@@ -37,10 +38,6 @@ SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
 $(BUILD)/libuv.so.1 $(BUILD)/libuv.a &: $(SOURCES) packaging/finish-libraries.sh
 	$(CARGO_BUILD)
 	CC='$(CC)' packaging/finish-libraries.sh $(CARGO_OUTPUT) $(BUILD)
-
-$(LAUNCHER): Cargo.toml Cargo.lock $(shell find packaging/launcher -type f) | $(SHARED)
-	$(CARGO_BUILD) --package uvrs-launcher
-	install -m 755 $(CARGO_OUTPUT)/uvrs $@
 
 $(BUILD)/reference/lib/libuv.so.1:
 	$(CONDA) create --yes --quiet --prefix $(abspath $(BUILD)/reference) -c conda-forge libuv=1.52.1

@@ -13,8 +13,8 @@ SIZE_LIMIT := 410208
 # Staged by a plain `make`, so that `sudo make install` writes nothing in the checkout.
 all: $(STAGE)/install.sh
 
-$(STAGE)/install.sh: $(SHARED) $(STATIC) $(LAUNCHER) $(HEADERS) LICENSE docs/installing.md \
-		$(wildcard packaging/*.sh packaging/*.in packaging/cmake/*)
+$(STAGE)/install.sh: $(SHARED) $(STATIC) $(LAUNCHER) $(PRELOAD) $(HEADERS) LICENSE \
+		docs/installing.md $(wildcard packaging/*.sh packaging/*.in packaging/cmake/*)
 	CC='$(CC)' packaging/stage.sh $(BUILD) $(STAGE)
 
 install: $(STAGE)/install.sh ## Install in PREFIX (/opt/uvrs), under DESTDIR if that is set

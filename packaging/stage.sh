@@ -18,9 +18,9 @@ mkdir -p "$stage/bin" "$stage/lib/pkgconfig" "$stage/lib/cmake/libuv" "$stage/sh
 
 cp "$build/uvrs" "$stage/bin"
 cp "$build/libuv.so.1" "$stage/lib/libuv.so.1.0.0"
-"$strip" "$stage/bin/uvrs" "$stage/lib/libuv.so.1.0.0"
 ln -s libuv.so.1.0.0 "$stage/lib/libuv.so.1"
 cp -RP "$build/libuv.so" "$build/libuv.a" "$build/uvrs-preload" "$stage/lib"
+"$strip" "$stage/bin/uvrs" "$stage/lib/libuv.so.1.0.0" "$stage/lib/uvrs-preload/libuvrs-preload.so"
 cp -R include "$stage"
 
 fill packaging/libuv.pc.in libuv -luv >"$stage/lib/pkgconfig/libuv.pc"

@@ -1,4 +1,4 @@
-//! Finds the library, and tells the dynamic loader to load it first.
+//! Finds uvrs and the preload library, and tells the dynamic loader to load them first.
 
 use crate::Variables;
 use std::env;
@@ -6,9 +6,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 const LIBRARY: &str = "libuv.so.1";
+const PRELOAD: &str = "libuvrs-preload.so";
 
 // LD_PRELOAD cannot hold a space, but LD_LIBRARY_PATH can. So the library has a second name, which
-// no program's run path holds, in a folder that offers the loader nothing else.
+// no program's run path holds, in a folder that holds only it and the preload library.
 const ALIAS: &str = "libuvrs.so";
 const ALIAS_FOLDER: &str = "uvrs-preload";
 
@@ -26,9 +27,11 @@ pub fn variables() -> Result<Variables, String> {
     let mut variables = vec![prepend("ASAN_OPTIONS", "verify_asan_link_order=0")];
     if holds(b" ") {
         variables.push(prepend("LD_LIBRARY_PATH", folder.join(ALIAS_FOLDER)));
-        variables.push(prepend("LD_PRELOAD", ALIAS));
+        variables.push(prepend("LD_PRELOAD", format!("{ALIAS}:{PRELOAD}")));
     } else {
-        variables.push(prepend("LD_PRELOAD", folder.join(LIBRARY)));
+        let mut both = folder.join(LIBRARY).into_os_string();
+        both.extend([OsStr::new(":"), folder.join(ALIAS_FOLDER).join(PRELOAD).as_os_str()]);
+        variables.push(prepend("LD_PRELOAD", both));
     }
     Ok(variables)
 }

@@ -1,0 +1,3 @@
+//! Redirects a program's built-in libuv to uvrs.
+
+pub fn set_up() {}
