@@ -12,6 +12,7 @@ REFERENCE_LIB := $(REFERENCE)/lib/libuv.so.1
 
 # Real programs that use libuv, for `make apps` and `make bench`.
 APPS ?= $(BUILD)/apps
+BIND ?= $(BUILD)/bind9
 
 CARGO ?= cargo
 CARGO_FOLDER := target

@@ -26,14 +26,16 @@ $(BUILD)/libev/include/ev.h:
 
 # The real programs are a large download, so they are fetched only when they may run.
 BENCH_NEEDS := $(SHARED) $(BENCH)/workloads $(BENCH)/load \
-	$(if $(filter n% o% j%,$(or $(ONLY),jobs)),$(APPS)/bin/node)
+	$(if $(filter n% o% j%,$(or $(ONLY),jobs)),$(APPS)/bin/node) \
+	$(if $(filter j%,$(or $(ONLY),jobs)),$(BIND)/usr/sbin/named)
 
 # REFERENCE may also be the folder of another build of uvrs.
 BENCH_REFERENCE := $(or $(wildcard $(REFERENCE)/libuv.so.1),$(REFERENCE_LIB))
 
 BENCH_DRIVER = $(PYTHON) -B -m bench.driver $1 $(ONLY) --programs $(BENCH) --apps $(APPS) \
-	--uvrs $(SHARED)
-BENCH_OPTIONS = --reference $(BENCH_REFERENCE) $(if $(SIZES),--sizes $(SIZES)) \
+	--bind $(BIND) --uvrs $(SHARED)
+BENCH_OPTIONS = --reference $(BENCH_REFERENCE) \
+	$(if $(SIZES),--sizes $(SIZES)) $(if $(CONDITIONS),--conditions $(CONDITIONS)) \
 	$(if $(filter-out 0,$(PIN)),--pin) $(if $(filter-out 0,$(PUBLISH)),--publish docs)
 
 .PHONY: bench bench-report bench-smoke

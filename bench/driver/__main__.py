@@ -4,19 +4,34 @@ import argparse
 import hashlib
 import os
 import sys
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import catalogue, report, verdicts
+from . import catalogue, jobs, report, verdicts
 from .case import Case, Sample, WorkloadError
+from .job_runner import JobRunner
 from .results import Result, Store
 from .runner import Runner
 
-CASES = [*catalogue.cases()]
+CASES = [*jobs.cases(), *catalogue.cases()]
 
-Sampler = Callable[[Case, Path | None], Sample]
+
+@dataclass(frozen=True)
+class Runners:
+    jobs: JobRunner
+    workloads: Runner
+
+    def sample(self, case: Case, library: Path | None) -> Sample:
+        if case.part == "jobs" and library:
+            return self.jobs.sample(case, library)
+        return self.workloads.sample(case, library)
+
+    def check(self, case: Case, library: Path) -> None:
+        if case.part == "jobs":
+            self.jobs.rehearse(case, library)
+        else:
+            self.workloads.sample(replace(case, milliseconds=case.milliseconds // 12 + 1), library)
 
 
 def absolute(text: str) -> Path:
@@ -31,7 +46,11 @@ def select(options: argparse.Namespace) -> list[Case]:
         if not any(prefix == case.part or case.name.startswith(prefix) for case in CASES):
             names = ", ".join(dict.fromkeys(w for case in CASES for w in (case.part, case.name)))
             raise ValueError(f"nothing starts with {prefix!r}; there are {names}")
-    settings = {"operations": options.sizes}
+    settings = {
+        "operations": options.sizes,
+        "calls": options.sizes,
+        "jobs": ["one"] if options.pin else options.conditions,
+    }
     cases = [
         replace(case, target=min(case.target, 1), kind="") if options.pin else case
         for case in CASES
@@ -50,9 +69,11 @@ def parse_arguments() -> argparse.Namespace:
     add("only", nargs="*", help="parts, names of workloads, or the beginnings of names")
     add("--programs", type=absolute, required=True, help="the folder of the built workloads")
     add("--apps", type=absolute, required=True, help="the prefix of Node.js and the others")
+    add("--bind", type=absolute, required=True, help="the folder in which BIND is unpacked")
     add("--uvrs", type=absolute, required=True, help="our libuv.so.1")
     add("--reference", type=absolute, help="the libuv.so.1 to compare with")
     add("--sizes", nargs="+", type=str.lower, choices=catalogue.SIZES, default=catalogue.SIZES)
+    add("--conditions", nargs="+", type=str.lower, choices=jobs.CONDITIONS, default=jobs.CONDITIONS)
     add("--rounds", type=int, help="samples of each case on each library")
     add("--pin", action="store_true", help="run everything on one core")
     add("--results", type=Path, help="the file of results to report, if not these builds' own")
@@ -72,7 +93,7 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-def smoke(sample: Sampler, options: argparse.Namespace) -> int:
+def smoke(runners: Runners, options: argparse.Namespace) -> int:
     """Runs each workload once, at its smallest."""
     smallest: dict[str, Case] = {}
     for case in options.cases:
@@ -80,7 +101,7 @@ def smoke(sample: Sampler, options: argparse.Namespace) -> int:
     failures = 0
     for name, case in smallest.items():
         try:
-            sample(replace(case, milliseconds=case.milliseconds // 12 + 1), options.uvrs)
+            runners.check(case, options.uvrs)
             print(f"ok   {name}", flush=True)
         except WorkloadError as error:
             print(f"FAIL {name} {error}", flush=True)
@@ -89,7 +110,7 @@ def smoke(sample: Sampler, options: argparse.Namespace) -> int:
     return failures
 
 
-def measure(sample: Sampler, case: Case, options: argparse.Namespace) -> Result:
+def measure(runners: Runners, case: Case, options: argparse.Namespace) -> Result:
     sides = [("reference", options.reference), ("uvrs", options.uvrs)]
     if case.on_libev:
         sides.append(("libev", None))
@@ -97,20 +118,20 @@ def measure(sample: Sampler, case: Case, options: argparse.Namespace) -> Result:
     for _ in range(options.rounds or case.rounds):
         for side, library in sides:
             try:
-                result.samples[side].append(sample(case, library))
+                result.samples[side].append(runners.sample(case, library))
             except WorkloadError as error:
                 raise WorkloadError(f"on {library or side}: {error}") from error
         sides.reverse()  # Neither library always runs in the other's wake.
     return result
 
 
-def compare(sample: Sampler, options: argparse.Namespace, store: Store) -> int:
+def compare(runners: Runners, options: argparse.Namespace, store: Store) -> int:
     results = []
     for number, case in enumerate(options.cases, 1):
         progress = f"[{number}/{len(options.cases)}] {case.name}, {case.scale}:"
         print(progress, end=" ", file=sys.stderr, flush=True)
         try:
-            results.append(measure(sample, case, options))
+            results.append(measure(runners, case, options))
         except WorkloadError as error:
             print(f"FAILED {error}", file=sys.stderr)
             continue
@@ -146,15 +167,18 @@ def main() -> int:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     # Beside the programs, since /tmp is often in memory and uncached reads need a disk.
     with TemporaryDirectory(dir=options.programs) as scratch:
-        sample = Runner(options.programs, options.apps, Path(scratch)).sample
+        runners = Runners(
+            JobRunner(options.apps, options.bind, Path(scratch)),
+            Runner(options.programs, options.apps, Path(scratch)),
+        )
         if options.action == "smoke":
-            return 1 if smoke(sample, options) else 0
+            return 1 if smoke(runners, options) else 0
         store = open_store(options)
         if options.action == "report":
             if not (results := store.results(options.cases)):
                 sys.exit(f"{store.path} has no such results: run `make bench` first")
             print(verdicts.terminal(results, CASES))
-        elif compare(sample, options, store):
+        elif compare(runners, options, store):
             return 1
     if options.publish:
         publish(store, options.publish)

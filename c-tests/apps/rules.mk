@@ -1,5 +1,3 @@
-BIND ?= $(BUILD)/bind9
-
 $(APPS)/bin/node:
 	$(CONDA) create --yes --quiet --prefix $(abspath $(APPS)) -c conda-forge \
 	  libuv=1.52.1 nodejs=26 nvim=0.12 cmake=4 uvloop=0.22 'python>=3.11'
