@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import catalogue, jobs, report, verdicts
+from . import calls, catalogue, jobs, report, verdicts
 from .case import Case, Sample, WorkloadError
 from .job_runner import JobRunner
 from .results import Result, Store
 from .runner import Runner
 
-CASES = [*jobs.cases(), *catalogue.cases()]
+CASES = [*jobs.cases(), *catalogue.cases(), *calls.cases()]
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def measure(runners: Runners, case: Case, options: argparse.Namespace) -> Result
 def compare(runners: Runners, options: argparse.Namespace, store: Store) -> int:
     results = []
     for number, case in enumerate(options.cases, 1):
-        progress = f"[{number}/{len(options.cases)}] {case.name}, {case.scale}:"
+        progress = f"[{number}/{len(options.cases)}] {case.name} {case.setting}:"
         print(progress, end=" ", file=sys.stderr, flush=True)
         try:
             results.append(measure(runners, case, options))

@@ -101,12 +101,17 @@ WORKLOADS = (
     Workload("tcp_connect", "Connect, accept, close", around(16, "at once", 1), 1.05),
     Workload("tcp_idle_connections", "TCP echo among idle connections", around(1000, "idle")),
     Workload("stream_backlog", "Drain a backlog of small writes", around(10_000, "writes"), 10),
+    Workload("stream_narrow_writes", "Queued writes into a small send buffer",
+             around(1000, "writes")),
+    Workload("stream_narrow_vector", "One vectored write into a small send buffer",
+             around(1000, "buffers")),
     Workload("stream_pause_resume", "Pause and resume reading", around(100, "streams")),
     Workload("stream_pass_handle", "Pass a handle over IPC", around(16, "at once", 1)),
     Workload("udp_burst", "Bursts of equal UDP datagrams", around(64, "datagrams"), 1),
 
     Workload("spawn_small", "Spawn from a small process", around(1, "at once"), 1.1),
     Workload("spawn_large", "Spawn from a large process", Sizes(8, 700, 1400, "MiB"), 20),
+    Workload("spawn_among_many", "Spawn among live children", Sizes(4, 200, 500, "children")),
     Workload("load", "Load the library", around(30, "calls bound"), program="load"),
 
     Workload("node_read_file", "Node.js fs.promises.readFile", BLOCK, 2,

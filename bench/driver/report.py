@@ -8,8 +8,11 @@ from pathlib import Path
 
 from . import chart
 from .catalogue import SIZES
+from .jobs import CONDITIONS
 from .results import Result, in_mean, mean_of_kinds, of
 from .tables import WAITS, Row, both, figure, measurements, piped, tails, times
+
+ALIKE = 1.1  # Samples of a few milliseconds cannot tell closer times apart.
 
 
 def machine() -> str:
@@ -25,6 +28,26 @@ def machine() -> str:
 def rounds(results: list[Result]) -> str:
     counts = sorted({len(result.samples["uvrs"]) for result in results})
     return f"Rounds: {' or '.join(map(str, counts))}."
+
+
+def jobs(results: list[Result]) -> Iterator[str]:
+    def cell(result: Result) -> str:
+        return f"**{times(result.ratio)}** {both(result.ratio)}, CPU {times(result.cpu)}"
+
+    def table(chosen: list[Result]) -> list[Row]:
+        rows: dict[str, Row] = {}
+        for result in chosen:
+            row = rows.setdefault(result.case.name, {"Job": result.case.title})
+            row[CONDITIONS[result.case.setting].title] = cell(result)
+        return list(rows.values())
+
+    mean = {"Job": "**Geometric mean**"}
+    for setting, condition in CONDITIONS.items():
+        speed, cpu = (mean_of_kinds(of(results, "jobs", setting), f) for f in ("wall_ns", "cpu_ns"))
+        mean[condition.title] = f"**{figure(speed)}x**, CPU {figure(cpu)}x"
+    outside = [result for result in results if not result.case.kind]
+    yield piped([*table(in_mean(results)), mean, *table(outside)])
+    yield rounds(results)
 
 
 def tail(results: list[Result]) -> Iterator[str]:
@@ -68,6 +91,28 @@ def operations(results: list[Result]) -> Iterator[str]:
     yield piped(other_sizes(results))
 
 
+def calls(results: list[Result]) -> Iterator[str]:
+    slower = [result for result in results if result.ratio.value < 1 / ALIKE]
+    faster = sum(result.ratio.value > ALIKE for result in results)
+    yield (
+        f"Of {len(results)} cases, {len(results) - faster - len(slower)} are within a factor of "
+        f"{ALIKE:g} of libuv, {faster} are faster than that and {len(slower)} slower. "
+        f"{rounds(results)}"
+    )
+    if slower:
+        yield piped(
+            [
+                {
+                    "Slower": f"`{r.case.name}`",
+                    "Size": r.case.scale,
+                    "Time": both(r.ratio),
+                    "Ratio": times(r.ratio),
+                }
+                for r in slower
+            ]
+        )
+
+
 def replace_section(page: str, name: str, blocks: list[str]) -> str:
     begin, end = f"<!-- {name}: begin -->\n", f"<!-- {name}: end -->\n"
     before, _, rest = page.partition(begin)
@@ -80,6 +125,8 @@ def replace_section(page: str, name: str, blocks: list[str]) -> str:
 def publish(results: list[Result], folder: Path) -> None:
     sections = {
         "machine": [machine()],
+        "jobs": list(jobs(of(results, "jobs"))),
+        "calls": list(calls(of(results, "calls"))),
         "tail": list(tail(of(results, "tail"))),
         "operations": list(operations(of(results, "operations"))),
     }

@@ -1,6 +1,5 @@
 // Asynchronous file calls, in a folder made under the current one.
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,33 +8,6 @@
 #include "support.h"
 
 enum { MIB = 1 << 20 };
-
-static char scratch[] = "scratch-XXXXXX";
-
-static int remove_entry(const char* path, const struct stat* status, int type, struct FTW* walk) {
-  return remove(path);
-}
-
-static void remove_scratch(void) {
-  if (chdir("..") == 0) nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
-
-static void enter_scratch(void) {
-  CHECK(mkdtemp(scratch) != NULL);
-  OK(chdir(scratch));
-  CHECK(atexit(remove_scratch) == 0);
-}
-
-static int make_file(const char* name, size_t length) {
-  int fd = open(name, O_RDWR | O_CREAT | O_EXCL, 0600);
-  OK(fd);
-  for (size_t offset = 0; offset < length; offset += PATTERN_SPAN) {
-    size_t left = length - offset;
-    uv_buf_t block = pattern_at(offset, left < PATTERN_SPAN ? left : PATTERN_SPAN);
-    CHECK(write(fd, block.base, block.len) == (ssize_t)block.len);
-  }
-  return fd;
-}
 
 static size_t finish(uv_fs_t* request) {
   ssize_t result = request->result;

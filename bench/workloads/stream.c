@@ -48,15 +48,19 @@ static void finish_round(void) {
   CHECK(flow.received == flow.count * flow.length && flow.writer->write_queue_size == 0);
 }
 
-static void run_tcp_rounds(size_t count, size_t length) {
-  static uv_tcp_t writer, reader;
-  open_tcp_pair(&writer, &reader);
-  open_flow(&writer, &reader, on_data, count, length);
+static void run_rounds(void) {
   meter_start();
   do {
     write_round(NULL);
     finish_round();
-  } while (meter_count(count));
+  } while (meter_count(flow.count));
+}
+
+static void run_tcp_rounds(size_t count, size_t length) {
+  static uv_tcp_t writer, reader;
+  open_tcp_pair(&writer, &reader);
+  open_flow(&writer, &reader, on_data, count, length);
+  run_rounds();
 }
 
 WORKLOAD(tcp_write_burst, count) { run_tcp_rounds(count, 64); }
@@ -94,6 +98,33 @@ WORKLOAD(stream_backlog, count) {
     meter_start();
     finish_round();
     meter_stop();
+  } while (meter_count(count));
+}
+
+// Through a socket that takes only a few KiB at a time.
+static void open_narrow_flow(size_t count, size_t length) {
+  static uv_pipe_t writer, reader;
+  open_pipe_pair(&writer, &reader, false);
+  OK(uv_send_buffer_size((uv_handle_t*)&writer, &(int){4096}));
+  open_flow(&writer, &reader, on_data, count, length);
+}
+
+WORKLOAD(stream_narrow_writes, count) {
+  open_narrow_flow(count, 4096);
+  run_rounds();
+}
+
+// One write of `count` buffers.
+WORKLOAD(stream_narrow_vector, count) {
+  enum { PIECE = 64 };
+  open_narrow_flow(1, count * PIECE);
+  uv_buf_t* pieces = allocate(count, sizeof *pieces);
+  for (size_t i = 0; i < count; i++) pieces[i] = pattern_at(i * PIECE, PIECE);
+  meter_start();
+  do {
+    flow.written = flow.received = 0;
+    OK(uv_write(flow.requests, flow.writer, pieces, count, on_written));
+    finish_round();
   } while (meter_count(count));
 }
 

@@ -1,5 +1,9 @@
 #include "support.h"
 
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -74,4 +78,31 @@ void open_pipe_pair(uv_pipe_t* one, uv_pipe_t* other, bool ipc) {
   OK(uv_pipe_init(uv_default_loop(), other, ipc));
   OK(uv_pipe_open(one, fds[0]));
   OK(uv_pipe_open(other, fds[1]));
+}
+
+static char scratch[] = "scratch-XXXXXX";
+
+static int remove_entry(const char* path, const struct stat* status, int type, struct FTW* walk) {
+  return remove(path);
+}
+
+static void remove_scratch(void) {
+  if (chdir("..") == 0) nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+void enter_scratch(void) {
+  CHECK(mkdtemp(scratch) != NULL);
+  OK(chdir(scratch));
+  CHECK(atexit(remove_scratch) == 0);
+}
+
+int make_file(const char* name, size_t length) {
+  int fd = open(name, O_RDWR | O_CREAT | O_EXCL, 0600);
+  OK(fd);
+  for (size_t offset = 0; offset < length; offset += PATTERN_SPAN) {
+    size_t left = length - offset;
+    uv_buf_t block = pattern_at(offset, left < PATTERN_SPAN ? left : PATTERN_SPAN);
+    CHECK(write(fd, block.base, block.len) == (ssize_t)block.len);
+  }
+  return fd;
 }

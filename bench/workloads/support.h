@@ -32,4 +32,10 @@ uv_buf_t pattern_at(size_t offset, size_t length);
 // Checks both ends of `data`. Reading all of a large block would cost as much as moving it.
 void check_pattern(const char* data, size_t offset, size_t length);
 
+// Makes a folder under the current one and enters it. It is removed at exit.
+void enter_scratch(void);
+
+// Creates a file that holds the pattern, and returns its descriptor.
+int make_file(const char* name, size_t length);
+
 #endif
