@@ -1,5 +1,6 @@
 // uv_fs_copyfile and uv_fs_sendfile.
 
+#include <poll.h>
 #include <sys/resource.h>
 
 #include "fs.h"
@@ -57,6 +58,33 @@ TEST_BOTH_FORMS(fs_copyfile_removes_an_unfinished_copy) {
   CHECK_OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, old.rlim_max}));
   CHECK_EQ(FS(uv_fs_copyfile, "a", "b", 0), UV_EFBIG);
   CHECK(!exists("b"));
+  write_file("b", "old");
+  CHECK_EQ(FS(uv_fs_copyfile, "a", "b", 0), UV_EFBIG);
+  CHECK(!exists("b"));
+}
+
+static void feed_fifo(void* unused) { write_file("fifo", "streamed"); }
+
+DIFFERENCE_IN_BOTH_FORMS(fs_copyfile_copies_what_a_fifo_gives, "makes an empty copy") {
+  uv_thread_t writer;
+  write_file("b", "something longer");
+  CHECK_OK(mkfifo("fifo", 0600));
+  CHECK_OK(uv_thread_create(&writer, feed_fifo, NULL));
+  CHECK_OK(FS(uv_fs_copyfile, "fifo", "b", 0));
+  CHECK_OK(uv_thread_join(&writer));
+  CHECK_STR(read_file("b"), "streamed");
+}
+
+DIFFERENCE_IN_BOTH_FORMS(fs_copyfile_refuses_a_device, "empties the destination") {
+  write_file("b", "keep");
+  CHECK_EQ(FS(uv_fs_copyfile, "/dev/zero", "b", 0), UV_EINVAL);
+  CHECK_STR(read_file("b"), "keep");
+}
+
+TEST_BOTH_FORMS(fs_copyfile_of_the_null_device_is_empty) {
+  write_file("b", "old");
+  CHECK_OK(FS(uv_fs_copyfile, "/dev/null", "b", 0));
+  CHECK_STR(read_file("b"), "");
 }
 
 DIFFERENCE_IN_BOTH_FORMS(fs_copyfile_copies_files_of_unknown_size, "makes an empty copy") {
@@ -109,18 +137,37 @@ TEST_BOTH_FORMS(fs_sendfile_waits_for_a_full_socket) {
   CHECK_OK(uv_thread_join(&reader));
 }
 
-DIFFERENCE_IN_BOTH_FORMS(fs_sendfile_to_a_closed_connection_raises_no_signal, "raises SIGPIPE") {
-  int ends[2], source = open_file("a", O_RDWR | O_CREAT);
-  ssize_t result;
-  sigset_t blocked;
-  signal(SIGPIPE, SIG_DFL);
+TEST_BOTH_FORMS(fs_sendfile_sends_what_the_file_held_at_the_time) {
+  int ends[3][2], source = open_file("a", O_RDWR | O_CREAT);
+  CHECK_OK(pipe(ends[0]) || socketpair(AF_UNIX, SOCK_STREAM, 0, ends[1]));
+  tcp_socket_pair(ends[2]);
+  for (int i = 0; i < 3; i++) {
+    char received[8] = "";
+    CHECK_EQ(pwrite(source, "before", 6, 0), 6);
+    CHECK_EQ(FS(uv_fs_sendfile, close_later(ends[i][1]), source, 0, 6), 6);
+    CHECK_EQ(pwrite(source, "after!", 6, 0), 6);
+    CHECK_EQ(read(close_later(ends[i][0]), received, 7), 6);
+    CHECK_STR(received, "before");
+  }
+}
+
+static void close_when_full(void* ends) {
+  struct pollfd sink = {((int*)ends)[1], POLLOUT, 0};
+  while (poll(&sink, 1, 0) == 1) uv_sleep(1);
+  CHECK_OK(close(((int*)ends)[0]));
+}
+
+TEST_BOTH_FORMS(fs_sendfile_reports_a_reader_that_leaves) {
+  int source = open_file("a", O_RDWR | O_CREAT);
+  signal(SIGPIPE, SIG_IGN);
   CHECK_OK(ftruncate(source, LARGE));
-  tcp_socket_pair(ends);
-  CHECK_OK(close(ends[1]));
-  close_later(ends[0]);
-  do result = FS(uv_fs_sendfile, ends[0], source, 0, LARGE);
-  while (result > 0 || result == UV_ECONNRESET);
-  CHECK_EQ(result, UV_EPIPE);
-  CHECK_OK(pthread_sigmask(SIG_BLOCK, NULL, &blocked));
-  CHECK(!sigismember(&blocked, SIGPIPE));
+  for (int flags = 0; flags <= UV_NONBLOCK_PIPE; flags += UV_NONBLOCK_PIPE) {
+    int ends[2];
+    uv_thread_t reader;
+    CHECK_OK(uv_pipe(ends, 0, flags));
+    CHECK_OK(uv_thread_create(&reader, close_when_full, ends));
+    ssize_t result = FS(uv_fs_sendfile, close_later(ends[1]), source, 0, LARGE);
+    CHECK(result == UV_EPIPE || (result == UV_EIO && flags != 0));
+    CHECK_OK(uv_thread_join(&reader));
+  }
 }

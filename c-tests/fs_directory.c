@@ -86,6 +86,8 @@ static void check_each_entry_comes_once(bool is_memory_short) {
     CHECK(count >= 0 && count <= 32 && req.ptr == dir);
     for (int i = 0; i < count; i++) times_seen[atoi(entries[i].name)]++;
     if (count > 0) CHECK_EQ(entries[0].type, UV_DIRENT_FILE);
+    uv_fs_req_cleanup(&req);
+    for (int i = 0; i < count; i++) CHECK(entries[i].name == NULL);
   }
   for (int i = 0; i < MANY; i++) CHECK_EQ(times_seen[i], 1);
   CHECK_OK(FS(uv_fs_closedir, dir));

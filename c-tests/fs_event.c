@@ -7,7 +7,7 @@ static uv_fs_event_t first, second;
 static void note_event(uv_fs_event_t* handle, const char* file, int events, int status) {
   static const char* const kinds[] = {"", "rename", "change", "both"};
   CHECK_OK(status);
-  note("%s:%s:%s", name_of(handle), kinds[events], file != NULL ? file : "NULL");
+  note("%s:%s:%s", name_of(handle), kinds[events], file);
 }
 
 static void watch(uv_fs_event_t* handle, const char* name, const char* path, uv_fs_event_cb cb) {
@@ -121,8 +121,29 @@ TEST(fs_event_callback_may_start_many_handles) {
   CHECK_NOTES("second:change:a");
 }
 
+enum { BURST = 1000 };
+static int burst_files[2];
+
+static void make_burst(void) {
+  for (int i = 0; i < BURST; i++) CHECK_EQ(pwrite(burst_files[i % 2], "x", 1, 0), 1);
+}
+
+static void count_and_burst_again(uv_fs_event_t* handle, const char* file, int events, int status) {
+  if (++heard == BURST) make_burst();
+}
+
+TEST(fs_event_queue_is_emptied_in_one_iteration) {
+  char name[256] = "";
+  for (int i = 0; i < 2; i++)
+    burst_files[i] = open_file(memset(name, 'a' + i, 255), O_WRONLY | O_CREAT);
+  watch(&first, NULL, ".", count_and_burst_again);
+  make_burst();
+  run_turns(1);
+  CHECK_EQ(heard, 2 * BURST);
+}
+
 static void note_only_loss(uv_fs_event_t* handle, const char* file, int events, int status) {
-  if (file == NULL) note_event(handle, file, events, status);
+  if (events == (UV_RENAME | UV_CHANGE)) note_event(handle, file, events, status);
 }
 
 TEST_DIFFERENCE(fs_event_overflow_is_reported_to_every_handle, "drops events in silence") {
@@ -133,7 +154,7 @@ TEST_DIFFERENCE(fs_event_overflow_is_reported_to_every_handle, "drops events in 
   watch(&first, "busy", ".", note_only_loss);
   watch(&second, "quiet", "quiet", note_only_loss);
   for (int i = 0; i <= limit; i++) CHECK_EQ(pwrite(files[i % 2], "x", 1, 0), 1);
-  AWAIT_NOTES("busy:both:NULL quiet:both:NULL");
+  AWAIT_NOTES("busy:both:. quiet:both:quiet");
 }
 
 static void change_again(uv_fs_event_t* handle, const char* file, int events, int status) {

@@ -135,6 +135,33 @@ TEST_BOTH_FORMS(fs_times) {
   CHECK(status_of("a").st_atime >= created && status_of("a").st_mtime == 9);
 }
 
+TEST_DIFFERENCE(fs_times_keep_their_millisecond_and_microsecond, "may store the one before") {
+  int fd = open_file("a", O_RDONLY | O_CREAT);
+  for (int i = 0; i < 1000; i++) {
+    CHECK_OK(FS(uv_fs_futime, fd, (1.8e15 + i * 999) / 1e6, (1.8e12 + i) / 1e3));
+    CHECK_EQ(status_of("a").st_atim.tv_nsec, i * 999000);
+    CHECK_EQ(status_of("a").st_mtim.tv_nsec, i * 1000000);
+    CHECK_OK(FS(uv_fs_utime, "a", 1.000000125, (-1e12 + i) / 1e3));
+    CHECK(labs(status_of("a").st_atim.tv_nsec - 125) <= 1);
+    CHECK_EQ(status_of("a").st_mtim.tv_sec, -1000000000);
+    CHECK_EQ(status_of("a").st_mtim.tv_nsec, i * 1000000);
+  }
+}
+
+TEST_BOTH_FORMS(fs_realpath_goes_beyond_path_max) {
+  char name[251] = "";
+  memset(name, 'd', sizeof name - 1);
+  for (int i = 0; i < 20; i++) CHECK_OK(mkdir(name, 0700) || chdir(name));
+  char* expected = realpath(".", NULL);
+  ssize_t result = FS(uv_fs_realpath, ".");
+  for (int i = 0; i < 20; i++) CHECK_OK(chdir("..") || rmdir(name));
+  if (expected == NULL) SKIP("libc's realpath stops at PATH_MAX");
+  CHECK_OK(result);
+  CHECK(strlen(expected) > 5000);
+  CHECK_STR(req.ptr, expected);
+  free(expected);
+}
+
 TEST_BOTH_FORMS(fs_unique_names) {
   CHECK_OK(FS(uv_fs_mkdtemp, "dir-XXXXXX"));
   CHECK(strncmp(req.path, "dir-", 4) == 0 && S_ISDIR(status_of(req.path).st_mode));

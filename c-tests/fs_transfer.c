@@ -1,7 +1,6 @@
 // Reading and writing.
 
 #include <sys/mman.h>
-#include <sys/uio.h>
 
 #include "fs.h"
 
@@ -65,31 +64,19 @@ TEST_BOTH_FORMS(fs_more_buffers_than_a_system_call_takes) {
   CHECK_OK(memcmp(bytes, text, 1024));
 }
 
-DIFFERENCE_IN_BOTH_FORMS(fs_write_to_a_closed_connection_raises_no_signal, "raises SIGPIPE") {
-  uv_buf_t bufs[] = {uv_buf_init("ab", 2), uv_buf_init("c", 1)};
-  int ends[2];
-  ssize_t result;
-  signal(SIGPIPE, SIG_DFL);
-  tcp_socket_pair(ends);
-  CHECK_OK(close(ends[1]));
-  close_later(ends[0]);
-  do result = FS(uv_fs_write, ends[0], bufs, 2, -1);
-  while (result == 3 || result == UV_ECONNRESET);
-  CHECK_EQ(result, UV_EPIPE);
-  CHECK_EQ(FS(uv_fs_write, ends[0], bufs, 1, -1), UV_EPIPE);
-}
-
 static volatile sig_atomic_t broken_pipes;
 
 static void count_broken_pipe(int signum) { broken_pipes++; }
 
-TEST_BOTH_FORMS(fs_write_to_a_closed_pipe_or_local_socket_raises_the_signal) {
+TEST_BOTH_FORMS(fs_write_to_a_closed_pipe_or_socket_raises_the_signal) {
   uv_buf_t buf = uv_buf_init("a", 1);
-  int ends[2][2];
+  int ends[3][2];
   signal(SIGPIPE, count_broken_pipe);
   CHECK_OK(pipe(ends[0]));
   CHECK_OK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends[1]));
-  for (int i = 0; i < 2; i++) {
+  tcp_socket_pair(ends[2]);
+  CHECK_OK(shutdown(ends[2][1], SHUT_WR));
+  for (int i = 0; i < 3; i++) {
     CHECK_OK(close(ends[i][0]));
     close_later(ends[i][1]);
     CHECK_EQ(FS(uv_fs_write, ends[i][1], &buf, 1, -1), UV_EPIPE);
@@ -110,6 +97,8 @@ static void write_3_gib(void) {
   CHECK(huge.base != MAP_FAILED);
   ssize_t written = FS(uv_fs_write, open_file("/dev/null", O_WRONLY), &huge, 1, -1);
   CHECK(fs_callback != NULL ? (size_t)written == huge.len : written > 1 << 30);
+  huge.len = INT32_MAX;
+  CHECK_EQ(FS(uv_fs_write, open_file("/dev/null", O_WRONLY), &huge, 1, -1), INT32_MAX);
 }
 
 TEST(fs_write_past_2_gib_is_whole_async) { run_form(write_3_gib, true); }
@@ -144,19 +133,31 @@ TEST(fs_read_does_not_overtake_an_earlier_write) {
   CHECK_STR(bytes, "newer");
 }
 
-static bool reads_without_waiting(int fd, size_t size, ssize_t expected) {
-  return preadv2(fd, (struct iovec*)room(size), 1, 0, RWF_NOWAIT) == expected;
-}
-
-TEST_DIFFERENCE(fs_cached_read_is_made_at_once_and_reported_later, "always uses the pool") {
+TEST(fs_read_of_a_cached_file_waits_for_the_pool_and_can_be_cancelled) {
+  uv_loop_t other;
   write_file("a", "cached");
   int fd = open_file("a", O_RDONLY);
-  if (!reads_without_waiting(fd, 9, 6)) SKIP("the file system has no RWF_NOWAIT");
-  CHECK_OK(uv_fs_read(loop, &req, fd, room(9), 1, -1, note_result));
-  CHECK_STR(bytes, "cached");
-  CHECK_EQ(uv_cancel((uv_req_t*)&req), UV_EBUSY);
-  CHECK_NOTES("");
-  AWAIT_NOTES("6");
+  block_pool();
+  CHECK_OK(uv_loop_init(&other));
+  CHECK_OK(uv_fs_read(&other, &req, fd, room(9), 1, -1, note_result));
+  CHECK_OK(uv_cancel((uv_req_t*)&req));
+  unblock_pool();
+  close_loop(&other);
+  CHECK_NOTES("ECANCELED");
+  CHECK_STR(bytes, "");
+  CHECK_EQ(lseek(fd, 0, SEEK_CUR), 0);
+}
+
+TEST_BOTH_FORMS(fs_read_reports_a_reset_connection) {
+  int ends[2];
+  tcp_socket_pair(ends);
+  CHECK_OK(setsockopt(ends[1], SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger)));
+  CHECK_OK(close(ends[1]));
+  CHECK_EQ(FS(uv_fs_read, close_later(ends[0]), room(9), 1, -1), UV_ECONNRESET);
+}
+
+TEST_BOTH_FORMS(fs_read_of_a_device_is_whole) {
+  CHECK_EQ(FS(uv_fs_read, open_file("/dev/zero", O_RDONLY), room(CHUNK), 1, -1), CHUNK);
 }
 
 // Leaves only the first page in the cache, where the file system lets it.
@@ -180,40 +181,4 @@ TEST_BOTH_FORMS(fs_read_of_a_partly_cached_file_is_whole) {
     CHECK_OK(memcmp(bytes, contents, CHUNK));
     CHECK_EQ(lseek(fd, 0, SEEK_CUR), offset < 0 ? CHUNK : 0);
   }
-}
-
-TEST(fs_cancelled_read_leaves_the_position_alone) {
-  static char contents[CHUNK];
-  uv_loop_t other;
-  int fd = open_partly_cached(contents);
-  block_pool();
-  CHECK_OK(uv_loop_init(&other));
-  CHECK_OK(uv_fs_read(&other, &req, fd, room(CHUNK), 1, -1, note_result));
-  bool is_cancelled = uv_cancel((uv_req_t*)&req) == 0;
-  unblock_pool();
-  close_loop(&other);
-  if (!is_cancelled) SKIP("the whole file was in the cache");
-  CHECK_NOTES("ECANCELED");
-  CHECK_EQ(lseek(fd, 0, SEEK_CUR), 0);
-}
-
-TEST(fs_direct_and_large_reads_stay_off_the_loop) {
-  static _Alignas(4096) char large[1 << 20];
-  static uv_fs_t second;
-  uv_loop_t loops[2];
-  write_file("a", "cached");
-  int direct = open("a", O_RDONLY | O_DIRECT);
-  if (direct < 0) SKIP("the file system has no O_DIRECT");
-  block_pool();
-  for (int i = 0; i < 2; i++) {
-    uv_fs_t* request = i == 0 ? &req : &second;
-    int fd = i == 0 ? close_later(direct) : open_file("a", O_RDONLY);
-    uv_buf_t buffer = uv_buf_init(large, i == 0 ? 4096 : sizeof large);
-    CHECK_OK(uv_loop_init(&loops[i]));
-    CHECK_OK(uv_fs_read(&loops[i], request, fd, &buffer, 1, 0, note_result));
-  }
-  CHECK_STR(large, "");
-  unblock_pool();
-  for (int i = 0; i < 2; i++) close_loop(&loops[i]);
-  CHECK_NOTES("6 6");
 }

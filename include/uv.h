@@ -1632,7 +1632,8 @@ UV_EXTERN int uv_fs_write(uv_loop_t *loop,
                           uv_fs_cb cb);
 
 /* Writes up to `length` bytes of `in_fd`, from `in_offset` on, to any `out_fd`, and waits while
- * that is full. The result is the count, which can fall short as uv_fs_write()'s does. */
+ * that is full. The result is the count, which can fall short as uv_fs_write()'s does. If the
+ * reader of a pipe or socket goes away meanwhile, it is the error. */
 UV_EXTERN int uv_fs_sendfile(uv_loop_t *loop,
                              uv_fs_t *req,
                              uv_file out_fd,
@@ -1755,8 +1756,8 @@ UV_EXTERN int uv_fs_readlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv
 /* Points `req->ptr` at the absolute path with every link resolved, as a string. */
 UV_EXTERN int uv_fs_realpath(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
-/* Copies a file and its mode, with UV_FS_COPYFILE_* flags. After a failure, a destination that
- * the call made is removed. One that existed never is, and is intact unless copying had begun. */
+/* Copies a file or what a FIFO gives, and its mode, with UV_FS_COPYFILE_* flags. After a failure,
+ * the destination is removed, unless it existed and still has its old contents. */
 UV_EXTERN int uv_fs_copyfile(uv_loop_t *loop,
                              uv_fs_t *req,
                              const char *path,
@@ -1845,7 +1846,8 @@ UV_EXTERN int uv_fs_scandir_next(uv_fs_t *req,
 UV_EXTERN int uv_fs_opendir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
 /* Stores up to `dir->nentries` more entries in `dir->dirents`, without "." and "..". The result is
- * the count, which is 0 at the end. The names last until uv_fs_req_cleanup(). */
+ * the count, which is 0 at the end. The names last until uv_fs_req_cleanup(), which sets them to
+ * NULL, and so must come before uv_fs_closedir(). */
 UV_EXTERN int uv_fs_readdir(uv_loop_t *loop,
                             uv_fs_t *req,
                             uv_dir_t *dir,
@@ -1867,8 +1869,9 @@ struct uv_fs_event_s {
   void *private_1[5];
 };
 
-/* `filename` is the directory's entry, or else the last part of the watched path. It is NULL when
- * changes may have been missed: look at the files again. */
+/* `filename` is the directory's entry, or else the last part of the watched path. It is never NULL.
+ * When changes may have been missed, the watched path itself is reported with both UV_RENAME and
+ * UV_CHANGE: look at the files again. */
 typedef void (*uv_fs_event_cb)(uv_fs_event_t *handle,
                                const char *filename,
                                int events,

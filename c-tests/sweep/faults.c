@@ -82,19 +82,23 @@ typedef long function(PARAMETERS);
 
 #include "errors.h"
 
-// The descriptor is released whatever the result.
-FALLIBLE(close, BRIEF + EINTR, EIO, ENOSPC, EDQUOT)
-INTERPOSE(close) {
-  int result = (int)REAL(close);
-  if (result != 0 && is_enabled && is_in_library(__builtin_return_address(0)))
-    FAIL("the library closed descriptor %d, which was not open", (int)a);
-  return IS_DUE(close) ? -1 : result;
-}
-
-// The library goes straight to the kernel to sleep, and in a child that has yet to exec.
+// The library goes straight to the kernel to sleep, where libc's wrapper does too much, and in a
+// child that has yet to exec.
+FALLIBLE(close, BRIEF + EINTR, BRIEF + EINPROGRESS, EIO, ENOSPC, EDQUOT)
+FALLIBLE(copy_file_range, WRITING, ENOMEM, EOPNOTSUPP, EOVERFLOW, ETXTBSY, EXDEV)
+FALLIBLE(statx, INTERRUPTED, LOOKING_UP, EPERM, ENOSYS, EOPNOTSUPP, EINVAL)
 FALLIBLE(futex_wait, BRIEF + EINTR, BRIEF + EAGAIN)
 FALLIBLE(child_set_up, EMFILE, ENFILE, ENOMEM, EACCES, EPERM, EAGAIN, EIO)
 INTERPOSE(syscall) {
+  // The descriptor is released whatever the result. A child closes its stdio without looking.
+  if (a == SYS_close && (int)b > STDERR_FILENO) {
+    long result = REAL(syscall);
+    if (result != 0 && is_enabled && is_in_library(__builtin_return_address(0)))
+      FAIL("the library closed descriptor %d, which was not open", (int)b);
+    return IS_DUE(close) ? -1 : result;
+  }
+  if (a == SYS_copy_file_range && IS_DUE(copy_file_range)) return -1;
+  if (a == SYS_statx && IS_DUE(statx)) return -1;
   bool waits = a == SYS_futex && ((int)c & FUTEX_CMD_MASK) == FUTEX_WAIT;
   bool sets_up = a == SYS_fcntl || a == SYS_dup3 || a == SYS_openat || a == SYS_chdir ||
                  a == SYS_setgroups || a == SYS_setgid || a == SYS_setuid || a == SYS_setsid;

@@ -99,11 +99,10 @@ BOTH_WAYS(fs_directory) {
   FS(rmdir, "a");
 }
 
-// A copy that fails leaves no new file, and removes no old one.
+// A copy that fails leaves the old contents or no file.
 static int copy_to(const char* name, int flags) {
-  bool existed = access(name, F_OK) == 0;
   int status = ATTEMPT(copyfile, "original", name, flags);
-  if (status < 0) CHECK_EQ(access(name, F_OK) == 0, existed);
+  if (status < 0 && access(name, F_OK) == 0) CHECK_STR(read_file(name), "longer text");
   return status;
 }
 

@@ -6,7 +6,6 @@ use core::ffi::{c_int, c_void};
 
 use super::{Loop, Request};
 use crate::raw::{Buf, Buffers, Deferred, Private, Ptr, Result, Str, c_enum, extends};
-use crate::sys::fd::Fd;
 use crate::sys::file::directory::Directory;
 pub use crate::sys::metadata::{EntryKind, Stat, StatFs, Timespec};
 
@@ -32,7 +31,7 @@ pub struct FsRequest {
     pub statbuf: Cell<Stat>,
     /// The second path of a call that takes two.
     pub new_path: Cell<Str>,
-    pub(crate) head_start: Private<Cell<Option<HeadStart>>, 2>,
+    pub(crate) unused: Private<(), 2>,
     /// Always NULL.
     pub bufs: *mut Buf,
     pub(crate) work: Private<FsWork, 17>,
@@ -52,13 +51,6 @@ pub(crate) struct FsWork {
     /// What `path` and `new_path` point into, unless they are the caller's.
     pub paths: Cell<Vec<u8>>,
     pub buffers: Cell<Buffers>,
-}
-
-/// What a read took from the file's position before it went to the pool.
-#[derive(Clone, Copy)]
-pub(crate) struct HeadStart {
-    pub file: Fd,
-    pub len: u32,
 }
 
 c_enum! {

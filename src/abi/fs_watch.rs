@@ -24,8 +24,9 @@ has!(FsEvent: Link = base.link, Link<Audience> = audience);
 /// The role of the link by which a handle waits to hear the notice being delivered.
 pub(crate) struct Audience;
 
-/// `filename` is the directory's entry, or else the last part of the watched path. It is NULL when
-/// changes may have been missed: look at the files again.
+/// `filename` is the directory's entry, or else the last part of the watched path. It is never NULL.
+/// When changes may have been missed, the watched path itself is reported with both UV_RENAME and
+/// UV_CHANGE: look at the files again.
 #[doc(alias = "uv_fs_event_cb")]
 pub type FsEventCb =
     Option<extern "C" fn(handle: Ptr<FsEvent>, filename: Str, events: c_int, status: c_int)>;

@@ -21,8 +21,6 @@ struct Listing {
 
 #[derive(Clone, Copy)]
 struct Entry {
-    /// The part of the name that [`sort`] has reached, padded with zeros.
-    key: u64,
     start: usize,
     len: u32,
     kind: EntryKind,
@@ -38,9 +36,14 @@ impl Listing {
             let Some((name, kind)) = directory.next_entry()? else { break };
             let (start, len) = (self.names.len(), name.count_bytes() as u32);
             self.names.try_extend(name.to_bytes_with_nul().iter().copied())?;
-            self.entries.try_push(Entry { key: 0, start, len, kind })?;
+            self.entries.try_push(Entry { start, len, kind })?;
         }
         Ok(())
+    }
+
+    fn sort(&mut self) {
+        let name = |entry: &Entry| &self.names[entry.start..][..entry.len as usize];
+        self.entries.sort_unstable_by(|a, b| name(a).cmp(name(b)));
     }
 
     fn dirent(&self, entry: &Entry) -> Dirent {
@@ -48,29 +51,11 @@ impl Listing {
     }
 }
 
-/// Orders names that agree in their first `depth` bytes. It takes eight bytes at a time, so that
-/// comparisons are of integers, however long the prefixes that names share.
-fn sort(entries: &mut [Entry], names: &[u8], depth: usize) {
-    for entry in &mut *entries {
-        let rest = &names[entry.start..][depth..entry.len as usize];
-        let mut key = [0; 8];
-        key.iter_mut().zip(rest).for_each(|(copy, &byte)| *copy = byte);
-        entry.key = u64::from_be_bytes(key);
-    }
-    entries.sort_unstable_by_key(|entry| entry.key);
-    for ties in entries.chunk_by_mut(|a, b| a.key == b.key) {
-        let names_go_on = ties[0].key & 0xff != 0;
-        if ties.len() > 1 && names_go_on {
-            sort(ties, names, depth + 8);
-        }
-    }
-}
-
 impl FsRequest {
     pub(super) fn scan_directory(&self) -> Result<usize> {
         let mut listing = Listing::default();
         listing.extend_from(&Directory::open(self.path()?)?, usize::MAX)?;
-        sort(&mut listing.entries, &listing.names, 0);
+        listing.sort();
         let count = listing.entries.len();
         if count > 0 {
             self.point_at(Ptr::allocate(listing)?.raw());
@@ -109,12 +94,30 @@ impl FsRequest {
         if listing.entries.is_empty() {
             result?;
         }
-        let slots = (0..).map_while(|index| Ptr::from_raw(dir.dirents.get().wrapping_add(index)));
-        for (entry, slot) in listing.entries.iter().zip(slots) {
+        for (entry, slot) in listing.entries.iter().zip(dir.slots()) {
             slot.overwrite(listing.dirent(entry));
         }
         self.work.paths.set(listing.names);
         Ok(listing.entries.len())
+    }
+
+    /// Takes the names that are about to be freed out of the caller's array.
+    pub(super) fn clear_dirents(&self) {
+        if self.fs_type == FsKind::Readdir
+            && let Ok(count @ 1..) = usize::try_from(self.result.get())
+            && let Some(dir) = Ptr::<Dir>::from_raw(self.ptr.get().cast())
+        {
+            for slot in dir.slots().take(count) {
+                slot.overwrite(Dirent { name: Str::NULL, r#type: slot.r#type });
+            }
+        }
+    }
+}
+
+impl Dir {
+    /// The caller's array, without its end. It is empty if there is none.
+    fn slots(&self) -> impl Iterator<Item = Ptr<Dirent>> {
+        (0..).map_while(|index| Ptr::from_raw(self.dirents.get().wrapping_add(index)))
     }
 }
 
@@ -133,28 +136,4 @@ pub fn open(path: &CStr) -> Result<*mut Dir> {
 pub fn close(dir: Ptr<Dir>) {
     dir.stream.take();
     dir.deallocate();
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn sorts_as_byte_strings_do() {
-        let mut random = fastrand::Rng::with_seed(6);
-        for _ in 0..300 {
-            let (mut names, mut entries, mut model) = (Vec::new(), Vec::new(), Vec::new());
-            for _ in 0..random.usize(..80) {
-                let len = random.u32(1..26);
-                let byte = |_| if random.u8(..12) == 0 { random.u8(1..) } else { b'a' };
-                let name: Vec<_> = (0..len).map(byte).collect();
-                entries.push(Entry { key: 0, start: names.len(), len, kind: EntryKind::File });
-                names.extend(name.iter().chain(&[0]));
-                model.push(name);
-            }
-            sort(&mut entries, &names, 0);
-            model.sort();
-            assert!(entries.iter().map(|it| &names[it.start..][..it.len as usize]).eq(&model));
-        }
-    }
 }

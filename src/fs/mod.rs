@@ -9,6 +9,7 @@ mod copy;
 mod directory;
 pub mod event;
 mod poll;
+mod send;
 mod transfer;
 
 use alloc::vec::Vec;
@@ -154,7 +155,7 @@ impl FsRequest {
             path: Cell::new(Str::NULL),
             statbuf: Cell::default(),
             new_path: Cell::new(Str::NULL),
-            head_start: Private::default(),
+            unused: Private::default(),
             bufs: ptr::null_mut(),
             work: Private::default(),
         }
@@ -226,7 +227,7 @@ impl FsRequest {
 impl Ptr<FsRequest> {
     fn enqueue(self, action: FsAction) -> Result {
         self.work.action.set(Some(action));
-        self.submit(self.r#loop.ok_or(Error::EINVAL)?).inspect_err(|_| self.undo_head_start())
+        self.submit(self.r#loop.ok_or(Error::EINVAL)?)
     }
 }
 
@@ -239,7 +240,6 @@ impl Task for FsRequest {
 
     fn finish(request: Ptr<Self>, outcome: Result) {
         if let Err(error) = outcome {
-            request.undo_head_start();
             request.conclude(Err(error));
         }
         request.call(request.cb, ());

@@ -116,9 +116,16 @@ impl Ptr<Survey> {
     }
 }
 
-/// Leaves out what changes when a file is merely read or its blocks are moved.
+/// What libuv compares. Most of the rest changes when a file is merely read or its blocks are moved.
 fn essentials(stat: &Stat) -> Stat {
-    Stat { st_atim: Default::default(), st_blocks: 0, st_blksize: 0, ..*stat }
+    Stat {
+        st_atim: Default::default(),
+        st_blocks: 0,
+        st_blksize: 0,
+        st_nlink: 0,
+        st_rdev: 0,
+        ..*stat
+    }
 }
 
 extern "C" fn on_tick(timer: Ptr<Timer>) {

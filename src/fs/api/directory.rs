@@ -72,7 +72,8 @@ pub extern "C" fn uv_fs_opendir(
 }
 
 /// Stores up to `dir->nentries` more entries in `dir->dirents`, without "." and "..". The result is
-/// the count, which is 0 at the end. The names last until uv_fs_req_cleanup().
+/// the count, which is 0 at the end. The names last until uv_fs_req_cleanup(), which sets them to
+/// NULL, and so must come before uv_fs_closedir().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_readdir(
     r#loop: Option<Ptr<Loop>>,

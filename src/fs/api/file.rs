@@ -2,7 +2,8 @@ use core::ffi::{c_int, c_uint};
 
 use super::time_change;
 use crate::abi::{File, FsCb, FsKind, FsRequest, Gid, Loop, Uid};
-use crate::fs::{Call, copy};
+use crate::fs::Call;
+use crate::fs::send::send;
 use crate::raw::{Buf, Ptr, Str, slice_from_c};
 use crate::sys::fd;
 use crate::sys::file::path::make_unique_file;
@@ -81,7 +82,8 @@ pub unsafe extern "C" fn uv_fs_write(
 }
 
 /// Writes up to `length` bytes of `in_fd`, from `in_offset` on, to any `out_fd`, and waits while
-/// that is full. The result is the count, which can fall short as uv_fs_write()'s does.
+/// that is full. The result is the count, which can fall short as uv_fs_write()'s does. If the
+/// reader of a pipe or socket goes away meanwhile, it is the error.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_sendfile(
     r#loop: Option<Ptr<Loop>>,
@@ -93,7 +95,7 @@ pub extern "C" fn uv_fs_sendfile(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Sendfile, cb)
-        .run(move |req| copy::send(out_fd, in_fd, in_offset, length.min(req.greatest_count())))
+        .run(move |req| send(out_fd, in_fd, in_offset, length.min(req.greatest_count())))
 }
 
 /// Like uv_fs_stat(), for an open file.

@@ -198,8 +198,8 @@ pub extern "C" fn uv_fs_realpath(
         .find(path, |path| path::resolve(path).map(OwnedStr::into_raw))
 }
 
-/// Copies a file and its mode, with UV_FS_COPYFILE_* flags. After a failure, a destination that
-/// the call made is removed. One that existed never is, and is intact unless copying had begun.
+/// Copies a file or what a FIFO gives, and its mode, with UV_FS_COPYFILE_* flags. After a failure,
+/// the destination is removed, unless it existed and still has its old contents.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_copyfile(
     r#loop: Option<Ptr<Loop>>,

@@ -9,6 +9,7 @@ use crate::raw::{Ptr, Str, heap};
 pub extern "C" fn uv_fs_req_cleanup(req: Option<Ptr<FsRequest>>) {
     let Some(req) = req.filter(|req| req.r#type == RequestKind::Fs) else { return };
     req.claimed().release_arguments();
+    req.clear_dirents();
     req.release_listing();
     let found = req.ptr.take();
     if matches!(req.fs_type, FsKind::Readlink | FsKind::Realpath | FsKind::Statfs) {

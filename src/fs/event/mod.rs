@@ -5,6 +5,8 @@ mod table;
 use core::cell::Cell;
 use core::ffi::{CStr, c_int};
 
+use arrayvec::ArrayVec;
+
 use crate::abi::{
     Audience, FsEvent, FsEventCb, FsEvents, Handle, HandleKind, Loop, Notifier, WatchTable, Watcher,
 };
@@ -14,8 +16,12 @@ use crate::sys::file::directory::NAME_ROOM;
 use crate::sys::file::notify::{self, Notice};
 use crate::sys::poller::Events;
 
-/// How much is read in one iteration, so that a busy directory cannot starve everything else.
-const BATCH: usize = 16 << 10;
+/// How much is read at a time. With a copy of a name, it takes less stack than libuv's buffer.
+const BATCH: usize = 2 << 10;
+
+/// Events are read until there are none, lest the kernel's queue overflow. This limit, for those
+/// that never end, is over three times what the default queue can hold of the longest names.
+const MAX_READS: usize = 8 << 10;
 
 impl FsEvent {
     fn new(base: Handle) -> Self {
@@ -75,17 +81,17 @@ impl Ptr<FsEvent> {
         self.is_active().then(|| Str::held_by(&self.path))
     }
 
-    fn tell(self, name: Option<&CStr>, events: FsEvents, outcome: Result) {
+    fn tell(self, name: &CStr, events: FsEvents, outcome: Result) {
         self.call(self.callback.get(), (name.into(), events.bits() as c_int, outcome.status()));
     }
 
     /// The name is a copy, because a callback that stops the handle frees the path.
-    fn tell_of_own_file(self, events: FsEvents) {
+    fn tell_of_own_file(self, events: FsEvents, outcome: Result) {
         let path = Str::held_by(&self.path).get().unwrap_or_default().to_bytes();
         let last_part = path.rsplit(|&byte| byte == b'/').next().unwrap_or(path);
-        let mut name = [0; NAME_ROOM];
-        name.iter_mut().zip(last_part).for_each(|(copy, &byte)| *copy = byte);
-        self.tell(CStr::from_bytes_until_nul(&name).ok(), events, Ok(()));
+        let mut name = ArrayVec::<u8, NAME_ROOM>::new();
+        name.extend(last_part.iter().copied().take(NAME_ROOM - 1).chain([0]));
+        self.tell(CStr::from_bytes_until_nul(&name).unwrap_or_default(), events, outcome);
     }
 }
 
@@ -101,14 +107,9 @@ fn notifier_of(home: Ptr<Loop>) -> Result<Ptr<Notifier>> {
 
 fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
     let notifier = watcher.whole::<Notifier>();
-    let mut batch = [0; BATCH];
-    match outcome.and_then(|_| watcher.fd.get().read_bytes(&mut batch)) {
-        Ok(len) => notify::parse(&batch[..len]).for_each(|notice| notifier.deliver(&notice)),
-        Err(Error::EAGAIN) => {}
-        Err(error) => {
-            watcher.detach(notifier.home);
-            notifier.tell_everyone(FsEvents::empty(), Err(error));
-        }
+    if let Err(error) = outcome.and_then(|_| notifier.drain()) {
+        watcher.detach(notifier.home);
+        notifier.tell_everyone(FsEvents::empty(), Err(error));
     }
 }
 
@@ -130,6 +131,22 @@ impl Ptr<Notifier> {
         }
     }
 
+    fn drain(self) -> Result {
+        let mut batch = [0; BATCH];
+        for _ in 0..MAX_READS {
+            // A callback may have called uv_loop_fork(), which replaces or closes the descriptor.
+            let fd = self.watcher.fd.get();
+            if !fd.is_open() {
+                break;
+            }
+            match fd.read_bytes(&mut batch) {
+                Err(Error::EAGAIN) => break,
+                len => notify::parse(&batch[..len?]).for_each(|notice| self.deliver(&notice)),
+            }
+        }
+        Ok(())
+    }
+
     /// The audience is fixed first. A handle that an earlier callback stops drops out of it.
     fn deliver(self, notice: &Notice) {
         if notice.is_overflow() {
@@ -141,8 +158,8 @@ impl Ptr<Notifier> {
         let audience = List::<FsEvent, Audience>::new();
         self.table.for_each_of(notice.watch, |handle| audience.push_back(handle));
         audience.drain(|handle| match notice.name {
-            None => handle.tell_of_own_file(events),
-            name => handle.tell(name, events, Ok(())),
+            None => handle.tell_of_own_file(events, Ok(())),
+            Some(name) => handle.tell(name, events, Ok(())),
         });
     }
 
@@ -150,7 +167,7 @@ impl Ptr<Notifier> {
     fn tell_everyone(self, events: FsEvents, outcome: Result) {
         let audience = List::<FsEvent, Audience>::new();
         active_handles(&self.home).for_each(|handle| audience.push_back(handle));
-        audience.drain(|handle| handle.tell(None, events, outcome));
+        audience.drain(|handle| handle.tell_of_own_file(events, outcome));
     }
 }
 

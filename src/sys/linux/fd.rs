@@ -4,6 +4,7 @@ use core::ffi::{CStr, c_int};
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ops::Deref;
 
+use super::sanitizer::has_thread_sanitizer;
 use super::{check, perform, retry, transfer};
 use crate::raw::{Buf, Error, Result};
 
@@ -69,10 +70,20 @@ impl Fd {
         (0..=2).contains(&self.0)
     }
 
+    /// Unlike libc's `close`, this is no cancellation point, which would leave it open.
     pub fn close(self) -> Result {
         // SAFETY: takes no pointer.
-        match check(unsafe { libc::close(self.0) }) {
-            // Linux has released the number by then, and another thread may have it already.
+        let returned = unsafe {
+            // ThreadSanitizer must see a number being freed, or it takes its next use for a race.
+            if has_thread_sanitizer() {
+                libc::close(self.0).into()
+            } else {
+                libc::syscall(libc::SYS_close, self.0)
+            }
+        };
+        match check(returned) {
+            // The number is released by then, and another thread may have it already.
+            Err(error) if error == Error::from_errno(libc::EINPROGRESS) => Ok(()),
             Ok(_) | Err(Error::EINTR) => Ok(()),
             Err(error) => Err(error),
         }
@@ -105,10 +116,9 @@ impl Fd {
         OwnedFd::from_call(unsafe { libc::fcntl(self.0, libc::F_DUPFD_CLOEXEC, lowest) })
     }
 
-    fn fstat(self) -> Result<libc::stat> {
-        let mut status = MaybeUninit::uninit();
-        // SAFETY: a successful call fills `status`.
-        unsafe { check(libc::fstat(self.0, status.as_mut_ptr())).map(|_| status.assume_init()) }
+    pub(super) fn fstat(self) -> Result<libc::stat> {
+        // SAFETY: a successful call fills the struct.
+        unsafe { filled_by(|out| libc::fstat(self.0, out)) }
     }
 
     #[inline(never)]
@@ -166,18 +176,20 @@ impl Fd {
     }
 
     pub fn is_readable(self) -> bool {
-        self.poll(libc::POLLIN, 0) == Ok(true)
+        self.poll(libc::POLLIN, 0).is_ok_and(|events| events != 0)
     }
 
-    /// Blocks until a write would make progress or fail.
+    /// Blocks until a write would make progress, or gives `EIO` if the other end has gone. Finding
+    /// that out by writing would raise SIGPIPE.
     pub fn wait_until_writable(self) -> Result {
-        self.poll(libc::POLLOUT, -1).map(drop)
+        if self.poll(libc::POLLOUT, -1)? == libc::POLLOUT { Ok(()) } else { Err(Error::EIO) }
     }
 
-    fn poll(self, events: libc::c_short, timeout: c_int) -> Result<bool> {
+    fn poll(self, events: libc::c_short, timeout: c_int) -> Result<libc::c_short> {
         let mut entry = libc::pollfd { fd: self.0, events, revents: 0 };
         // SAFETY: the array has one entry.
-        retry(|| unsafe { libc::poll(&mut entry, 1, timeout) }).map(|ready| ready > 0)
+        retry(|| unsafe { libc::poll(&mut entry, 1, timeout) })?;
+        Ok(entry.revents)
     }
 }
 
@@ -249,4 +261,17 @@ pub fn pipe() -> Result<[OwnedFd; 2]> {
     // SAFETY: the array has room for both ends.
     check(unsafe { libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC) })?;
     Ok(ends.map(|end| OwnedFd(Fd(end))))
+}
+
+/// # Safety
+///
+/// `call` writes a whole `T` if it returns 0.
+pub(super) unsafe fn filled_by<T>(call: impl Fn(*mut T) -> c_int) -> Result<T> {
+    let mut out = MaybeUninit::uninit();
+    match retry(|| call(out.as_mut_ptr()))? {
+        // SAFETY: as documented above.
+        0 => Ok(unsafe { out.assume_init() }),
+        // Some containers on s390 answer a call that they lack with a positive number.
+        _ => Err(Error::ENOSYS),
+    }
 }

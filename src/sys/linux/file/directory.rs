@@ -3,19 +3,20 @@
 use core::ffi::CStr;
 use core::ptr::NonNull;
 
+use super::retry_while_null;
 use crate::raw::Result;
-use crate::sys::linux::{check_code, errno, last_error, set_errno};
+use crate::sys::linux::{check_code, errno, set_errno};
 use crate::sys::metadata::EntryKind;
 
-/// Room for the longest name that most file systems allow, with its terminator.
-pub const NAME_ROOM: usize = 256;
+/// Room for the longest name, with its terminator. FUSE, SMB and NTFS go beyond `NAME_MAX`.
+pub const NAME_ROOM: usize = 1025;
 
 pub struct Directory(NonNull<libc::DIR>);
 
 impl Directory {
     pub fn open(path: &CStr) -> Result<Self> {
         // SAFETY: `path` is terminated.
-        NonNull::new(unsafe { libc::opendir(path.as_ptr()) }).map(Self).ok_or_else(last_error)
+        retry_while_null(|| unsafe { libc::opendir(path.as_ptr()) }).map(Self)
     }
 
     /// The next entry other than `.` and `..`. Its name lasts until the next call.
@@ -27,7 +28,10 @@ impl Directory {
             // SAFETY: the stream is open.
             let entry = unsafe { libc::readdir(self.0.as_ptr()) };
             if entry.is_null() {
-                return check_code(errno()).map(|()| None);
+                match errno() {
+                    libc::EINTR => continue,
+                    code => return check_code(code).map(|()| None),
+                }
             }
             // SAFETY: the name is terminated. The record ends with it, so no reference is made.
             let (name, kind) =

@@ -8,13 +8,11 @@ mod status;
 pub use status::TimeChange;
 
 use core::ffi::c_int;
-use core::ptr;
+use core::ptr::{self, NonNull};
 
 use super::fd::{Fd, MAX_BUFS};
-use super::signal::has_ignored_sigpipe;
-use super::socket::BrokenPipe;
-use super::{check, perform, transfer};
-use crate::raw::{Buf, Result};
+use super::{check, last_error, perform, transfer};
+use crate::raw::{Buf, Error, Result};
 
 /// The most bytes that one system call moves. It fits in an `int`.
 pub const MAX_TRANSFER: usize = 0x7fff_f000;
@@ -24,36 +22,35 @@ pub fn batch_of(bufs: &[Buf]) -> &[Buf] {
     &bufs[..bufs.len().min(MAX_BUFS)]
 }
 
+/// Repeats a call that fails with null for as long as signals interrupt it, as they can on FUSE and
+/// SMB mounts.
+fn retry_while_null<T>(mut call: impl FnMut() -> *mut T) -> Result<NonNull<T>> {
+    loop {
+        match NonNull::new(call()).ok_or_else(last_error) {
+            Err(Error::EINTR) => {}
+            result => return result,
+        }
+    }
+}
+
 impl Fd {
     /// Unlike the other calls, this reports `EINTR`: a signal is how programs end a blocked read.
     pub fn read_at(self, bufs: &[Buf], offset: Option<i64>) -> Result<usize> {
-        let count = match (bufs, offset) {
-            // SAFETY: a `Buf` is valid memory.
-            ([buf], None) => unsafe { libc::read(self.0, buf.base.cast(), buf.len) },
-            // SAFETY: as above.
-            ([buf], Some(at)) => unsafe { libc::pread(self.0, buf.base.cast(), buf.len, at) },
-            _ => return self.scatter(bufs, offset, 0),
-        };
-        check(count).map(isize::cast_unsigned)
-    }
-
-    /// Reads only what is in memory already. With `O_DIRECT`, it waits for the device all the same.
-    pub fn read_cached_at(self, bufs: &[Buf], offset: Option<i64>) -> Result<usize> {
-        self.scatter(bufs, offset, libc::RWF_NOWAIT)
-    }
-
-    fn scatter(self, bufs: &[Buf], offset: Option<i64>, flags: c_int) -> Result<usize> {
         let (vectors, count) = (bufs.as_ptr().cast(), batch_of(bufs).len() as c_int);
         // SAFETY: a `Buf` is valid memory, and laid out as an `iovec`.
-        check(unsafe { libc::preadv2(self.0, vectors, count, offset.unwrap_or(-1), flags) })
-            .map(isize::cast_unsigned)
+        let returned = unsafe {
+            match (bufs, offset) {
+                ([buf], None) => libc::read(self.0, buf.base.cast(), buf.len),
+                ([buf], Some(at)) => libc::pread(self.0, buf.base.cast(), buf.len, at),
+                (_, None) => libc::readv(self.0, vectors, count),
+                (_, Some(at)) => libc::preadv(self.0, vectors, count, at),
+            }
+        };
+        check(returned).map(isize::cast_unsigned)
     }
 
     pub fn write_at(self, bufs: &[Buf], offset: Option<i64>) -> Result<usize> {
-        let Some(at) = offset else {
-            let is_risky = !has_ignored_sigpipe() && self.is_network_socket();
-            return if is_risky { self.send(bufs, BrokenPipe::IsSilent) } else { self.write(bufs) };
-        };
+        let Some(at) = offset else { return self.write(bufs) };
         // SAFETY: a `Buf` is valid memory, and laid out as an `iovec`.
         transfer(|| unsafe {
             match batch_of(bufs) {
@@ -63,21 +60,19 @@ impl Fd {
         })
     }
 
-    /// Moves the position, and returns the new one.
-    pub fn seek_by(self, distance: i64) -> Result<i64> {
-        // SAFETY: takes no pointer.
-        check(unsafe { libc::lseek(self.0, distance, libc::SEEK_CUR) })
-    }
-
     /// Has the file system copy a range of `source`, if both are regular files that it holds.
     pub fn copy_from(self, source: Self, mut offset: i64, len: usize) -> Result<usize> {
-        // SAFETY: the only pointer is to `offset`.
+        let at_position = ptr::null_mut::<i64>();
+        // SAFETY: the only pointer is to `offset`. Before 2.30, glibc's wrapper emulates the call.
         transfer(|| unsafe {
-            libc::copy_file_range(source.0, &mut offset, self.0, ptr::null_mut(), len, 0)
+            let from = &raw mut offset;
+            libc::syscall(libc::SYS_copy_file_range, source.0, from, self.0, at_position, len, 0)
+                as isize
         })
     }
 
-    /// Writes a range of `source` straight from the page cache.
+    /// Writes a range of `source` straight from the page cache. A pipe or socket only borrows the
+    /// pages, so its reader would see later changes to the file.
     pub fn splice_from(self, source: Self, mut offset: i64, len: usize) -> Result<usize> {
         // SAFETY: the only pointer is to `offset`.
         transfer(|| unsafe { libc::sendfile(self.0, source.0, &mut offset, len) })

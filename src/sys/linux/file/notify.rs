@@ -4,7 +4,7 @@ use core::ffi::{CStr, c_int};
 
 use crate::raw::Result;
 use crate::sys::fd::{Fd, OwnedFd};
-use crate::sys::linux::check;
+use crate::sys::linux::retry;
 
 const CONTENT: u32 = libc::IN_ATTRIB | libc::IN_MODIFY;
 const NAMING: u32 =
@@ -47,7 +47,7 @@ pub fn open() -> Result<OwnedFd> {
 
 pub fn watch(source: Fd, path: &CStr) -> Result<WatchId> {
     // SAFETY: `path` is terminated.
-    check(unsafe { libc::inotify_add_watch(source.0, path.as_ptr(), CONTENT | NAMING) })
+    retry(|| unsafe { libc::inotify_add_watch(source.0, path.as_ptr(), CONTENT | NAMING) })
         .map(WatchId)
 }
 

@@ -1,13 +1,12 @@
 //! What can be done to a file by name.
 
-use core::ffi::{CStr, c_int};
+use alloc::vec::Vec;
+use core::ffi::{CStr, c_char, c_int};
 
-use super::TimeChange;
+use super::{TimeChange, retry_while_null};
 use crate::raw::{Error, OwnedStr, Result};
 use crate::sys::fd::{self, OwnedFd};
-use crate::sys::linux::{last_error, perform, transfer};
-
-const PATH_ROOM: usize = libc::PATH_MAX as usize;
+use crate::sys::linux::{perform, retry, transfer};
 
 /// What a path means if it ends in a symbolic link.
 #[derive(Clone, Copy)]
@@ -35,10 +34,13 @@ pub fn check_access(path: &CStr, mode: c_int) -> Result {
 }
 
 pub fn change_owner(path: &CStr, user: libc::uid_t, group: libc::gid_t, links: Links) -> Result {
+    // Not `fchownat`: sandboxes list the calls that libuv makes.
+    let call = match links {
+        Links::Follow => libc::chown,
+        Links::Keep => libc::lchown,
+    };
     // SAFETY: `path` is terminated.
-    perform(|| unsafe {
-        libc::fchownat(libc::AT_FDCWD, path.as_ptr(), user, group, links as c_int)
-    })
+    perform(|| unsafe { call(path.as_ptr(), user, group) })
 }
 
 /// Sets the times of last access and of last modification.
@@ -65,23 +67,29 @@ pub fn symlink(target: &CStr, new_path: &CStr) -> Result {
 }
 
 pub fn read_link(path: &CStr) -> Result<OwnedStr> {
-    let mut room = [0; PATH_ROOM];
-    // SAFETY: `path` is terminated, and the length is the room's.
-    let len =
-        transfer(|| unsafe { libc::readlink(path.as_ptr(), room.as_mut_ptr().cast(), PATH_ROOM) })?;
-    // The call cuts a longer target short in silence.
-    if len == PATH_ROOM { Err(Error::ENAMETOOLONG) } else { OwnedStr::new(&room[..len]) }
+    let mut target = Vec::<u8>::new();
+    loop {
+        target.try_reserve(target.capacity() + libc::PATH_MAX as usize)?;
+        let (start, capacity) = (target.as_mut_ptr().cast(), target.capacity());
+        // SAFETY: `path` is terminated, and the length is the buffer's.
+        let len = transfer(|| unsafe { libc::readlink(path.as_ptr(), start, capacity) })?;
+        // The call cuts a longer target short in silence.
+        if len < capacity {
+            // SAFETY: the call wrote that many bytes.
+            unsafe { target.set_len(len) };
+            return OwnedStr::new(&target);
+        }
+    }
 }
 
-/// The absolute path with no link, `.` or `..` in it.
+/// The absolute path with no link, `.` or `..` in it. It may be longer than `PATH_MAX`.
 pub fn resolve(path: &CStr) -> Result<OwnedStr> {
-    let mut room = [0; PATH_ROOM];
-    // SAFETY: `path` is terminated, the room is what the call needs, and it terminates its result.
+    // SAFETY: `path` is terminated, and so is the result, which comes from libc's own allocator.
     unsafe {
-        if libc::realpath(path.as_ptr(), room.as_mut_ptr()).is_null() {
-            return Err(last_error());
-        }
-        OwnedStr::new(CStr::from_ptr(room.as_ptr()).to_bytes())
+        let found = retry_while_null(|| libc::realpath(path.as_ptr(), core::ptr::null_mut()))?;
+        let copy = OwnedStr::new(CStr::from_ptr(found.as_ptr()).to_bytes());
+        libc::free(found.as_ptr().cast());
+        copy
     }
 }
 
@@ -97,17 +105,32 @@ pub fn remove_directory(path: &CStr) -> Result {
 
 /// Replaces the `XXXXXX` before the terminator of `template` with the name that it chose.
 pub fn make_unique_directory(template: &mut [u8]) -> Result {
+    let mut template = Template::new(template)?;
     // SAFETY: the template is terminated.
-    let made = unsafe { libc::mkdtemp(terminated(template)?) };
-    if made.is_null() { Err(last_error()) } else { Ok(()) }
+    retry_while_null(|| unsafe { libc::mkdtemp(template.reset()) }).map(drop)
 }
 
 /// Like [`make_unique_directory`].
 pub fn make_unique_file(template: &mut [u8]) -> Result<OwnedFd> {
+    let mut template = Template::new(template)?;
     // SAFETY: the template is terminated.
-    OwnedFd::from_call(unsafe { libc::mkostemp(terminated(template)?, libc::O_CLOEXEC) })
+    retry(|| unsafe { libc::mkostemp(template.reset(), libc::O_CLOEXEC) })
+        .and_then(OwnedFd::from_call)
 }
 
-fn terminated(text: &mut [u8]) -> Result<*mut libc::c_char> {
-    if text.ends_with(&[0]) { Ok(text.as_mut_ptr().cast()) } else { Err(Error::EINVAL) }
+struct Template<'a>(&'a mut [u8]);
+
+impl<'a> Template<'a> {
+    const END: &'static [u8] = b"XXXXXX\0";
+
+    fn new(text: &'a mut [u8]) -> Result<Self> {
+        if text.ends_with(Self::END) { Ok(Self(text)) } else { Err(Error::EINVAL) }
+    }
+
+    /// An interrupted call leaves behind the name that it tried.
+    fn reset(&mut self) -> *mut c_char {
+        let start = self.0.len() - Self::END.len();
+        self.0[start..].copy_from_slice(Self::END);
+        self.0.as_mut_ptr().cast()
+    }
 }

@@ -1,15 +1,14 @@
 //! The status of files and file systems.
 
-use core::ffi::{CStr, c_int, c_uint};
-use core::mem::MaybeUninit;
+use core::ffi::{CStr, c_int};
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::path::Links;
 use crate::raw::{Error, Result};
 use crate::sys::fd::Fd;
-use crate::sys::linux::perform;
+use crate::sys::linux::fd::filled_by;
 use crate::sys::metadata::{EntryKind, Stat, StatFs, Timespec};
-
-const EVERYTHING: c_uint = libc::STATX_BASIC_STATS | libc::STATX_BTIME;
 
 /// What to do with one of a file's times.
 #[repr(transparent)]
@@ -27,7 +26,40 @@ impl TimeChange {
 
 impl Stat {
     pub(crate) fn of(path: &CStr, links: Links) -> Result<Self> {
-        statx(libc::AT_FDCWD, path, links as c_int, EVERYTHING)
+        let call = match links {
+            Links::Follow => libc::stat,
+            Links::Keep => libc::lstat,
+        };
+        // SAFETY: `path` is terminated, and a successful call fills the struct.
+        let fallback = || unsafe { filled_by(|out| call(path.as_ptr(), out)) };
+        statx_or(libc::AT_FDCWD, path, links as c_int, &fallback)
+    }
+
+    /// As in libuv, the time of the last change stands in for that of birth.
+    fn from_basic(file: libc::stat) -> Self {
+        let changed = Timespec { tv_sec: file.st_ctime, tv_nsec: file.st_ctime_nsec };
+        Self {
+            st_dev: file.st_dev,
+            st_mode: file.st_mode.into(),
+            st_nlink: file.st_nlink as _,
+            st_uid: file.st_uid.into(),
+            st_gid: file.st_gid.into(),
+            st_rdev: file.st_rdev,
+            st_ino: file.st_ino,
+            st_size: file.st_size as u64,
+            st_blksize: file.st_blksize as u64,
+            st_blocks: file.st_blocks as u64,
+            st_flags: 0,
+            st_gen: 0,
+            st_atim: Timespec { tv_sec: file.st_atime, tv_nsec: file.st_atime_nsec },
+            st_mtim: Timespec { tv_sec: file.st_mtime, tv_nsec: file.st_mtime_nsec },
+            st_ctim: changed,
+            st_birthtim: changed,
+        }
+    }
+
+    pub(crate) fn is_null_device(&self) -> bool {
+        self.kind() == EntryKind::Char && self.st_rdev == libc::makedev(1, 3)
     }
 
     pub(crate) fn kind(&self) -> EntryKind {
@@ -38,13 +70,16 @@ impl Stat {
 
 impl Fd {
     pub fn stat(self) -> Result<Stat> {
-        self.statx(0, EVERYTHING)
+        // One negative number would mean the working directory.
+        if !self.is_open() {
+            return Err(Error::EBADF);
+        }
+        statx_or(self.0, c"", libc::AT_EMPTY_PATH, &|| self.fstat())
     }
 
-    /// The kind and size as they are known here, without asking a file server.
-    pub fn cached_kind_and_size(self) -> Result<(EntryKind, u64)> {
-        let stat = self.statx(libc::AT_STATX_DONT_SYNC, libc::STATX_TYPE | libc::STATX_SIZE)?;
-        Ok((stat.kind(), stat.st_size))
+    /// All but the time of birth, by a call that every system has.
+    pub fn basic_stat(self) -> Result<Stat> {
+        self.fstat().map(Stat::from_basic)
     }
 
     /// Whether the file is on a Windows share, where modes cannot be changed.
@@ -53,14 +88,6 @@ impl Fd {
         // SAFETY: a successful call fills the struct.
         let system = unsafe { filled_by(|out| libc::fstatfs(self.0, out)) };
         system.is_ok_and(|system| SMB_SMB2_AND_CIFS.contains(&(system.f_type as u32)))
-    }
-
-    fn statx(self, flags: c_int, fields: c_uint) -> Result<Stat> {
-        // One negative number would mean the working directory.
-        if !self.is_open() {
-            return Err(Error::EBADF);
-        }
-        statx(self.0, c"", flags | libc::AT_EMPTY_PATH, fields)
     }
 }
 
@@ -82,10 +109,35 @@ impl StatFs {
     }
 }
 
-#[inline(never)]
-fn statx(base: c_int, path: &CStr, flags: c_int, fields: c_uint) -> Result<Stat> {
-    // SAFETY: `path` is terminated, and a successful call fills the struct.
-    let file = unsafe { filled_by(|out| libc::statx(base, path.as_ptr(), flags, fields, out)) }?;
+/// Seccomp profiles refuse `statx` with `EPERM` or `ENOSYS`, and Cray's DVS with `ENOTSUP`.
+fn statx_or(
+    base: c_int,
+    path: &CStr,
+    flags: c_int,
+    fallback: &dyn Fn() -> Result<libc::stat>,
+) -> Result<Stat> {
+    static IS_REFUSED: AtomicBool = AtomicBool::new(false);
+    if !IS_REFUSED.load(Relaxed) {
+        match statx(base, path, flags) {
+            Err(Error::EPERM | Error::ENOSYS | Error::ENOTSUP | Error::EINVAL) => {}
+            result => return result,
+        }
+    }
+    // If this fails too, the fault may have been the file's.
+    let file = fallback()?;
+    IS_REFUSED.store(true, Relaxed);
+    Ok(Stat::from_basic(file))
+}
+
+fn statx(base: c_int, path: &CStr, flags: c_int) -> Result<Stat> {
+    let fields = libc::STATX_BASIC_STATS | libc::STATX_BTIME;
+    // SAFETY: `path` is terminated, and a successful call fills the struct. libc's wrapper would
+    // hide `ENOSYS` behind a fallback of its own.
+    let file: libc::statx = unsafe {
+        filled_by(|out| {
+            libc::syscall(libc::SYS_statx, base, path.as_ptr(), flags, fields, out) as c_int
+        })
+    }?;
     let time =
         |at: libc::statx_timestamp| Timespec { tv_sec: at.tv_sec, tv_nsec: at.tv_nsec.into() };
     Ok(Stat {
@@ -106,14 +158,4 @@ fn statx(base: c_int, path: &CStr, flags: c_int, fields: c_uint) -> Result<Stat>
         st_ctim: time(file.stx_ctime),
         st_birthtim: time(file.stx_btime),
     })
-}
-
-/// # Safety
-///
-/// `call` writes a whole `T` unless it returns -1.
-unsafe fn filled_by<T>(call: impl Fn(*mut T) -> c_int) -> Result<T> {
-    let mut out = MaybeUninit::uninit();
-    perform(|| call(out.as_mut_ptr()))?;
-    // SAFETY: as documented above.
-    Ok(unsafe { out.assume_init() })
 }
