@@ -115,10 +115,39 @@ BOTH_WAYS(fs_copy) {
   CHECK_STR(read_file("old"), "text");
 }
 
+BOTH_WAYS(fs_pipe) {
+  char text[4] = "";
+  uv_buf_t letters = uv_buf_init("abc", 3), room = uv_buf_init(text, 3);
+  int ends[2];
+  CHECK_OK(pipe(ends));
+  close_later(ends[0]), close_later(ends[1]);
+  CHECK_EQ(FS(write, ends[1], &letters, 1, -1), 3);
+  CHECK_EQ(FS(read, ends[0], &room, 1, -1), 3);
+  CHECK_STR(text, "abc");
+}
+
+SCENARIO(fs_sendfile_to_file) {
+  write_file("original", "text");
+  int original = close_later(open("original", O_RDONLY));
+  int copy = close_later(open("copy", O_WRONLY | O_CREAT, 0644));
+  CHECK_EQ(FS(sendfile, copy, original, 1, 3), 3);
+  CHECK_STR(read_file("copy"), "ext");
+}
+
 static void drain_slowly(void* pipe_end) {
   static char room[1 << 16];
   do usleep(1000);
   while (read(*(int*)pipe_end, room, sizeof room) > 0);
+}
+
+static int send_all(int sink, int file, int size) {
+  static int sent;
+  while (sent < size) {
+    int count = ATTEMPT(sendfile, sink, file, sent, size - sent);
+    if (count < 0) return count;
+    sent += count;
+  }
+  return 0;
 }
 
 // The sink fills up, so that the call has to wait.
@@ -130,7 +159,7 @@ SCENARIO(fs_sendfile) {
   CHECK_OK(pipe(ends));
   CHECK(fcntl(ends[1], F_SETPIPE_SZ, 4096) > 0 && fcntl(ends[1], F_SETFL, O_NONBLOCK) == 0);
   INSIST(uv_thread_create(&reader, drain_slowly, &ends[0]));
-  for (int sent = 0; sent < SIZE;) sent += FS(sendfile, ends[1], file, sent, SIZE - sent);
+  INSIST(send_all(ends[1], file, SIZE));
   close(ends[1]);
   CHECK_OK(uv_thread_join(&reader));
   close(ends[0]);

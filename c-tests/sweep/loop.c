@@ -1,5 +1,7 @@
 // Loops, timers, wake-ups, the pool, child processes and fork().
 
+#include <poll.h>
+
 #include "scenario.h"
 
 static int events;
@@ -26,9 +28,9 @@ SCENARIO(loops) {
 // The loop's descriptors then have to be renumbered.
 SCENARIO(loop_without_stdin) {
   uv_loop_t other;
-  close(STDIN_FILENO);
+  CHECK_OK(close(STDIN_FILENO));
   TRY(uv_loop_init(&other));
-  CHECK(!is_open(STDIN_FILENO));
+  CHECK(on_reference || !is_open(STDIN_FILENO));
   CHECK_OK(uv_loop_close(&other));
 }
 
@@ -89,6 +91,24 @@ SCENARIO(wake_ups) {
   start_listening();
   AWAIT(events == 3);
   cause_three_events();
+}
+
+SCENARIO(one_shot_signal) {
+  TRY(uv_signal_init(loop, &watcher));
+  TRY(uv_signal_start_oneshot(&watcher, on_signal, SIGUSR1));
+  CHECK_OK(raise(SIGUSR1));
+  AWAIT(events == 1);
+  TRY(uv_signal_start(&watcher, on_signal, SIGUSR2));
+  TRY(uv_signal_stop(&watcher));
+}
+
+SCENARIO(embedding) {
+  TRY(uv_async_init(loop, &async, on_async));
+  struct pollfd backend = {TRY(uv_backend_fd(loop)), POLLIN, 0};
+  run_turns(1);
+  TRY(uv_async_send(&async));
+  CHECK(uv_backend_timeout(loop) == 0 || poll(&backend, 1, -1) == 1);
+  AWAIT(events == 1);
 }
 
 static void work(uv_work_t* job) { uv_sleep(1); }
@@ -170,6 +190,20 @@ SCENARIO(spawn_with_pipes) {
   send_bytes(&input, 10, 1, NULL);
   send_end(&input);
   await_end(&output, &input);
+  AWAIT(exit_status == 0);
+}
+
+SCENARIO(spawn_plainly) {
+  spawn((char*[]){"true", NULL}, 0, NULL, 0);
+  AWAIT(exit_status == 0);
+}
+
+// The descriptors have to change places.
+SCENARIO(spawn_with_descriptors) {
+  uv_stdio_container_t stdio[] = {{UV_INHERIT_FD, .data.fd = STDIN_FILENO},
+                                  {UV_INHERIT_FD, .data.fd = STDERR_FILENO},
+                                  {UV_INHERIT_FD, .data.fd = STDOUT_FILENO}};
+  spawn((char*[]){"true", NULL}, 0, stdio, COUNT_OF(stdio));
   AWAIT(exit_status == 0);
 }
 

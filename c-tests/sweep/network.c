@@ -48,6 +48,26 @@ static void exchange_datagrams(unsigned receiver_flags) {
 SCENARIO(udp) { exchange_datagrams(0); }
 SCENARIO(udp_in_batches) { exchange_datagrams(UV_UDP_RECVMMSG); }
 
+SCENARIO(udp_opened) {
+  static uv_udp_send_t send;
+  struct sockaddr_in address = loopback(0);
+  struct sockaddr* name = (struct sockaddr*)&address;
+  uv_buf_t whole = uv_buf_init("abcdef", 6);
+  int fd = socket(AF_INET, SOCK_DGRAM, 0);
+  CHECK_OK(bind(fd, name, sizeof address));
+  CHECK_OK(getsockname(fd, name, &(socklen_t){sizeof address}));
+  INSIST(uv_udp_init(loop, &receiver));
+  INSIST(uv_udp_open(&receiver, fd));
+  TRY(uv_udp_recv_start(&receiver, lend, on_datagram));
+  SUBMIT(&send, uv_udp_send(&send, &receiver, &whole, 1, name, on_sent));
+  AWAIT(received == 1 && unanswered() == 0);
+  TRY(uv_udp_set_broadcast(&receiver, 0));
+  TRY(uv_udp_set_multicast_loop(&receiver, 1));
+  TRY(uv_udp_set_multicast_ttl(&receiver, 0));
+  TRY(uv_udp_connect(&receiver, name));
+  TRY(uv_udp_getpeername(&receiver, name, &(int){sizeof address}));
+}
+
 static void on_addresses(uv_getaddrinfo_t* lookup, int status, struct addrinfo* list) {
   count_answer(lookup);
   CHECK_EQ(list != NULL, is_good(status));

@@ -4,6 +4,9 @@
 // that the library makes in it, with that call failing. It ends early only through a reported
 // error, and any error must follow a fault. Then everything must close, with nothing leaked.
 // Handles and requests must be `static`.
+//
+// ../sandbox/ plays the same scenarios on libuv too, so with no fault they must pass there, in the
+// same steps.
 
 #ifndef SWEEP_SCENARIO_H
 #define SWEEP_SCENARIO_H
@@ -26,17 +29,22 @@ struct scenario {
 void add_scenario(struct scenario* scenario);
 void sweep(const struct scenario* scenario);
 
+// Each call and each wait below is a step, which lasts until the next begins.
+void begin_step(const char* what);
+
 // Calls. Each of these yields the call's result, which is not negative.
 
 // A failed call leaves nothing behind, so without the fault it must then succeed.
-#define INSIST(call) (was_refused(#call, (call)) ? retried(#call, (call)) : last_result)
+#define INSIST(call) (IS_REFUSED(#call, call) ? retried(#call, (call)) : last_result)
 
 // The same after a single fault. After a lasting one, the scenario is abandoned.
 #define TRY(call) \
-  (was_refused(#call, (call)) ? (abandon_if_lasting(), retried(#call, (call))) : last_result)
+  (IS_REFUSED(#call, call) ? (abandon_if_lasting(), retried(#call, (call))) : last_result)
 
 // For a call that uses something up even if it fails.
-#define TRY_ONCE(call) (was_refused(#call, (call)) ? abandon() : (void)0)
+#define TRY_ONCE(call) (IS_REFUSED(#call, call) ? abandon() : (void)0)
+
+#define IS_REFUSED(text, call) (begin_step(text), was_refused(text, (call)))
 
 extern int64_t last_result;
 bool was_refused(const char* call, int64_t result);
@@ -57,8 +65,11 @@ bool is_good(int64_t status);
 bool has_failed(void);
 
 // Runs the loop. After an error, every request must still be answered before its handle closes.
-#define AWAIT(condition) \
-  while (has_failed() || !(condition)) take_turn(#condition)
+#define AWAIT(condition)                                        \
+  do {                                                          \
+    begin_step("waiting for " #condition);                      \
+    while (has_failed() || !(condition)) take_turn(#condition); \
+  } while (0)
 
 void take_turn(const char* awaited);
 

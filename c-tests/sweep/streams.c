@@ -128,8 +128,40 @@ SCENARIO(tcp_early_write) {
 }
 
 SCENARIO(tcp_early_shutdown) {
+  if (on_reference) SKIP("libuv never calls back");
   connect_over_tcp();
   send_end(&client);
+}
+
+SCENARIO(tcp_opened) {
+  int fds[2];
+  tcp_socket_pair(fds);
+  INSIST(uv_tcp_init(loop, &client.tcp));
+  INSIST(uv_tcp_init(loop, &accepted.tcp));
+  INSIST(uv_tcp_open(&client.tcp, fds[0]));
+  INSIST(uv_tcp_open(&accepted.tcp, fds[1]));
+  receive_bytes(&accepted);
+  send_bytes(&client, 10, 1, NULL);
+  AWAIT(accepted.received == client.sent && unanswered() == 0);
+  TRY(uv_stream_set_blocking(&client.stream, 1));
+  send_bytes(&client, 10, 2, NULL);
+  AWAIT(accepted.received == client.sent && unanswered() == 0);
+  TRY(uv_read_stop(&accepted.stream));
+  TRY(uv_tcp_keepalive_ex(&client.tcp, 1, 60, 10, 3));
+  TRY(uv_recv_buffer_size(HANDLE(&client), &(int){0}));
+}
+
+SCENARIO(pipe_abstract) {
+  char name[32], found[32];
+  size_t length = snprintf(name, sizeof name, "%cuv-sweep-%d", 0, getpid());
+  TRY(uv_pipe_init(loop, &server.pipe, 0));
+  TRY(uv_pipe_init(loop, &client.pipe, 0));
+  TRY(uv_pipe_bind2(&server.pipe, name, length, UV_PIPE_NO_TRUNCATE));
+  TRY(uv_listen(&server.stream, 1, on_connection));
+  SUBMIT(&connecting, uv_pipe_connect2(&connecting, &client.pipe, name, length, 0, on_connect));
+  AWAIT(unanswered() == 0);
+  TRY(uv_pipe_getsockname(&server.pipe, found, &(size_t){sizeof found}));
+  CHECK(memcmp(found, name, length) == 0);
 }
 
 SCENARIO(pipe_server) {
@@ -206,4 +238,25 @@ SCENARIO(tty) {
   send_bytes(&client, 10, 2, NULL);
   AWAIT(accepted.received == client.sent);
   TRY(uv_tty_reset_mode());
+}
+
+static int expect_type(int fd, uv_handle_type type) {
+  return uv_guess_handle(fd) == type ? 0 : UV_UNKNOWN;
+}
+
+SCENARIO(guessing_types) {
+  int ends[2], master, slave;
+  int file = close_later(open("file", O_RDWR | O_CREAT, 0644));
+  int tcp = close_later(socket(AF_INET, SOCK_STREAM, 0));
+  int udp = close_later(socket(AF_INET, SOCK_DGRAM, 0));
+  int local = close_later(socket(AF_UNIX, SOCK_STREAM, 0));
+  CHECK_OK(pipe(ends));
+  CHECK_OK(openpty(&master, &slave, NULL, NULL, NULL));
+  close_later(ends[0]), close_later(ends[1]), close_later(master), close_later(slave);
+  TRY(expect_type(slave, UV_TTY));
+  TRY(expect_type(file, UV_FILE));
+  TRY(expect_type(ends[0], UV_NAMED_PIPE));
+  TRY(expect_type(local, UV_NAMED_PIPE));
+  TRY(expect_type(tcp, UV_TCP));
+  TRY(expect_type(udp, UV_UDP));
 }

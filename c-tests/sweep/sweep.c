@@ -20,10 +20,12 @@ static struct scenario* scenarios;
 static const struct scenario* scenario;
 static struct fault fault;
 static long allocations_at_start;
-static int awaited_answers, turns;
+static int turns;
 static bool error_was_reported, outage_is_over;
 
 // One run
+
+void begin_step(const char* what) {}
 
 static void check_cause(const char* what, int64_t status) {
   if (times_failed() == 0) FAIL("%s gave %s with no fault", what, status_name(status));
@@ -52,19 +54,6 @@ void abandon(void) {
 void abandon_if_lasting(void) {
   if (fault.lasts) abandon();
 }
-
-void expect_answer(void* request) {
-  ((uv_req_t*)request)->data = &awaited_answers;
-  awaited_answers++;
-}
-
-void count_answer(void* request) {
-  if (((uv_req_t*)request)->data != &awaited_answers) FAIL("a callback came that was not due");
-  ((uv_req_t*)request)->data = NULL;
-  awaited_answers--;
-}
-
-int unanswered(void) { return awaited_answers; }
 
 bool is_good(int64_t status) {
   if (status >= 0) return true;

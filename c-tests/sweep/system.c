@@ -53,6 +53,31 @@ SCENARIO(this_process) {
   TRY(uv_set_process_title("sweep"));
 }
 
+SCENARIO(clocks_and_usage) {
+  uv_rusage_t usage;
+  TRY(uv_clock_gettime(UV_CLOCK_REALTIME, &(uv_timespec64_t){0}));
+  TRY(uv_gettimeofday(&(uv_timeval64_t){0}));
+  TRY(uv_getrusage(&usage));
+  TRY(uv_getrusage_thread(&usage));
+  uint64_t start = uv_hrtime();
+  uv_sleep(1);
+  CHECK(uv_hrtime() - start >= 1000 * 1000);
+}
+
+SCENARIO(environment) {
+  uv_passwd_t user;
+  TRY(uv_os_unsetenv("HOME"));
+  TRY(uv_os_homedir(TEXT));
+  TRY(uv_os_tmpdir(TEXT));
+  TRY(uv_os_get_passwd(&user));
+  uv_os_free_passwd(&user);
+}
+
+SCENARIO(stdio_inheritance) {
+  int fd = close_later(dup(STDIN_FILENO));
+  TRY((uv_disable_stdio_inheritance(), fcntl(fd, F_GETFD) == FD_CLOEXEC ? 0 : UV_UNKNOWN));
+}
+
 static void on_random(uv_random_t* request, int status, void* bytes, size_t count) {
   count_answer(request), is_good(status);
 }
@@ -97,4 +122,21 @@ SCENARIO(threads) {
   TRY(uv_thread_setaffinity(&self, cpus, NULL, sizeof cpus));
   TRY(uv_thread_getpriority(self, &priority));
   TRY(uv_thread_getcpu());
+}
+
+SCENARIO(threads_waiting) {
+  static uv_sem_t semaphore;
+  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, 1 << 18};
+  uv_thread_t thread;
+  uv_mutex_t mutex;
+  uv_cond_t condition;
+  TRY(uv_mutex_init(&mutex));
+  TRY(uv_cond_init(&condition));
+  uv_mutex_lock(&mutex);
+  CHECK_EQ(uv_cond_timedwait(&condition, &mutex, 1000), UV_ETIMEDOUT);
+  TRY(uv_sem_init(&semaphore, 0));
+  TRY(uv_thread_create_ex(&thread, &options, post_twice, &semaphore));
+  TRY(uv_thread_detach(&thread));
+  uv_sem_wait(&semaphore);
+  TRY(uv_thread_setpriority(uv_thread_self(), UV_THREAD_PRIORITY_LOWEST));
 }
