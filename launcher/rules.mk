@@ -1,6 +1,6 @@
 # The launcher, and the library that it preloads beside libuv.so.1.
 
-LAUNCHER_SOURCES := Cargo.toml Cargo.lock $(shell find launcher -name '*.rs' -o -name Cargo.toml)
+LAUNCHER_SOURCES := Cargo.toml Cargo.lock $(shell find launcher process-tree -name '*.rs' -o -name Cargo.toml)
 
 $(LAUNCHER): $(LAUNCHER_SOURCES) | $(SHARED) $(PRELOAD)
 	$(CARGO_BUILD) --package uvrs-launcher
@@ -10,3 +10,8 @@ $(LAUNCHER): $(LAUNCHER_SOURCES) | $(SHARED) $(PRELOAD)
 $(PRELOAD): $(LAUNCHER_SOURCES)
 	$(CARGO_BUILD) --package uvrs-preload
 	install -D -m 755 $(CARGO_OUTPUT)/libuvrs_preload.so $@
+
+.PHONY: check-launcher
+check: check-launcher
+check-launcher: $(LAUNCHER) ## Test the launcher as a parent, and its virtual clock (TEST=pattern)
+	@UVRS=$(abspath $(LAUNCHER)) python3 -B -m unittest discover -s launcher/tests $(TEST:%=-k %)

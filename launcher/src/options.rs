@@ -1,0 +1,81 @@
+//! The command line.
+
+use crate::Variables;
+use lexopt::Arg::{Long, Short, Value};
+use std::ffi::OsString;
+use std::{env, path};
+
+const VERSION: &str = concat!("uvrs ", env!("CARGO_PKG_VERSION"), "\n");
+const HELP: &str = "\
+Usage: uvrs [OPTION]... PROGRAM [ARGUMENT]...
+Runs PROGRAM, and the programs that it starts, on uvrs in place of libuv.
+
+  --check          report misuse of the API                        (UVRS_CHECK=1)
+  --virtual-clock  skip the time spent waiting for timers          (UVRS_CLOCK=virtual)
+  --faults SEED    make rare events common; a number, or `random`  (UVRS_FAULTS=SEED)
+  --trace FILE     write a timeline that Perfetto opens            (UVRS_TRACE=FILE)
+  -h, --help       print this text
+  -V, --version    print the version
+
+The exit status is PROGRAM's own, or else 125 if uvrs cannot be swapped in or an option is wrong,
+126 if PROGRAM cannot be run, and 127 if it is not found.
+";
+
+const SWITCHES: [&str; 4] = ["UVRS_CHECK", "UVRS_CLOCK", "UVRS_FAULTS", "UVRS_TRACE"];
+
+pub enum Request {
+    Print(&'static str),
+    Run(Options),
+}
+
+pub struct Options {
+    /// Each option is passed on as the variable that means the same.
+    pub variables: Variables,
+    pub command: Vec<OsString>,
+}
+
+impl Options {
+    /// A variable's value, from an option or else from the environment, trimmed and in lower case.
+    pub fn setting(&self, name: &str) -> Option<String> {
+        let given = self.variables.iter().rfind(|(variable, _)| *variable == name);
+        let value = given.map(|(_, value)| value.clone()).or_else(|| env::var_os(name))?;
+        Some(value.to_string_lossy().trim_ascii().to_ascii_lowercase()).filter(|it| !it.is_empty())
+    }
+
+    pub fn has_switch(&self) -> bool {
+        let is_on = |value: String| !matches!(&*value, "0" | "off" | "real");
+        SWITCHES.iter().any(|name| self.setting(name).is_some_and(is_on))
+    }
+}
+
+pub fn parse() -> Result<Request, lexopt::Error> {
+    let mut parser = lexopt::Parser::from_env();
+    let mut variables = Variables::new();
+    loop {
+        match parser.next()?.ok_or("no program is named")? {
+            Long("check") => variables.push(("UVRS_CHECK", "1".into())),
+            Long("virtual-clock") => variables.push(("UVRS_CLOCK", "virtual".into())),
+            Long("faults") => variables.push(("UVRS_FAULTS", value(&mut parser, "--faults")?)),
+            Long("trace") => {
+                // Absolute, because the program may change its directory.
+                let file = path::absolute(value(&mut parser, "--trace")?);
+                variables.push(("UVRS_TRACE", file.map_err(|e| format!("--trace: {e}"))?.into()));
+            }
+            Short('h') | Long("help") => return Ok(Request::Print(HELP)),
+            Short('V') | Long("version") => return Ok(Request::Print(VERSION)),
+            Value(program) => {
+                let command = [program].into_iter().chain(parser.raw_args()?).collect();
+                return Ok(Request::Run(Options { variables, command }));
+            }
+            other => return Err(other.unexpected()),
+        }
+    }
+}
+
+fn value(parser: &mut lexopt::Parser, option: &str) -> Result<OsString, lexopt::Error> {
+    let value = parser.value()?;
+    if value.is_empty() || value.as_encoded_bytes().starts_with(b"--") {
+        return Err(lexopt::Error::MissingValue { option: Some(option.into()) });
+    }
+    Ok(value)
+}

@@ -1,0 +1,22 @@
+//! What the processes of a test run share. The launcher, its preload library and `libuv.so.1` all
+//! use this crate, so it never allocates. It is for Linux only.
+
+#![cfg_attr(not(test), no_std)]
+
+mod run;
+mod segment;
+
+pub use run::Run;
+pub use segment::{Segment, Shared};
+
+use core::ffi::{CStr, c_char};
+
+unsafe extern "C" {
+    fn secure_getenv(name: *const c_char) -> *const c_char;
+}
+
+/// An environment variable, unless this program has more rights than whoever set it.
+pub fn variable(name: &CStr) -> Option<&'static CStr> {
+    // SAFETY: the result is null or a string, which libc never frees.
+    unsafe { secure_getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) }
+}
