@@ -211,25 +211,25 @@ TREE = inputs.write_tree
 
 # fmt: off
 JOBS = {f"job_{job.name}": job for job in (
-    Script("files_read", "Node.js reads a tree, file by file", 3500, SERIAL, TREE),
-    Copy("files_write", "Node.js reads and writes a tree, file by file", 1500, SERIAL),
-    Script("files_nvim", "Neovim reads a tree, file by file", 5000, SERIAL, TREE),
-    Script("tree_read", "Node.js reads a tree, 64 files at once", 10_000, TREES, TREE),
-    Copy("tree_copy", "Node.js copies a tree", 2000, TREES),
-    Script("gunzip", "Node.js decompresses a log", 200, CODECS, inputs.write_log),
-    Script("web_crypto", "Node.js signs and verifies tokens", 6000, CODECS),
-    Script("commands_node", "Node.js runs commands", 200, COMMANDS),
-    Script("commands_nvim", "Neovim pipes text through commands", 300, COMMANDS),
-    Script("worker", "Node.js sends tasks to a worker", 12_000, WORKER),
-    Script("child_node", "Node.js sends tasks to a forked child", 10_000, CHILD),
+    Script("files_read", "Node.js reads a tree, file by file", 8000, SERIAL, TREE),
+    Copy("files_write", "Node.js reads and writes a tree, file by file", 1800, SERIAL),
+    Script("files_nvim", "Neovim indexes a tree's words, file by file", 2500, SERIAL, TREE),
+    Script("tree_read", "Node.js reads a tree, 64 files at once", 16_000, TREES, TREE),
+    Copy("tree_copy", "Node.js copies a tree", 8000, TREES),
+    Script("gunzip", "Node.js decompresses a log", 130, CODECS, inputs.write_log),
+    Script("web_crypto", "Node.js signs and verifies tokens", 5500, CODECS),
+    Script("commands_node", "Node.js runs commands", 250, COMMANDS),
+    Script("commands_nvim", "Neovim pipes text through commands", 550, COMMANDS),
+    Script("worker", "Node.js sends tasks to a worker", 10_000, WORKER),
+    Script("child_node", "Node.js sends tasks to a forked child", 8000, CHILD),
     Script("child_nvim", "Neovim drives an embedded Neovim", 6000, CHILD),
-    Script("http_plain", "Node.js serves and fetches JSON", 6000, HTTP),
+    Script("http_plain", "Node.js serves and fetches JSON", 9000, HTTP),
     Script("http_files", "Node.js serves and fetches files", 2000, HTTP, TREE),
     Script("http_gzip", "Node.js serves and fetches files with gzip", 1000, HTTP, TREE),
-    Script("http_uvloop", "uvloop serves and fetches JSON", 15_000, HTTP),
+    Script("http_uvloop", "uvloop serves and fetches JSON", 28_000, HTTP),
     NpmInstall("npm_install", "`npm install`, offline", 20),
-    CTest("ctest", "`ctest` on small tests", 500),
-    Bind("bind", "BIND under `dnsperf`", 40_000),
+    CTest("ctest", "`ctest` on small tests", 700),
+    Bind("bind", "BIND under `dnsperf`", 70_000),
 )}
 # fmt: on
 
@@ -238,4 +238,4 @@ def cases() -> Iterator[Case]:
     for name, job in JOBS.items():
         for setting, condition in CONDITIONS.items():
             scale = condition.title.lower()
-            yield Case("jobs", name, job.title, setting, job.size, scale, rounds=4, kind=job.kind)
+            yield Case("jobs", name, job.title, setting, job.size, scale, rounds=3, kind=job.kind)
