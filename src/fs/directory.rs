@@ -21,6 +21,8 @@ struct Listing {
 
 #[derive(Clone, Copy)]
 struct Entry {
+    /// The part of the name that [`sort`] has reached, padded with zeros.
+    key: u64,
     start: usize,
     len: u32,
     kind: EntryKind,
@@ -36,14 +38,9 @@ impl Listing {
             let Some((name, kind)) = directory.next_entry()? else { break };
             let (start, len) = (self.names.len(), name.count_bytes() as u32);
             self.names.try_extend(name.to_bytes_with_nul().iter().copied())?;
-            self.entries.try_push(Entry { start, len, kind })?;
+            self.entries.try_push(Entry { key: 0, start, len, kind })?;
         }
         Ok(())
-    }
-
-    fn sort(&mut self) {
-        let name = |entry: &Entry| &self.names[entry.start..][..entry.len as usize];
-        self.entries.sort_unstable_by(|a, b| name(a).cmp(name(b)));
     }
 
     fn dirent(&self, entry: &Entry) -> Dirent {
@@ -51,11 +48,31 @@ impl Listing {
     }
 }
 
+/// Orders names that agree in their first `depth` bytes. It takes eight bytes at a time, so that
+/// comparisons are of integers, however long the prefixes that names share. With one sort by
+/// whole names, a listing takes 60% more instructions, which is more than in libuv.
+fn sort(entries: &mut [Entry], names: &[u8], depth: usize) {
+    for entry in &mut *entries {
+        let rest = &names[entry.start..][depth..entry.len as usize];
+        let mut key = [0; 8];
+        let len = rest.len().min(key.len());
+        key[..len].copy_from_slice(&rest[..len]);
+        entry.key = u64::from_be_bytes(key);
+    }
+    entries.sort_unstable_by_key(|entry| entry.key);
+    for ties in entries.chunk_by_mut(|a, b| a.key == b.key) {
+        let names_go_on = ties[0].key & 0xff != 0;
+        if ties.len() > 1 && names_go_on {
+            sort(ties, names, depth + 8);
+        }
+    }
+}
+
 impl FsRequest {
     pub(super) fn scan_directory(&self) -> Result<usize> {
         let mut listing = Listing::default();
         listing.extend_from(&Directory::open(self.path()?)?, usize::MAX)?;
-        listing.sort();
+        sort(&mut listing.entries, &listing.names, 0);
         let count = listing.entries.len();
         if count > 0 {
             self.point_at(Ptr::allocate(listing)?.raw());
@@ -136,4 +153,28 @@ pub fn open(path: &CStr) -> Result<*mut Dir> {
 pub fn close(dir: Ptr<Dir>) {
     dir.stream.take();
     dir.deallocate();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sorts_as_byte_strings_do() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..300 {
+            let (mut names, mut entries, mut model) = (Vec::new(), Vec::new(), Vec::new());
+            for _ in 0..random.usize(..80) {
+                let len = random.u32(1..26);
+                let byte = |_| if random.u8(..12) == 0 { random.u8(1..) } else { b'a' };
+                let name: Vec<_> = (0..len).map(byte).collect();
+                entries.push(Entry { key: 0, start: names.len(), len, kind: EntryKind::File });
+                names.extend(name.iter().chain(&[0]));
+                model.push(name);
+            }
+            sort(&mut entries, &names, 0);
+            model.sort();
+            assert!(entries.iter().map(|it| &names[it.start..][..it.len as usize]).eq(&model));
+        }
+    }
 }

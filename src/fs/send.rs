@@ -44,6 +44,7 @@ fn repeat(offset: i64, len: usize, step: &dyn Fn(i64, usize) -> Result<usize>) -
 }
 
 /// Copies through memory. A failed write is always reported, since what was read may be lost.
+#[inline(never)] // Only a copy that comes here pays for the buffer with its stack.
 fn relay(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {
     let mut buffer = [0u8; CHUNK];
     let (mut sent, mut can_seek) = (0, true);
