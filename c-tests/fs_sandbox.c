@@ -84,11 +84,16 @@ static void interrupt_or_forward(int signum, siginfo_t* info, void* context) {
   long a = registers[REG_RDI], b = registers[REG_RSI], c = registers[REG_RDX], result = -1;
   int saved = errno;
   errno = EINTR;
-  if (interruptions_left > 0) interruptions_left--;
-  else if (info->si_syscall == SYS_openat) result = syscall(SYS_open, b, c, registers[REG_R10]);
-  else if (info->si_syscall == SYS_mkdir) result = syscall(SYS_mkdirat, AT_FDCWD, a, b);
-  else if (info->si_syscall == SYS_readlink) result = syscall(SYS_readlinkat, AT_FDCWD, a, b, c);
-  else result = 0;  // getdents64 finds the end
+  if (interruptions_left > 0)
+    interruptions_left--;
+  else if (info->si_syscall == SYS_openat)
+    result = syscall(SYS_open, b, c, registers[REG_R10]);
+  else if (info->si_syscall == SYS_mkdir)
+    result = syscall(SYS_mkdirat, AT_FDCWD, a, b);
+  else if (info->si_syscall == SYS_readlink)
+    result = syscall(SYS_readlinkat, AT_FDCWD, a, b, c);
+  else
+    result = 0;  // getdents64 finds the end
   registers[REG_RAX] = result < 0 ? -errno : result;
   errno = saved;
 }

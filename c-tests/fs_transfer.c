@@ -151,7 +151,8 @@ TEST(fs_read_of_a_cached_file_waits_for_the_pool_and_can_be_cancelled) {
 TEST_BOTH_FORMS(fs_read_reports_a_reset_connection) {
   int ends[2];
   tcp_socket_pair(ends);
-  CHECK_OK(setsockopt(ends[1], SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger)));
+  CHECK_OK(
+      setsockopt(ends[1], SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger)));
   CHECK_OK(close(ends[1]));
   CHECK_EQ(FS(uv_fs_read, close_later(ends[0]), room(9), 1, -1), UV_ECONNRESET);
 }
