@@ -12,7 +12,8 @@ PERCENTILES = {"p50": "Median", "p99": "99th", "p99.9": "99.9th"}
 
 def figure(value: float) -> str:
     """Three significant digits, and no exponent."""
-    return f"{value:.{3 if value < 0.0995 else 2 if value < 9.995 else int(value < 99.95)}f}"
+    exponent = int(f"{value:.2e}".partition("e")[2])
+    return f"{value:.{max(2 - exponent, 0)}f}"
 
 
 def duration(nanoseconds: float) -> str:
