@@ -25,8 +25,10 @@ $(AARCH64)/reference/lib/libuv.so.1:
 
 .PHONY: check-aarch64
 
-check-aarch64: $(AARCH64_REFERENCE)/lib/libuv.so.1 ## Compare the ABI and run the C suite on AArch64
+check-aarch64: $(AARCH64_REFERENCE)/lib/libuv.so.1 $(LAUNCHER) ## Compare the ABI and run the C suite on AArch64
 	$(if $(HAS_AARCH64_TARGET),,$(MAKE) $(RUST_SOURCE) && $(FROM_RUST_SOURCE)) \
-	  $(MAKE) $(AARCH64_SETTINGS) $(AARCH64)/libuv.so.1
+	  $(MAKE) $(AARCH64_SETTINGS) $(AARCH64)/libuv.so.1 $(PRELOAD:$(BUILD)/%=$(AARCH64)/%)
 	$(MAKE) $(AARCH64_SETTINGS) REFERENCE=$(AARCH64_REFERENCE) compat-abi
+	QEMU_LD_PREFIX=$(AARCH64_SYSROOT) CC=aarch64-linux-gnu-gcc EMULATOR=$(AARCH64_EMULATOR) \
+	  c-tests/swap/run.sh $(LAUNCHER) $(AARCH64)
 	QEMU_LD_PREFIX=$(AARCH64_SYSROOT) $(MAKE) $(AARCH64_SETTINGS) EMULATOR=$(AARCH64_EMULATOR) check-c

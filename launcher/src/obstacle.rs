@@ -5,6 +5,7 @@ use elf::abi::PT_INTERP;
 use elf::endian::AnyEndian;
 use elf::string_table::StringTable;
 use elf::symbol::SymbolTable;
+use memmap2::Mmap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
@@ -12,14 +13,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
-type Elf = elf::ElfStream<AnyEndian, File>;
+type Elf<'a> = elf::ElfBytes<'a, AnyEndian>;
+
+const RUN: &[u8] = b"uv_run";
 
 pub enum Obstacle {
     Privileged,
     Foreign,
     Static,
-    OwnLibuv,
-    TracesOfLibuv,
+    HiddenLibuv,
 }
 
 impl fmt::Display for Obstacle {
@@ -30,11 +32,8 @@ impl fmt::Display for Obstacle {
             }
             Self::Foreign => "it is built for another architecture",
             Self::Static => "it is statically linked, so it loads no library",
-            Self::OwnLibuv => {
-                "it carries its own static copy of libuv; use a build that links libuv.so.1"
-            }
-            Self::TracesOfLibuv => {
-                "it seems to carry its own static copy of libuv; use a build that links \
+            Self::HiddenLibuv => {
+                "it carries its own libuv and does not export it; use a build that links \
                  libuv.so.1, or `uvrs env PROGRAM` to run it all the same"
             }
         })
@@ -80,47 +79,48 @@ fn inspect(file: &Path) -> Option<Obstacle> {
     if sys::changes_privileges(file) {
         return Some(Obstacle::Privileged);
     }
-    let launcher = env::current_exe().ok()?;
-    let (mut elf, native) = (open(file)?, open(&launcher)?.ehdr);
-    if (elf.ehdr.class, elf.ehdr.e_machine) != (native.class, native.e_machine) {
+    let (program, launcher) = (map(file)?, map(&env::current_exe().ok()?)?);
+    let (elf, native) = (Elf::minimal_parse(&program).ok()?, Elf::minimal_parse(&launcher).ok()?);
+    if (elf.ehdr.class, elf.ehdr.e_machine) != (native.ehdr.class, native.ehdr.e_machine) {
         return Some(Obstacle::Foreign);
     }
-    if !elf.segments().iter().any(|segment| segment.p_type == PT_INTERP) {
+    if !elf.segments()?.iter().any(|segment| segment.p_type == PT_INTERP) {
         return Some(Obstacle::Static);
     }
-    let exported = linkage(elf.dynamic_symbol_table().ok()?);
-    match exported.or_else(|| linkage(elf.symbol_table().ok()?)) {
-        Some(Linkage::Defines) => Some(Obstacle::OwnLibuv),
-        Some(Linkage::Imports) => None,
-        // The launcher itself holds the texts that it looks for.
-        None if file.canonicalize().ok()? == launcher => None,
-        None => has_traces_of_libuv(&mut elf)?.then_some(Obstacle::TracesOfLibuv),
+    has_hidden_libuv(&elf)?.then_some(Obstacle::HiddenLibuv)
+}
+
+/// Whether a program or a library has a libuv built in that it does not export, if it can be read.
+pub fn hides_libuv(file: &Path) -> Option<bool> {
+    has_hidden_libuv(&Elf::minimal_parse(&map(file)?).ok()?)
+}
+
+/// Mapped, because to read Node.js's symbols would take several milliseconds.
+fn map(file: &Path) -> Option<Mmap> {
+    // SAFETY: the loader, too, counts on a program not being rewritten while it starts.
+    unsafe { Mmap::map(&File::open(file).ok()?) }.ok()
+}
+
+fn has_hidden_libuv(elf: &Elf) -> Option<bool> {
+    /// Stripping leaves these in.
+    const TEXTS_OF_LIBUV: [&[u8]; 3] = [b"UV_USE_IO_URING", b"libuv-worker", b"uv__io_poll"];
+    /// uvrs's own `libuv.a` obeys the switches with no swap. The launcher holds this text too.
+    const TEXT_OF_UVRS: &[u8] = b"uvrs: internal error";
+
+    let tables = elf.find_common_data().ok()?;
+    let (symbols, names) = (tables.dynsyms?, tables.dynsyms_strs?);
+    // Whether an exported libuv can be swapped is for the preload library to judge.
+    let is_exported =
+        tables.gnu_hash.is_some_and(|hash| matches!(hash.find(RUN, &symbols, &names), Ok(Some(_))));
+    if is_exported || has_run(&symbols, &names) {
+        return Some(false);
     }
+    let constants = elf.section_data(&elf.section_header_by_name(".rodata").ok()??).ok()?.0;
+    let has_libuv = TEXTS_OF_LIBUV.iter().any(|text| sys::contains(constants, text))
+        || tables.symtab.zip(tables.symtab_strs).is_some_and(|(all, names)| has_run(&all, &names));
+    Some(has_libuv && !sys::contains(constants, TEXT_OF_UVRS))
 }
 
-fn open(file: &Path) -> Option<Elf> {
-    Elf::open_stream(File::open(file).ok()?).ok()
-}
-
-enum Linkage {
-    Defines,
-    Imports,
-}
-
-/// How a program comes by the functions that make and run a loop, if the table names any.
-fn linkage(table: Option<(SymbolTable<AnyEndian>, StringTable)>) -> Option<Linkage> {
-    let (symbols, names) = table?;
-    let symbol = symbols.iter().find(|symbol| {
-        matches!(names.get(symbol.st_name as usize), Ok("uv_run" | "uv_loop_init"))
-    })?;
-    Some(if symbol.is_undefined() { Linkage::Imports } else { Linkage::Defines })
-}
-
-/// Whether the program holds text of libuv's or of ours, which stripping leaves in.
-fn has_traces_of_libuv(elf: &mut Elf) -> Option<bool> {
-    const TEXTS: [&[u8]; 4] =
-        [b"UV_USE_IO_URING", b"libuv-worker", b"uv__io_poll", b"uvrs: internal error"];
-    let section = *elf.section_header_by_name(".rodata").ok()??;
-    let (constants, _) = elf.section_data(&section).ok()?;
-    Some(TEXTS.iter().any(|text| sys::contains(constants, text)))
+fn has_run(symbols: &SymbolTable<AnyEndian>, names: &StringTable) -> bool {
+    symbols.iter().any(|symbol| names.get_raw(symbol.st_name as usize).is_ok_and(|it| it == RUN))
 }

@@ -1,6 +1,7 @@
 //! Finds uvrs and the preload library, and tells the dynamic loader to load them first.
 
 use crate::Variables;
+use process_tree::usage;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -25,6 +26,8 @@ pub fn variables() -> Result<Variables, String> {
 
     // AddressSanitizer insists on loading first, lest a library replace malloc. uvrs does not.
     let mut variables = vec![prepend("ASAN_OPTIONS", "verify_asan_link_order=0")];
+    let launcher = usage::LAUNCHER_VARIABLE.to_str().expect("it is ASCII");
+    variables.push((launcher, usage::identity().as_str().into()));
     if holds(b" ") {
         variables.push(prepend("LD_LIBRARY_PATH", folder.join(ALIAS_FOLDER)));
         variables.push(prepend("LD_PRELOAD", format!("{ALIAS}:{PRELOAD}")));

@@ -2,7 +2,7 @@
 
 use crate::options::Options;
 use crate::supervise::Supervisor;
-use crate::{Failure, Variables, sys};
+use crate::{Failure, Variables, notices, sys};
 use process_tree::{Run, Segment, Shared};
 use std::ffi::CStr;
 use std::io;
@@ -25,6 +25,7 @@ pub fn run(options: &Options) -> Result<ExitStatus, Failure> {
         let error = io::Error::from_raw_os_error(errno);
         return Err(Failure::to_run(Path::new(&options.command[0]), error));
     }
+    notices::print(&run.usage);
     Ok(status)
 }
 

@@ -55,7 +55,8 @@ test_arguments_and_an_earlier_preload_are_kept() {
   bytes=$(printf '\377')
   prints "--help||$bytes|" uvrs printf '%s|' --help '' "$bytes"
   export LD_PRELOAD=libm.so.6
-  prints "$unpacked/lib/libuv.so.1:libm.so.6" uvrs printenv LD_PRELOAD
+  prints "$unpacked/lib/libuv.so.1:$unpacked/lib/uvrs-preload/libuvrs-preload.so:libm.so.6" \
+    uvrs printenv LD_PRELOAD
   uvrs "$unpacked/bin/uvrs" true
 }
 
@@ -78,17 +79,23 @@ test_a_program_under_address_sanitizer_runs() {
   prints "$unpacked/lib/libuv.so.1.0.0" uvrs ./sanitized
 }
 
-test_a_program_with_its_own_libuv_is_refused() {
-  build_hello own "$unpacked/lib/libuv.a" -Wl,--gc-sections
-  strip -o stripped own
-  fails 125 'it carries its own static copy of libuv' uvrs ./own
-  fails 125 'it seems to carry its own static copy of libuv' uvrs ./stripped
-  prints "$PWD/stripped" uvrs env ./stripped
+test_a_program_that_hides_its_libuv_is_refused() {
+  echo 'int uv_run(void) { return 0; } int main(void) { return uv_run(); }' >own.c
+  cc -o own own.c
+  fails 125 'it carries its own libuv and does not export it' uvrs ./own
+  uvrs env ./own
 
   echo '#!/usr/bin/env -S own --option' >script
   chmod +x script
   PATH=$PWD:$PATH
   fails 125 '/own": it carries its own' uvrs script
+}
+
+test_a_program_with_uvrs_built_in_keeps_it() {
+  for flag in -s -rdynamic; do
+    build_hello static "$unpacked/lib/libuv.a" $flag
+    prints "$PWD/static" eval 'uvrs --check ./static 2>&1'
+  done
 }
 
 test_a_program_that_ignores_preloads_is_refused() {

@@ -10,9 +10,8 @@ apps=$(realpath -e "$1")
 shift
 unset MAKEFLAGS MAKELEVEL PREFIX DESTDIR LD_PRELOAD LD_LIBRARY_PATH ASAN_OPTIONS
 
-scratch=$(realpath "$(mktemp -d)")
-trap 'rm -rf "$scratch"' EXIT
-trap 'exit 130' INT TERM
+# shellcheck source-path=SCRIPTDIR
+. "$here/harness.sh"
 
 url=file://$(git -C "$here" rev-parse --show-toplevel)
 commit=$(git -C "$here" rev-parse HEAD)
@@ -20,28 +19,6 @@ project=$here/project
 installed="$scratch/from git" # By `make install`
 staged="$scratch/staged root" # By `make install DESTDIR=`
 unpacked=$scratch/unpacked    # The archive of `make dist`
-
-fail() {
-  printf '%s\n' "$*" >&2
-  exit 1
-}
-
-# Usage: prints TEXT COMMAND...
-prints() {
-  expected=$1
-  shift
-  actual=$("$@") || fail "$*: status $?"
-  [ "$actual" = "$expected" ] || fail "$*: printed '$actual', not '$expected'"
-}
-
-# Usage: fails STATUS TEXT COMMAND...
-fails() {
-  expected=$1 text=$2 actual=0
-  shift 2
-  output=$("$@" 2>&1) || actual=$?
-  [ $actual = "$expected" ] || fail "$*: status $actual, not $expected: $output"
-  case $output in *"$text"*) ;; *) fail "$*: no '$text' in: $output" ;; esac
-}
 
 clone() { git clone --quiet "$url" "$1"; }
 
@@ -65,27 +42,6 @@ install_from_a_clone() {
   . "$here/launching.sh"
 }
 
-# Runs a function, and shows its output only if it fails. `set -e` would not hold under an `if`.
-passed=0 failed=0
-run() {
-  set +e
-  (set -e && cd "$(mktemp -d "$scratch/XXXXXX")" && "$1") >"$scratch/log" 2>&1
-  # shellcheck disable=SC2181
-  if [ $? = 0 ]; then
-    passed=$((passed + 1))
-    echo "ok   ${1#test_}"
-  else
-    failed=$((failed + 1))
-    echo "FAIL ${1#test_}"
-    cat "$scratch/log"
-  fi
-  set -e
-}
-
 run install_from_a_clone
 [ $failed = 0 ] || exit 1
-# shellcheck disable=SC2046 # Names are single words.
-[ $# != 0 ] || set -- $(sed -n 's/^test_\([a-z_]*\)() {$/\1/p' "$here"/*.sh)
-for name; do run "test_$name"; done
-echo "$passed passed, $failed failed"
-[ $failed = 0 ]
+run_tests "$*" "$here"/*.sh

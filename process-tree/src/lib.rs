@@ -5,6 +5,7 @@
 
 mod run;
 mod segment;
+pub mod usage;
 
 pub use run::Run;
 pub use segment::{Segment, Shared};

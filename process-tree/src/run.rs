@@ -1,5 +1,6 @@
 //! What the processes under a launcher tell it, for its summary.
 
+use crate::usage::Usage;
 use crate::{Segment, Shared};
 use core::ffi::CStr;
 use core::sync::atomic::AtomicI32;
@@ -9,6 +10,7 @@ use core::sync::atomic::AtomicI32;
 pub struct Run {
     /// The `errno` with which the program could not be started.
     pub exec_error: AtomicI32,
+    pub usage: Usage,
 }
 
 // SAFETY: each field is made of atomic integers.

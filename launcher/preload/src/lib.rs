@@ -12,9 +12,15 @@ mod swap;
 static CONSTRUCTOR: extern "C" fn() = set_up;
 
 extern "C" fn set_up() {
+    keeping_errno(|| {
+        swap::set_up();
+    });
+}
+
+fn keeping_errno(work: impl FnOnce()) {
     // SAFETY: the C library gives each thread a valid `errno`.
     let errno = unsafe { *libc::__errno_location() };
-    swap::set_up();
+    work();
     // SAFETY: as above.
     unsafe { *libc::__errno_location() = errno };
 }
