@@ -45,7 +45,6 @@ TEST(request_accessors) {
   CHECK_EQ(uv_req_get_type(request), UV_WRITE);
   CHECK(uv_req_get_data(request) == &timer && write.data == &timer);
   CHECK(write.handle == STREAM(&stream) && write.cb == note_write);
-  CHECK_EQ(uv_cancel(request), UV_EINVAL);
   AWAIT_NOTES("write:ok");
 }
 

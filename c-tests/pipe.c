@@ -280,3 +280,40 @@ TEST(guess_handle_knows_each_kind_of_descriptor) {
   for (size_t i = 0; i < COUNT_OF(kinds); i++)
     CHECK_EQ(uv_guess_handle(close_later(kinds[i].fd)), kinds[i].type);
 }
+
+static bool exists(const char* path) { return access(path, F_OK) == 0; }
+
+TEST_DIFFERENCE(pipe_close_and_chmod_find_their_file_after_a_chdir, "go by the name") {
+  struct stat status;
+  listen_at("socket", 6);
+  CHECK_OK(mkdir("elsewhere", 0700));
+  CHECK_OK(chdir("elsewhere"));
+  close(creat("socket", 0600));
+  CHECK_OK(uv_pipe_chmod(&server, UV_READABLE));
+  CHECK(stat("socket", &status) == 0 && (status.st_mode & 0777) == 0600);
+  CHECK(stat("../socket", &status) == 0 && (status.st_mode & 0777) == 0444);
+  close_now(&server);
+  CHECK(exists("socket") && !exists("../socket"));
+}
+
+TEST_DIFFERENCE(pipe_close_spares_a_successor, "deletes whatever has the name") {
+  for (int is_renamed = 0; is_renamed < 2; is_renamed++) {
+    listen_at("socket", 6);
+    CHECK_OK(is_renamed ? rename("socket", "old") : unlink("socket"));
+    CHECK_OK(uv_pipe_init(loop, &client, 0));
+    CHECK_OK(uv_pipe_bind(&client, "socket"));
+    close_now(&server);
+    CHECK(exists("socket") && exists("old") == is_renamed);
+    close_now(&client);
+    CHECK(!exists("socket"));
+  }
+}
+
+TEST(pipe_close_finds_its_file_in_a_renamed_working_directory) {
+  CHECK_OK(mkdir("before", 0700));
+  CHECK_OK(chdir("before"));
+  listen_at("socket", 6);
+  CHECK_OK(rename("../before", "../after"));
+  close_now(&server);
+  CHECK(!exists("socket"));
+}

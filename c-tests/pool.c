@@ -220,14 +220,14 @@ TEST(pool_cancels_only_jobs_that_have_not_started) {
 
 TEST(pool_cannot_cancel_what_is_finished_or_not_its_own) {
   static uv_pipe_t stream;
-  uv_write_t write;
+  uv_shutdown_t shutdown;
   CHECK_OK(uv_queue_work(loop, batch, count_job, NULL));
   run_to_end();
   CHECK_EQ(uv_cancel((uv_req_t*)batch), UV_EBUSY);
   close_later(open_pipe(&stream, SOCK_STREAM, 0));
-  CHECK_OK(uv_write(&write, STREAM(&stream), &(uv_buf_t){"x", 1}, 1, note_write));
-  CHECK_EQ(uv_cancel((uv_req_t*)&write), UV_EINVAL);
-  AWAIT_NOTES("write:ok");
+  CHECK_OK(uv_shutdown(&shutdown, STREAM(&stream), note_shutdown));
+  CHECK_EQ(uv_cancel((uv_req_t*)&shutdown), UV_EINVAL);
+  AWAIT_NOTES("shutdown:ok");
 }
 
 static int jobs_cancelled;

@@ -325,17 +325,44 @@ TEST(tcp_close_reset_is_refused_during_a_shutdown) {
   AWAIT_NOTES("shutdown:ok");
 }
 
-TEST_DIFFERENCE(tcp_write_to_a_closed_connection_raises_no_sigpipe,
-                "lets SIGPIPE kill the process") {
-  static uv_write_t request;
-  uv_buf_t buffers[] = {{"a", 1}, {"b", 1}};
+TEST(tcp_write_to_a_closed_connection_raises_sigpipe) {
+  static uv_signal_t watcher;
+  start_signal(&watcher, NULL, SIGPIPE);
   close(open_tcp(&client));
-  while (uv_try_write(STREAM(&client), buffers, 1) != UV_EPIPE) continue;
-  CHECK_EQ(uv_try_write(STREAM(&client), buffers, 2), UV_EPIPE);
-  CHECK_OK(write_text(&client, "x"));
-  AWAIT_NOTES("write:EPIPE");
-  CHECK_OK(uv_write(&request, STREAM(&client), buffers, 2, note_write));
-  AWAIT_NOTES("write:EPIPE");
+  while (uv_try_write(STREAM(&client), &(uv_buf_t){"a", 1}, 1) != UV_EPIPE) continue;
+  AWAIT_NOTES("signal:PIPE");
+}
+
+static void write_regardless(uv_connect_t* request, int status) {
+  note_connect(request, status);
+  CHECK_OK(write_text(&client, "late"));
+}
+
+TEST(tcp_failed_connect_cancels_what_its_callback_queues) {
+  static uv_connect_t request;
+  struct sockaddr_in nobody = bind_loopback(&server);
+  CHECK_OK(uv_tcp_init(loop, &client));
+  CHECK_OK(uv_tcp_connect(&request, &client, (struct sockaddr*)&nobody, write_regardless));
+  CHECK_OK(write_text(&client, "early"));
+  AWAIT_NOTES("connect:ECONNREFUSED write:ECANCELED write:ECANCELED");
+}
+
+TEST(tcp_functions_refuse_a_handle_of_another_type) {
+  static uv_pipe_t pipe;
+  struct sockaddr_in address = loopback(0);
+  CHECK_OK(uv_pipe_init(loop, &pipe, 0));
+  CHECK_EQ(uv_tcp_bind((uv_tcp_t*)&pipe, (struct sockaddr*)&address, 0), UV_EINVAL);
+  CHECK_EQ(connect_to((uv_tcp_t*)&pipe, address), UV_EINVAL);
+  // Programs that treat their streams alike set this before they know the type.
+  CHECK_OK(uv_tcp_nodelay((uv_tcp_t*)&pipe, 1));
+  CHECK_OK(uv_pipe_bind(&pipe, "socket"));
+}
+
+TEST(tcp_keepalive_takes_any_times_before_there_is_a_socket) {
+  CHECK_OK(uv_tcp_init(loop, &client));
+  CHECK_OK(uv_tcp_keepalive_ex(&client, 1, 86400, 86400, 1000));
+  start_connecting();
+  CHECK_EQ(int_option(fd_of(&client), SOL_SOCKET, SO_KEEPALIVE), 1);
 }
 
 TEST_DIFFERENCE(tcp_socket_made_on_descriptor_zero_is_closed, "leaves it open") {

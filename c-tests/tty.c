@@ -1,6 +1,8 @@
 // Terminals, on a pseudo-terminal of the test's own.
 
+#include <poll.h>
 #include <pty.h>
+#include <sys/ioctl.h>
 
 #include "harness/noting.h"
 
@@ -143,4 +145,105 @@ TEST(tty_master_opened_as_a_pipe_is_drained_after_a_hang_up) {
   CHECK_OK(uv_read_start(STREAM(&reader), give_buffer, count_until_the_end));
   run_to_end();
   CHECK_EQ(received, sent);
+}
+
+TEST_DIFFERENCE(tty_master_can_be_read_again_after_a_hang_up, "gives UV_ENOTCONN") {
+  static uv_pipe_t reader;
+  open_terminal();
+  CHECK_OK(uv_pipe_init(loop, &reader, 0));
+  CHECK_OK(uv_pipe_open(&reader, master));
+  start_reading(&reader);
+  close(slave);
+  AWAIT_NOTES("read:EIO");
+  slave = close_later(open(ptsname(master), O_RDWR | O_NOCTTY));
+  put(slave, "again");
+  start_reading(&reader);
+  AWAIT_NOTES("read:again");
+  CHECK_OK(write_text(&reader, "reply\n"));
+  CHECK_STR(get(slave), "reply\n");
+}
+
+TEST_DIFFERENCE(tty_mode_is_applied_again, "does nothing") {
+  open_slave_tty();
+  struct termios cooked = settings();
+  CHECK_OK(uv_tty_set_mode(&tty, UV_TTY_MODE_RAW));
+  CHECK_OK(tcsetattr(slave, TCSANOW, &cooked));
+  CHECK_OK(uv_tty_set_mode(&tty, UV_TTY_MODE_RAW));
+  CHECK(!is_cooked());
+  CHECK_OK(uv_tty_reset_mode());
+  CHECK_OK(uv_tty_set_mode(&tty, UV_TTY_MODE_RAW));
+  CHECK(!is_cooked());
+  CHECK_OK(uv_tty_set_mode(&tty, UV_TTY_MODE_NORMAL));
+  CHECK(is_cooked());
+}
+
+static void repeat_the_mode_from_the_background(void) {
+  CHECK_OK(setpgid(0, 0));
+  CHECK_OK(uv_tty_set_mode(&tty, UV_TTY_MODE_RAW));
+}
+
+static void lead_a_session(void) {
+  int status;
+  CHECK(setsid() > 0);
+  CHECK_OK(ioctl(slave, TIOCSCTTY, 0));
+  pid_t job = fork();
+  if (job == 0) repeat_the_mode_from_the_background(), _exit(0);
+  CHECK_EQ(waitpid(job, &status, WUNTRACED), job);
+  if (WIFSTOPPED(status)) kill(job, SIGKILL);
+  CHECK_EQ(status, 0);
+}
+
+TEST(tty_repeating_a_mode_does_not_stop_a_background_job) {
+  MISUSES("uses a handle in a forked child");
+  open_slave_tty();
+  CHECK_OK(uv_tty_set_mode(&tty, UV_TTY_MODE_RAW));
+  CHECK_EQ(run_in_fork(lead_a_session), 0);
+}
+
+static char flood[1 << 18];
+
+static void write_the_flood(void* fd) { CHECK_EQ(write(*(int*)fd, flood, sizeof flood), sizeof flood); }
+
+TEST_DIFFERENCE(tty_mode_is_set_while_another_writer_is_stuck, "waits for the writer") {
+  uv_thread_t writer;
+  open_slave_tty();
+  int other = close_later(open(ptsname(master), O_WRONLY | O_NOCTTY));
+  memset(flood, 'f', sizeof flood);
+  CHECK_OK(uv_thread_create(&writer, write_the_flood, &other));
+  CHECK_EQ(poll(&(struct pollfd){master, POLLIN, 0}, 1, -1), 1);
+  CHECK_OK(uv_tty_set_mode(&tty, UV_TTY_MODE_IO));
+  CHECK(!is_cooked());
+  discard(master, sizeof flood);
+  CHECK_OK(uv_thread_join(&writer));
+}
+
+static void reset_from_a_handler(int signum) { uv_tty_reset_mode(); }
+
+TEST_DIFFERENCE(tty_every_changed_terminal_is_restored, "restores only the first") {
+  static uv_tty_t ttys[9];
+  int slaves[COUNT_OF(ttys)];
+  for (size_t i = 0; i < COUNT_OF(ttys); i++) {
+    open_terminal();
+    close_later(master);
+    CHECK_OK(uv_tty_init(loop, &ttys[i], slaves[i] = close_later(slave), 0));
+    CHECK_OK(uv_tty_set_mode(&ttys[i], UV_TTY_MODE_RAW));
+  }
+  for (size_t i = 0; i < COUNT_OF(ttys); i += 2) close_now(&ttys[i]);
+  for (size_t i = 0; i < COUNT_OF(ttys); i++) CHECK_EQ((slave = slaves[i], is_cooked()), i % 2 == 0);
+  signal(SIGUSR1, reset_from_a_handler);
+  raise(SIGUSR1);
+  for (size_t i = 0; i < COUNT_OF(ttys); i++) CHECK((slave = slaves[i], is_cooked()));
+}
+
+TEST(tty_two_handles_on_one_terminal_restore_how_it_began) {
+  static uv_tty_t second;
+  open_slave_tty();
+  CHECK_OK(uv_tty_init(loop, &second, slave, 0));
+  CHECK_OK(uv_tty_set_mode(&tty, UV_TTY_MODE_RAW));
+  CHECK_OK(uv_tty_set_mode(&second, UV_TTY_MODE_IO));
+  CHECK_OK(uv_tty_reset_mode());
+  CHECK(is_cooked());
+  close_now(&tty);
+  close_now(&second);
+  CHECK(is_cooked());
 }

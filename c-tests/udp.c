@@ -223,7 +223,7 @@ TEST(udp_options_reach_an_ipv6_socket) {
   check_options(IPPROTO_IPV6, IPV6_UNICAST_HOPS, IPV6_MULTICAST_HOPS, IPV6_MULTICAST_LOOP);
 }
 
-TEST_DIFFERENCE(udp_options_reach_an_ipv6_socket_not_bound_here, "sets the IPv4 options") {
+TEST_DIFFERENCE(udp_options_reach_an_ipv6_socket_not_bound_here, "sets only the IPv4 options") {
   bind_udp6(&other, 0);
   CHECK_OK(uv_udp_init_ex(loop, &udp, AF_INET6));
   check_options(IPPROTO_IPV6, IPV6_UNICAST_HOPS, IPV6_MULTICAST_HOPS, IPV6_MULTICAST_LOOP);
@@ -231,6 +231,7 @@ TEST_DIFFERENCE(udp_options_reach_an_ipv6_socket_not_bound_here, "sets the IPv4 
   CHECK_OK(uv_udp_init(loop, &udp));
   CHECK_OK(uv_udp_open(&udp, socket(AF_INET6, SOCK_DGRAM, 0)));
   check_options(IPPROTO_IPV6, IPV6_UNICAST_HOPS, IPV6_MULTICAST_HOPS, IPV6_MULTICAST_LOOP);
+  check_options(IPPROTO_IP, IP_TTL, IP_MULTICAST_TTL, IP_MULTICAST_LOOP);
 }
 
 #define GROUP "239.255.0.1"
@@ -290,4 +291,24 @@ TEST(udp_multicast_refuses_bad_arguments) {
   CHECK_EQ(uv_udp_set_source_membership(&udp, GROUP, HERE, "::1", UV_JOIN_GROUP), UV_EINVAL);
   CHECK_EQ(uv_udp_set_source_membership(&udp, GROUP, HERE, NULL, UV_JOIN_GROUP), UV_EINVAL);
   CHECK_EQ(uv_udp_set_multicast_interface(&udp, "lo"), UV_EINVAL);
+}
+
+TEST(udp_functions_refuse_a_handle_of_another_type) {
+  static uv_tcp_t tcp;
+  uv_udp_t* wrong = (uv_udp_t*)&tcp;
+  struct sockaddr_in address = loopback(0);
+  CHECK_OK(uv_tcp_init(loop, &tcp));
+  CHECK_EQ(uv_udp_bind(wrong, ADDRESS(&address), 0), UV_EINVAL);
+  CHECK_EQ(uv_udp_connect(wrong, ADDRESS(&address)), UV_EINVAL);
+  CHECK_EQ(uv_udp_connect(wrong, NULL), UV_EINVAL);
+  CHECK_EQ(send_text(wrong, "x", NULL), UV_EINVAL);
+  CHECK_EQ(try_send_text(wrong, "x", &address), UV_EINVAL);
+  CHECK_EQ(uv_udp_recv_start(wrong, give_buffer, note_datagram), UV_EINVAL);
+  CHECK_EQ(uv_udp_recv_stop(wrong), UV_EINVAL);
+
+  // Names are for any handle with a descriptor.
+  close_now(&tcp);
+  struct sockaddr_in bound = bind_loopback(&tcp);
+  CHECK_OK(uv_udp_getsockname(wrong, ADDRESS(&address), &(int){sizeof address}));
+  CHECK_EQ(address.sin_port, bound.sin_port);
 }

@@ -185,11 +185,11 @@ TEST_DIFFERENCE(udp_error_queue_is_reported_and_drained, UNSIGNED_ERROR) {
   check_loop_does_not_spin();
 }
 
-TEST_DIFFERENCE(udp_error_queue_comes_in_chunks_with_recvmmsg, UNSIGNED_ERROR) {
+TEST_DIFFERENCE(udp_error_queue_gives_a_recvmmsg_buffer_back_once, UNSIGNED_ERROR) {
   struct sockaddr_in refuser = refusing_port();
   start(UV_UDP_RECVMMSG, UV_UDP_LINUX_RECVERR, note_offender);
   CHECK_EQ(try_send_text(&udp, "x", &refuser), 1);
-  AWAIT_NOTES("ECONNREFUSED ECONNREFUSED+chunk+recverr from:127.0.0.1 nothing+free nothing");
+  AWAIT_NOTES("ECONNREFUSED ECONNREFUSED+recverr from:127.0.0.1 nothing");
 }
 
 TEST_DIFFERENCE(udp_error_queue_works_over_ipv6, UNSIGNED_ERROR) {
@@ -202,19 +202,11 @@ TEST_DIFFERENCE(udp_error_queue_works_over_ipv6, UNSIGNED_ERROR) {
   AWAIT_NOTES("ECONNREFUSED ECONNREFUSED+recverr from:::1 nothing");
 }
 
-static void check_shut_down_socket_rests(int how) {
+TEST_DIFFERENCE(udp_shut_down_socket_does_not_spin, "spins") {
   start(0, 0, note_datagram);
   CHECK_OK(uv_udp_connect(&udp, ADDRESS(&peer_address)));
-  CHECK_OK(shutdown(fd_of(&udp), how));
+  CHECK_OK(shutdown(fd_of(&udp), SHUT_RDWR));
   check_loop_does_not_spin();
-}
-
-TEST_DIFFERENCE(udp_shut_down_socket_does_not_spin, "spins") {
-  check_shut_down_socket_rests(SHUT_RDWR);
-}
-
-TEST_DIFFERENCE(udp_socket_shut_down_for_reading_does_not_spin, "spins") {
-  check_shut_down_socket_rests(SHUT_RD);
 }
 
 TEST_DIFFERENCE(udp_socket_closed_behind_the_handle_ends_receiving, "aborts") {

@@ -437,7 +437,10 @@ UV_EXTERN void *uv_req_get_data(const uv_req_t *req);
 UV_EXTERN void uv_req_set_data(uv_req_t *req, void *data);
 
 /* Cancels a request that is queued for the thread pool. Its callback still runs, with
- * UV_ECANCELED. UV_EBUSY if it has started, UV_EINVAL for a type that does not use the pool. */
+ * UV_ECANCELED. UV_EBUSY if it has started, UV_EINVAL for a type that cannot be cancelled.
+ *
+ * As in libuv 1.53, it also gives up what a uv_write_t has not sent: see uv_write_nwritten(). The
+ * callback may overtake those of earlier writes. A write that has finished is left alone, with 0. */
 UV_EXTERN int uv_cancel(uv_req_t *req);
 
 /* ==== Timers ================================================================================== */
@@ -744,7 +747,8 @@ UV_EXTERN int uv_read_start(uv_stream_t *stream, uv_alloc_cb alloc_cb, uv_read_c
 UV_EXTERN int uv_read_stop(uv_stream_t *stream);
 
 /* Writes `bufs`, after all earlier writes. The array is copied, but `req` and the bytes must stay
- * as they are until `cb` runs. With nothing queued, the kernel has the bytes before this returns. */
+ * as they are until `cb` runs. With nothing queued, the kernel has the bytes before this returns.
+ * Writing to a peer that has gone raises SIGPIPE, unless that is ignored. */
 UV_EXTERN int uv_write(uv_write_t *req,
                        uv_stream_t *handle,
                        const uv_buf_t *bufs,
@@ -759,6 +763,10 @@ UV_EXTERN int uv_write2(uv_write_t *req,
                         unsigned int nbufs,
                         uv_stream_t *send_handle,
                         uv_write_cb cb);
+
+/* In a write's callback, how many of its bytes were written: fewer than all if it failed or was
+ * cancelled. From libuv 1.53. */
+UV_EXTERN size_t uv_write_nwritten(const uv_write_t *req);
 
 /* Writes what can be written now, and returns how many bytes that was, or UV_EAGAIN. */
 UV_EXTERN int uv_try_write(uv_stream_t *handle, const uv_buf_t *bufs, unsigned int nbufs);
@@ -818,7 +826,7 @@ UV_EXTERN int uv_tcp_init(uv_loop_t *loop, uv_tcp_t *handle);
 /* Like uv_tcp_init(), and makes the socket now if `flags` is AF_INET or AF_INET6. */
 UV_EXTERN int uv_tcp_init_ex(uv_loop_t *loop, uv_tcp_t *handle, unsigned int flags);
 
-/* Gives the handle a socket of yours, which it makes non-blocking and will close. */
+/* Gives the handle a stream socket of yours, which it makes non-blocking and will close. */
 UV_EXTERN int uv_tcp_open(uv_tcp_t *handle, uv_os_sock_t sock);
 
 /* Turns Nagle's algorithm off, or on again. */
@@ -906,8 +914,10 @@ UV_EXTERN int uv_pipe_init(uv_loop_t *loop, uv_pipe_t *handle, int ipc);
 UV_EXTERN int uv_pipe_open(uv_pipe_t *handle,
                            uv_file file);
 
-/* Binds to a path, cut to 108 bytes. Closing the handle removes the file. */
-UV_EXTERN int uv_pipe_bind(uv_pipe_t *handle, const char *name);
+/* Binds to a path, cut to 108 bytes. Closing the handle removes the file, unless it has been
+ * renamed or replaced. */
+UV_EXTERN int uv_pipe_bind(uv_pipe_t *handle,
+                           const char *name);
 
 /* Like uv_pipe_bind(), with UV_PIPE_NO_TRUNCATE as a flag. A name that starts with NUL is abstract. */
 UV_EXTERN int uv_pipe_bind2(uv_pipe_t *handle,
@@ -996,10 +1006,12 @@ UV_EXTERN int uv_tty_init(uv_loop_t *loop,
                           uv_file fd,
                           int readable);
 
-/* Sets the terminal's mode, once its pending output has been sent. */
-UV_EXTERN int uv_tty_set_mode(uv_tty_t *handle, uv_tty_mode_t mode);
+/* Sets the terminal's mode, even if it is the one last set. It waits for pending output only if it
+ * changes a serial line's character size or parity. */
+UV_EXTERN int uv_tty_set_mode(uv_tty_t *handle,
+                              uv_tty_mode_t mode);
 
-/* Restores the first terminal whose mode was changed. Call it before exiting. Safe in a signal
+/* Restores every terminal whose mode was changed. Call it before exiting. Safe in a signal
  * handler, where it gives UV_EBUSY if it interrupted uv_tty_set_mode(). */
 UV_EXTERN int uv_tty_reset_mode(void);
 
@@ -1062,7 +1074,8 @@ enum uv_udp_flags {
   UV_UDP_MMSG_CHUNK = 8,
   /* There are no more pieces, and the whole buffer is yours again. */
   UV_UDP_MMSG_FREE = 16,
-  /* When binding, ask for every ICMP error. In the callback, this is one, sent by `addr`. */
+  /* When binding, ask for every ICMP error. In the callback, this is one, sent by `addr`.
+   * It is never a UV_UDP_MMSG_CHUNK. */
   UV_UDP_LINUX_RECVERR = 32,
   /* Share the port, and its traffic, with other sockets that set this flag. */
   UV_UDP_REUSEPORT = 64,

@@ -53,8 +53,6 @@ bitflags::bitflags! {
         const UDP_REPORTING = 0x100_0000;
         const UDP_CONNECTED = 0x200_0000;
         const UDP_RECVMMSG = 0x400_0000;
-        /// The kernel would not cut a run of datagrams apart. libuv has no use for this bit.
-        const UDP_REFUSES_RUNS = 0x800_0000;
     }
 }
 

@@ -1,7 +1,7 @@
 //! Streams, and the requests made of them.
 
 use alloc::collections::VecDeque;
-use core::cell::{Cell, RefCell};
+use core::cell::{Cell, OnceCell, RefCell};
 use core::ffi::c_int;
 
 use super::{AllocCb, Handle, Request, Watcher};
@@ -9,6 +9,7 @@ use crate::raw::{
     Buf, Buffers, Error, LentStr, Link, List, Private, Ptr, Result, c_enum, c_flags, extends, has,
 };
 use crate::sys::fd::OwnedFd;
+use crate::sys::socket::SocketFile;
 use crate::sys::terminal::Settings;
 
 /// A channel of bytes. A uv_tcp_t, uv_pipe_t or uv_tty_t may be cast to it.
@@ -34,24 +35,31 @@ pub(crate) struct StreamState {
     /// Writes that await their callback.
     pub finished: List<Write>,
     pub connection_cb: Cell<ConnectionCb>,
-    /// Connections and passed descriptors that await uv_accept().
-    pub arrivals: Cell<Option<Ptr<Arrivals>>>,
+    pub extras: Cell<Option<Ptr<StreamExtras>>>,
     /// A failure that libuv reports later than it happens.
     pub delayed_error: Cell<Option<Error>>,
     pub transport: Cell<Transport>,
     pub keep_alive: Cell<KeepAlive>,
 }
 
-pub(crate) type Arrivals = RefCell<VecDeque<OwnedFd>>;
+/// What only servers and IPC pipes need, and a handle has no room for.
+#[derive(Default)]
+pub(crate) struct StreamExtras {
+    /// Connections and passed descriptors that await uv_accept().
+    pub arrivals: RefCell<VecDeque<OwnedFd>>,
+    pub socket_file: OnceCell<SocketFile>,
+}
 
-/// What is behind a stream's descriptor, which decides how it is read and written.
+/// What is behind a stream's descriptor, which decides whether its writes may be gathered.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Transport {
-    /// Finding out takes system calls, so it waits for the first read or write.
+    /// Finding out takes system calls, so it waits for the first backlog.
     #[default]
     Unknown,
     NetworkSocket,
     LocalSocket,
+    /// A socket of the program's, which may carry messages.
+    UnknownSocket,
     Pipe,
     /// A terminal, a file or a message socket: each write may mean something by itself.
     Other,
@@ -179,11 +187,19 @@ pub struct Write {
     pub send_handle: Cell<Option<Ptr<Stream>>>,
     pub handle: Ptr<Stream>,
     pub(crate) link: Link,
-    pub(crate) outcome: Private<Cell<Result>, 1>,
-    pub(crate) buffers: Private<RefCell<Buffers>, 10>,
+    /// How many of its bytes the kernel has taken.
+    pub(crate) written: Private<Cell<usize>, 1>,
+    pub(crate) stage: Private<RefCell<WriteStage>, 10>,
 }
 extends!(Write: Request);
 has!(Write: Link = link);
+
+pub(crate) enum WriteStage {
+    /// What is still to be sent.
+    Queued(Buffers),
+    /// `never_sent` counts in the stream's `write_queue_size` until the callback.
+    Finished { outcome: Result, never_sent: usize },
+}
 
 #[doc(alias = "uv_write_cb")]
 pub type WriteCb = Option<extern "C" fn(req: Ptr<Write>, status: c_int)>;

@@ -58,6 +58,7 @@ c_flags! {
         /// There are no more pieces, and the whole buffer is yours again.
         const MMSG_FREE = 16;
         /// When binding, ask for every ICMP error. In the callback, this is one, sent by `addr`.
+        /// It is never a UV_UDP_MMSG_CHUNK.
         const LINUX_RECVERR = 32;
         /// Share the port, and its traffic, with other sockets that set this flag.
         const REUSEPORT = 64;

@@ -29,8 +29,9 @@ pub fn parse_scoped_ipv6(text: &CStr) -> Result<(Ipv6Addr, u32)> {
     let (ip, zone) = split_zone(text);
     let ip = socket::parse_ipv6(ip)?;
     match zone.map_or(Ok(0), interface::index_of) {
-        Err(Error::ENODEV) => Ok((ip, 0)),
-        index => Ok((ip, index?)),
+        Err(error @ (Error::EMFILE | Error::ENFILE | Error::ENOMEM)) => Err(error),
+        // There is no such interface, or a sandbox will not tell.
+        index => Ok((ip, index.unwrap_or(0))),
     }
 }
 

@@ -1,7 +1,7 @@
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use crate::abi::{AfterWorkCb, Loop, Request, RequestKind, Work, WorkCb};
+use crate::abi::{AfterWorkCb, Loop, Request, RequestKind, Work, WorkCb, Write};
 use crate::raw::{Error, Ptr, Status};
 
 /// Runs `work_cb` on the thread pool, then `after_work_cb`, which may be NULL, on the loop's thread.
@@ -27,12 +27,19 @@ pub extern "C" fn uv_queue_work(
 }
 
 /// Cancels a request that is queued for the thread pool. Its callback still runs, with
-/// UV_ECANCELED. UV_EBUSY if it has started, UV_EINVAL for a type that does not use the pool.
+/// UV_ECANCELED. UV_EBUSY if it has started, UV_EINVAL for a type that cannot be cancelled.
+///
+/// As in libuv 1.53, it also gives up what a uv_write_t has not sent: see uv_write_nwritten(). The
+/// callback may overtake those of earlier writes. A write that has finished is left alone, with 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_cancel(req: Ptr<Request>) -> c_int {
     use RequestKind::{Fs, Getaddrinfo, Getnameinfo, Random, Work};
     match req.r#type {
         Fs | Getaddrinfo | Getnameinfo | Random | Work => super::cancel(req).status(),
+        RequestKind::Write => {
+            req.whole::<Write>().cancel();
+            0
+        }
         _ => Error::EINVAL.code(),
     }
 }

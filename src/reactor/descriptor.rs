@@ -77,8 +77,10 @@ impl Ptr<Handle> {
 
 /// The type of handle that suits `fd`.
 pub fn guess_kind(fd: Fd) -> HandleKind {
+    if fd.is_terminal() {
+        return HandleKind::Tty;
+    }
     match fd.kind() {
-        Ok(FileKind::Device) if fd.is_terminal() => HandleKind::Tty,
         Ok(FileKind::Regular | FileKind::Device) => HandleKind::File,
         Ok(FileKind::Pipe) => HandleKind::NamedPipe,
         Ok(FileKind::Socket) => match (fd.setting(Setting::STYLE), fd.family()) {

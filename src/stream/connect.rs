@@ -58,6 +58,10 @@ impl Ptr<Stream> {
         }
         self.finish_connecting(outcome);
         if outcome.is_err() && !self.is_closing() {
+            // What the callback queued has nowhere to go either, unless it is trying again.
+            if self.connecting.get().is_none() {
+                self.fail_unsent(Error::ECANCELED);
+            }
             self.report_writes();
         }
     }

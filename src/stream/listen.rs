@@ -2,15 +2,18 @@
 
 use super::DUPLEX;
 use crate::abi::{
-    Arrivals, ConnectionCb, Flags, Handle, HandleKind, Pipe, Stream, Tcp, Transport, Udp,
+    ConnectionCb, Flags, Handle, HandleKind, Pipe, Stream, StreamExtras, Tcp, Transport, Udp,
 };
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Ptr, Result};
-use crate::sys::fd::{self, Fd};
+use crate::sys::fd::{self, Fd, OwnedFd};
 use crate::sys::poller::Events;
 
 /// A flood must not keep the loop turning connections away for ever.
 const MOST_REFUSALS_AT_ONCE: usize = 4096;
+
+/// An error may belong to one connection, and must not hold up those behind it.
+const MAX_ACCEPT_RETRIES: usize = 32;
 
 impl Ptr<Stream> {
     pub(super) fn listen(self, backlog: i32, callback: ConnectionCb) -> Result {
@@ -20,7 +23,7 @@ impl Ptr<Stream> {
             HandleKind::NamedPipe => self.whole::<Pipe>().socket_to_listen_on()?,
             _ => return Err(Error::EINVAL),
         };
-        self.arrivals_with_room_for(1)?;
+        self.make_room_for_arrivals(1)?;
         self.r#loop.reactor.watchers.make_room_for(socket)?;
         socket.listen(backlog)?;
         self.reserve_spare_fd();
@@ -32,9 +35,9 @@ impl Ptr<Stream> {
     }
 
     pub(super) fn take_connection(self) {
-        let accepted = self.fd().and_then(Fd::accept);
+        let accepted = self.fd().and_then(accept_next);
         match accepted.and_then(|connection| {
-            self.arrivals_with_room_for(1)?.borrow_mut().try_push(connection)
+            self.make_room_for_arrivals(1)?.arrivals.borrow_mut().try_push(connection)
         }) {
             Ok(()) => {
                 self.call(self.state.connection_cb.get(), (0,));
@@ -84,35 +87,47 @@ impl Ptr<Stream> {
 
     /// Gives the oldest arrival to `client`. If that has a descriptor already, the arrival is closed.
     pub(super) fn accept(self, client: Ptr<Handle>) -> Result {
-        let arrivals = self.state.arrivals.get().ok_or(Error::EAGAIN)?;
+        let extras = self.state.extras.get().ok_or(Error::EAGAIN)?;
         let can_take_it =
             matches!(client.r#type, HandleKind::Tcp | HandleKind::NamedPipe | HandleKind::Udp);
         if self.arrival_count() > 0 && (!can_take_it || client.is_closing()) {
             return Err(Error::EINVAL);
         }
-        let arrival = arrivals.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
+        let arrival = extras.arrivals.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
         self.listen_if_caught_up();
         if client.r#type == HandleKind::Udp {
             return client.whole::<Udp>().adopt(arrival);
         }
-        let is_passed = self.carries_handles();
-        let transport = if is_passed { Transport::Unknown } else { self.transport() };
+        let transport = match client.r#type {
+            _ if !self.carries_handles() => self.state.transport.get(),
+            HandleKind::Tcp => Transport::NetworkSocket,
+            _ => Transport::Unknown,
+        };
         client.whole::<Stream>().adopt(arrival, transport, DUPLEX | Flags::BOUND)
     }
 
     pub(super) fn arrival_count(self) -> usize {
-        self.state.arrivals.get().map_or(0, |arrivals| arrivals.borrow().len())
+        self.state.extras.get().map_or(0, |extras| extras.arrivals.borrow().len())
     }
 
     pub(super) fn next_arrival(self) -> Option<Fd> {
-        self.state.arrivals.get()?.borrow().front().map(|arrival| **arrival)
+        self.state.extras.get()?.arrivals.borrow().front().map(|arrival| **arrival)
     }
 
-    pub(super) fn arrivals_with_room_for(self, more: usize) -> Result<Ptr<Arrivals>> {
-        let existing = self.state.arrivals.get();
-        let arrivals = existing.map_or_else(|| Ptr::allocate(Arrivals::default()), Ok)?;
-        self.state.arrivals.set(Some(arrivals));
-        arrivals.borrow_mut().try_reserve(more)?;
-        Ok(arrivals)
+    pub(super) fn make_room_for_arrivals(self, more: usize) -> Result<Ptr<StreamExtras>> {
+        let extras = self.extras()?;
+        extras.arrivals.borrow_mut().try_reserve(more)?;
+        Ok(extras)
     }
+}
+
+fn accept_next(server: Fd) -> Result<OwnedFd> {
+    for _ in 0..MAX_ACCEPT_RETRIES {
+        if let outcome @ (Ok(_) | Err(Error::EAGAIN | Error::EMFILE | Error::ENFILE)) =
+            server.accept()
+        {
+            return outcome;
+        }
+    }
+    server.accept()
 }

@@ -3,21 +3,24 @@
 #[allow(unsafe_code)]
 mod api;
 mod connect;
+mod gather;
 mod listen;
 mod pipe;
 mod read;
+mod saved_modes;
 mod tcp;
 mod tty;
 mod write;
 
 use core::cell::Cell;
 
-use crate::abi::{Flags, Handle, Stream, Transport, Watcher};
+use crate::abi::{Flags, Handle, Stream, StreamExtras, Transport, Watcher};
 use crate::raw::{Error, Private, Ptr, Result};
 use crate::reactor::Origin;
 use crate::sys::fd::{Fd, FileKind, OpenMode, OwnedFd};
 use crate::sys::poller::Events;
-use crate::sys::socket::{self, Family, Setting};
+use crate::sys::socket::{self, Setting};
+use crate::testbuild::{Switch, is_on};
 
 const DUPLEX: Flags = Flags::READABLE.union(Flags::WRITABLE);
 
@@ -45,11 +48,11 @@ impl Ptr<Stream> {
     }
 
     /// Takes on a descriptor of the program's, and makes it non-blocking.
-    fn open(self, fd: Fd, abilities: Flags) -> Result {
+    fn open(self, fd: Fd, transport: Transport, abilities: Flags) -> Result {
         self.r#loop.reactor.watchers.ensure_unwatched(fd)?;
         self.ensure_vacant_for(fd)?;
         fd.set_nonblocking(true)?;
-        self.take_on(fd, Origin::Program, Transport::Unknown, abilities)
+        self.take_on(fd, Origin::Program, transport, abilities)
     }
 
     fn take_on(self, fd: Fd, origin: Origin, transport: Transport, abilities: Flags) -> Result {
@@ -68,14 +71,21 @@ impl Ptr<Stream> {
         self.state.transport.get()
     }
 
+    fn extras(self) -> Result<Ptr<StreamExtras>> {
+        let existing = self.state.extras.get();
+        let extras = existing.map_or_else(|| Ptr::allocate(StreamExtras::default()), Ok)?;
+        self.state.extras.set(Some(extras));
+        Ok(extras)
+    }
+
     /// Lets go of every descriptor. Requests stay queued for [`Self::cancel_requests`].
     pub fn close(self) {
         self.stop_reading();
         self.deactivate();
         self.clear(DUPLEX | Flags::LISTENING);
         self.close_fd();
-        if let Some(arrivals) = self.state.arrivals.take() {
-            arrivals.deallocate();
+        if let Some(extras) = self.state.extras.take() {
+            extras.deallocate();
         }
     }
 
@@ -127,9 +137,11 @@ impl Transport {
     #[cold]
     fn of(fd: Fd) -> Self {
         match fd.kind() {
+            // Only a socket call could tell a byte stream from messages, and a sandbox that hands a
+            // program its sockets may kill it for one. But faults cannot be injected without knowing.
+            Ok(FileKind::Socket) if !is_on(Switch::FAULTS) => Self::UnknownSocket,
             Ok(FileKind::Socket) if fd.setting(Setting::STYLE) == Ok(socket::STREAM) => {
-                let is_local = fd.family() == Ok(Family::LOCAL);
-                if is_local { Self::LocalSocket } else { Self::NetworkSocket }
+                Self::LocalSocket
             }
             Ok(FileKind::Pipe) if fd.open_mode().is_ok_and(|mode| !mode.is_direct()) => Self::Pipe,
             _ => Self::Other,

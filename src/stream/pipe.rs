@@ -9,7 +9,7 @@ use crate::abi::{
 };
 use crate::raw::{Error, OwnedStr, Ptr, Result, TextOut};
 use crate::sys::fd::{self, Fd};
-use crate::sys::socket::{self, Address, Family, MAX_LOCAL_NAME};
+use crate::sys::socket::{self, Address, Family, MAX_LOCAL_NAME, SocketFile};
 
 /// The address for a path, or for an abstract name, which starts with NUL and may hold more.
 pub fn address_of(name: &[u8], flags: PipeFlags) -> Result<Address> {
@@ -36,7 +36,7 @@ impl Ptr<Pipe> {
     }
 
     pub(super) fn open(self, fd: Fd) -> Result {
-        self.stream().open(fd, abilities_of(fd.open_mode()?))
+        self.stream().open(fd, Transport::Unknown, abilities_of(fd.open_mode()?))
     }
 
     /// An empty name has the kernel pick an abstract one.
@@ -46,11 +46,15 @@ impl Ptr<Pipe> {
         }
         let name = address.local_name();
         let path = (!is_abstract(name)).then(|| OwnedStr::new(name)).transpose()?;
+        let extras = self.stream().extras()?;
         let socket = socket::open(Family::LOCAL, socket::STREAM)?;
         // libuv reports a missing folder as Windows does.
         socket
             .bind(address)
             .map_err(|error| if error == Error::ENOENT { Error::EACCES } else { error })?;
+        if let Some(path) = &path {
+            extras.socket_file.get_or_init(|| SocketFile::just_bound_to(path));
+        }
         self.pipe_fname.set(path);
         self.stream().adopt(socket, Transport::LocalSocket, Flags::BOUND)
     }
@@ -85,7 +89,7 @@ impl Ptr<Pipe> {
     }
 
     pub(super) fn name(self, query: fn(Fd) -> Result<Address>, out: TextOut) -> Result {
-        match self.stream().fd().and_then(query).as_ref().map(Address::local_name) {
+        match self.handle().fileno().and_then(query).as_ref().map(Address::local_name) {
             Ok(name) if is_abstract(name) => out.put_unterminated(name),
             Ok(path) => out.put(path),
             Err(&error) => out.fail(error),
@@ -103,14 +107,22 @@ impl Ptr<Pipe> {
             both if both == READ | WRITE => 0o666,
             _ => return Err(Error::EINVAL),
         };
-        fd::change_mode(&OwnedStr::new(socket.own_address()?.local_name())?, mode)
+        let name = OwnedStr::new(socket.own_address()?.local_name())?;
+        self.with_socket_file(|file| {
+            fd::change_mode(file.locate(&name).ok_or(Error::ENOENT)?, mode)
+        })
     }
 
     pub fn close(self) {
         // Before the socket closes, or this could remove a successor's file.
-        if let Some(path) = self.pipe_fname.take() {
-            let _may_be_gone = fd::unlink(&path);
+        if let Some(name) = self.pipe_fname.take() {
+            self.with_socket_file(|file| file.remove(&name));
         }
         self.stream().close();
+    }
+
+    fn with_socket_file<T>(self, action: impl FnOnce(&SocketFile) -> T) -> T {
+        let extras = self.state.extras.get();
+        action(extras.as_ref().and_then(|it| it.socket_file.get()).unwrap_or(&SocketFile::UNKNOWN))
     }
 }

@@ -1,6 +1,6 @@
 //! Reading. The kernel fills the program's buffer directly, and nothing is read ahead.
 
-use crate::abi::{AllocCb, Flags, HandleKind, Pipe, ReadCb, Stream, Transport};
+use crate::abi::{AllocCb, Flags, HandleKind, Pipe, ReadCb, Stream};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Buf, Error, Ptr, Result, Status};
 use crate::sys::fd::Fd;
@@ -102,7 +102,10 @@ impl Ptr<Stream> {
                 Intake::Short
             }
             Err(error) => {
-                self.clear(super::DUPLEX);
+                // A pseudo-terminal's master recovers when its other end is opened again.
+                if error != Error::EIO || !self.fd().is_ok_and(Fd::is_terminal) {
+                    self.clear(super::DUPLEX);
+                }
                 report(Err(error));
                 if self.is(Flags::READING) {
                     self.pause_reading();
@@ -114,21 +117,15 @@ impl Ptr<Stream> {
 
     fn receive(self, buf: Buf) -> Result<usize> {
         let fd = self.fd()?;
-        if self.carries_handles() {
-            return self.receive_with_handles(fd, buf);
-        }
-        match self.transport() {
-            Transport::NetworkSocket | Transport::LocalSocket => fd.receive(buf),
-            _ => fd.read(buf),
-        }
+        if self.carries_handles() { self.receive_with_handles(fd, buf) } else { fd.read(buf) }
     }
 
     #[inline(never)]
     fn receive_with_handles(self, fd: Fd, buf: Buf) -> Result<usize> {
         // Room first, because the kernel hands over descriptors only once.
-        let arrivals = self.arrivals_with_room_for(socket::MAX_FDS)?;
+        let extras = self.make_room_for_arrivals(socket::MAX_FDS)?;
         socket::receive_with_fds(fd, buf, |passed| {
-            let _cannot_fail = arrivals.borrow_mut().try_push(passed);
+            let _cannot_fail = extras.arrivals.borrow_mut().try_push(passed);
         })
     }
 

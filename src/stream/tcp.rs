@@ -39,6 +39,7 @@ impl Ptr<Tcp> {
     }
 
     pub(super) fn bind(self, address: &Address, flags: TcpFlags) -> Result {
+        self.ensure_tcp()?;
         self.ensure_open()?;
         let is_ipv6 = address.family() == Family::IPV6;
         if flags.contains(TcpFlags::IPV6ONLY) && !is_ipv6 {
@@ -69,6 +70,7 @@ impl Ptr<Tcp> {
         address: Address,
         callback: ConnectCb,
     ) -> Result {
+        self.ensure_tcp()?;
         self.stream().ensure_may_connect()?;
         let mut start = self.ensure_sound();
         if start.is_ok() {
@@ -89,8 +91,15 @@ impl Ptr<Tcp> {
     }
 
     pub(super) fn address(self, query: fn(Fd) -> Result<Address>) -> Result<Address> {
-        self.ensure_sound()?;
-        query(self.stream().fd()?)
+        if self.handle().r#type.is_stream() {
+            self.ensure_sound()?;
+        }
+        query(self.handle().fileno()?)
+    }
+
+    /// For the functions in which libuv refuses a handle of another type.
+    fn ensure_tcp(self) -> Result {
+        if self.handle().r#type == HandleKind::Tcp { Ok(()) } else { Err(Error::EINVAL) }
     }
 
     fn ensure_sound(self) -> Result {
@@ -113,11 +122,11 @@ impl Ptr<Tcp> {
             (Err(_), Some(timing)) if timing.contains(&0) => {
                 self.state.keep_alive.set(DEFAULT_KEEP_ALIVE)
             }
-            // The fields are as wide as the kernel's limits.
+            // The fields are as wide as the kernel's limits. libuv refuses nothing here.
             (Err(_), Some([idle, interval, probes])) => self.state.keep_alive.set(KeepAlive {
-                idle: idle.try_into().or(Err(Error::EINVAL))?,
-                interval: interval.try_into().or(Err(Error::EINVAL))?,
-                probes: probes.try_into().or(Err(Error::EINVAL))?,
+                idle: idle.try_into().unwrap_or(i16::MAX),
+                interval: interval.try_into().unwrap_or(i16::MAX),
+                probes: probes.try_into().unwrap_or(i8::MAX),
             }),
             (Err(_), None) => {}
         }
@@ -136,6 +145,9 @@ impl Ptr<Tcp> {
 impl Ptr<Stream> {
     /// Gives a new socket the settings that were made before there was one.
     pub(super) fn apply_tcp_settings(self, socket: Fd) -> Result {
+        if self.r#type != HandleKind::Tcp {
+            return Ok(());
+        }
         if self.is(Flags::TCP_NO_DELAY) {
             socket.set(Setting::NO_DELAY, true)?;
         }

@@ -1,15 +1,11 @@
 //! What is particular to terminals.
 
-use super::abilities_of;
+use super::{abilities_of, saved_modes};
 use crate::abi::{Alteration, Flags, HandleKind, Loop, Stream, Transport, Tty, TtyMode};
 use crate::raw::{Error, Private, Ptr, Result};
 use crate::reactor::{Origin, guess_kind};
-use crate::sys::Lock;
 use crate::sys::fd::Fd;
 use crate::sys::terminal::{Settings, When};
-
-/// The first terminal to leave its normal mode, and how it was: what [`reset_mode`] restores.
-static ALTERED: Lock<Option<(Fd, Settings)>> = Lock::new(None);
 
 impl Ptr<Tty> {
     pub(super) fn init(self, event_loop: Ptr<Loop>, given: Fd) -> Result {
@@ -22,13 +18,15 @@ impl Ptr<Tty> {
         // Other processes share the given descriptor's flags, and do not expect it to stop blocking.
         let reopened =
             if kind == HandleKind::Tty { given.reopen_terminal(mode).ok() } else { None };
-        if let Some(reopened) = &reopened {
+        if let Some(reopened) = &reopened
+            && **reopened != given
+        {
             reopened.duplicate_onto(given)?;
         }
         if kind == HandleKind::Tty && reopened.is_none() && mode.writes() {
             abilities |= Flags::BLOCKING_WRITES;
         } else {
-            given.set_nonblocking(true)?;
+            let _still_works_if_blocking = given.set_nonblocking(true);
         }
 
         self.init_handle(event_loop, HandleKind::Tty, |base| Tty {
@@ -48,35 +46,41 @@ impl Ptr<Tty> {
     pub(super) fn set_mode(self, mode: TtyMode) -> Result {
         let mode = if mode == TtyMode::RawVt { TtyMode::Raw } else { mode };
         let alteration = self.alteration.get();
-        if mode == alteration.map_or(TtyMode::Normal, |alteration| alteration.mode) {
+        let previous = alteration.map_or(TtyMode::Normal, |alteration| alteration.mode);
+        // A mode is applied again, since a shell may have undone it. But a job in the background
+        // would be stopped for trying, where libuv does nothing.
+        if mode == previous
+            && (mode == TtyMode::Normal || self.stream().fd().is_ok_and(Fd::is_in_background))
+        {
             return Ok(());
         }
         let terminal = self.stream().fd()?;
-        let normal = alteration.map_or_else(|| terminal.terminal_settings(), |it| Ok(it.normal))?;
-        ALTERED.lock().get_or_insert((terminal, normal));
-        let settings = match mode {
-            TtyMode::Normal => normal,
-            TtyMode::Raw | TtyMode::RawVt => normal.with_raw_input(),
-            TtyMode::Io => normal.binary(),
-        };
-        terminal.set_terminal_settings(&settings, When::AfterOutput)?;
+        let current = terminal.terminal_settings()?;
+        let normal = alteration.map_or(current, |alteration| alteration.normal);
+        if mode != TtyMode::Normal {
+            saved_modes::save(terminal, current)?;
+        }
+        let settings = settings_for(mode, normal);
+        // Output is processed as it is written, so only a change of a serial line's framing could
+        // spoil what is pending. Waiting for it otherwise hangs if nobody takes the output.
+        let when = if settings.has_framing_of(&current) { When::Now } else { When::AfterOutput };
+        terminal.set_terminal_settings(&settings, when)?;
         self.alteration.set((mode != TtyMode::Normal).then_some(Alteration { mode, normal }));
         Ok(())
     }
 
     pub fn close(self) {
-        let is_ours = |(terminal, _): &mut (Fd, _)| self.stream().fd() == Ok(*terminal);
-        if let Some((terminal, normal)) = ALTERED.lock().take_if(is_ours) {
-            let _may_be_hung_up = terminal.set_terminal_settings(&normal, When::Now);
+        if let Ok(terminal) = self.stream().fd() {
+            saved_modes::release(terminal);
         }
         self.stream().close();
     }
 }
 
-/// Safe in a signal handler, which is why it does not wait for the lock.
-pub fn reset_mode() -> Result {
-    match *ALTERED.try_lock().ok_or(Error::EBUSY)? {
-        Some((terminal, normal)) => terminal.set_terminal_settings(&normal, When::Now),
-        None => Ok(()),
+fn settings_for(mode: TtyMode, normal: Settings) -> Settings {
+    match mode {
+        TtyMode::Normal => normal,
+        TtyMode::Raw | TtyMode::RawVt => normal.with_raw_input(),
+        TtyMode::Io => normal.binary(),
     }
 }

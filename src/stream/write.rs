@@ -5,25 +5,24 @@
 
 use core::cell::{Cell, RefCell};
 
+use super::gather;
 use crate::abi::{
-    Flags, Handle, RequestKind, Shutdown, ShutdownCb, Stream, Transport, Write, WriteCb,
+    Flags, Handle, HandleKind, RequestKind, Shutdown, ShutdownCb, Stream, Write, WriteCb,
+    WriteStage,
 };
 use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, Status, total_len};
-use crate::sys::fd::{ATOMIC_PIPE_WRITE, MAX_BUFS};
+use crate::sys::fd::MAX_BUFS;
 use crate::sys::poller::Events;
-use crate::sys::socket::{self, BrokenPipe};
+use crate::sys::socket;
 use crate::testbuild::{Switch, check, clock, faults, is_on};
 
 /// A fast reader must not starve the loop's other handles.
 const MOST_CALLS_AT_ONCE: u32 = 32;
 
-/// Gathering more than a socket is likely to take would only be done again.
-const MOST_GATHERED_BYTES: usize = 512 * 1024;
-
 /// What one system call was given.
-struct Offer {
-    writes: usize,
-    bytes: usize,
+pub(super) struct Offer {
+    pub writes: usize,
+    pub bufs: usize,
 }
 
 impl Ptr<Stream> {
@@ -37,7 +36,7 @@ impl Ptr<Stream> {
         if is_on(Switch::CHECK) {
             check::before_sending(self.handle(), write.request());
         }
-        self.check_write(bufs, passenger)?;
+        self.check_write(bufs, passenger, self.carries_handles())?;
         let size = self.write_queue_size.get().checked_add(total_len(bufs)).ok_or(Error::EINVAL)?;
         let buffers = Buffers::copy_of(bufs)?;
         write.init_request(RequestKind::Write, |base| Write {
@@ -46,8 +45,8 @@ impl Ptr<Stream> {
             send_handle: Cell::new(passenger),
             handle: self,
             link: Link::new(),
-            outcome: Private::new(Cell::new(Ok(()))),
-            buffers: Private::new(RefCell::new(buffers)),
+            written: Private::default(),
+            stage: Private::new(RefCell::new(WriteStage::Queued(buffers))),
         });
         write.accept_on(self.r#loop);
         let may_go_now = self.is_caught_up();
@@ -67,11 +66,12 @@ impl Ptr<Stream> {
         if !self.is_caught_up() {
             return Err(Error::EAGAIN);
         }
-        self.check_write(bufs, passenger)?;
+        // Here libuv passes a handle over any local socket.
+        self.check_write(bufs, passenger, self.r#type == HandleKind::NamedPipe)?;
         if is_on(Switch::FAULTS) {
-            return self.send_some(bufs, passenger).map_err(socket::full_as_again);
+            return self.send_some(bufs, passenger);
         }
-        self.send(bufs, passenger).map_err(socket::full_as_again)
+        self.send(bufs, passenger)
     }
 
     #[cold]
@@ -90,7 +90,7 @@ impl Ptr<Stream> {
         self.connecting.get().is_some() || !self.state.unsent.is_empty()
     }
 
-    fn check_write(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result {
+    fn check_write(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>, may_pass: bool) -> Result {
         if !self.r#type.is_stream() {
             return Err(Error::EINVAL);
         }
@@ -98,7 +98,7 @@ impl Ptr<Stream> {
         self.fd()?;
         match passenger {
             _ if !self.is(Flags::WRITABLE) => Err(Error::EPIPE),
-            Some(_) if !self.carries_handles() => Err(Error::EINVAL),
+            Some(_) if !may_pass => Err(Error::EINVAL),
             Some(passenger) => passenger.handle().fileno().map(drop).or(Err(Error::EBADF)),
             None => Ok(()),
         }
@@ -118,16 +118,14 @@ impl Ptr<Stream> {
     }
 
     fn flush(self) {
-        let mut calls = 0;
+        let (mut calls, mut gather_limit) = (0, gather::FIRST_LIMIT);
         while let Some(first) = self.state.unsent.front() {
-            let is_full = match self.send_from(first) {
-                Ok(took_all) => !took_all,
-                Err(Error::EAGAIN) => true,
-                // The kernel is short of memory, and would go on calling the socket writable.
-                Err(Error::ENOBUFS) => {
-                    self.watch(Events::WRITABLE);
-                    return self.watcher().rest(self.r#loop);
+            let is_full = match self.send_from(first, gather_limit) {
+                Ok(Some(sent)) => {
+                    gather_limit = gather::limit_after(sent);
+                    false
                 }
+                Ok(None) | Err(Error::EAGAIN) => true,
                 Err(error) => {
                     // The pending phase comes back for the rest.
                     self.unwatch(Events::WRITABLE);
@@ -145,72 +143,51 @@ impl Ptr<Stream> {
         }
     }
 
-    /// One system call. Returns whether it took all that it was offered.
-    fn send_from(self, first: Ptr<Write>) -> Result<bool> {
+    /// One system call. Returns how many bytes it took, if that was all that it was offered.
+    fn send_from(self, first: Ptr<Write>, gather_limit: usize) -> Result<Option<usize>> {
         let has_company = self.state.unsent.after(first).is_some();
-        let gathered = if has_company { self.send_gathered() } else { None };
+        let gathered = if has_company { self.send_gathered(gather_limit) } else { None };
         let (offer, sent) = gathered.unwrap_or_else(|| {
-            let buffers = first.buffers.borrow();
-            let bufs = &buffers.remaining()[..buffers.remaining().len().min(MAX_BUFS)];
-            (Offer { writes: 1, bytes: total_len(bufs) }, self.send(bufs, first.send_handle.get()))
+            let stage = first.stage.borrow();
+            let offer = Offer { writes: 1, bufs: stage.remaining().len().min(MAX_BUFS) };
+            (offer, self.send(stage.remaining(), first.send_handle.get()))
         });
         let sent = sent?;
         first.send_handle.set(None);
         self.write_queue_size.update(|size| size - sent);
 
-        let mut unaccounted = sent;
+        let (mut unaccounted, mut bufs_taken) = (sent, 0);
         for write in self.state.unsent.iter().take(offer.writes) {
-            let mut buffers = write.buffers.borrow_mut();
-            unaccounted -= buffers.advance(unaccounted);
-            if !buffers.remaining().is_empty() {
+            let mut stage = write.stage.borrow_mut();
+            let bufs_before = stage.remaining().len();
+            let share = stage.advance(unaccounted);
+            let bufs_left = stage.remaining().len();
+            drop(stage);
+            write.written.update(|written| written + share);
+            unaccounted -= share;
+            bufs_taken += bufs_before - bufs_left;
+            if bufs_left > 0 {
                 break;
             }
             self.finish_write(write, Ok(()));
         }
-        Ok(sent == offer.bytes)
+        Ok((bufs_taken >= offer.bufs).then_some(sent))
     }
 
-    /// Sends several whole writes as one, where the reader cannot tell the difference.
-    #[inline(never)]
-    fn send_gathered(self) -> Option<(Offer, Result<usize>)> {
-        let most_bytes = match self.transport() {
-            Transport::NetworkSocket | Transport::LocalSocket => MOST_GATHERED_BYTES,
-            // Any more, and another process's write could land inside one of ours.
-            Transport::Pipe => ATOMIC_PIPE_WRITE,
-            Transport::Other | Transport::Unknown => return None,
-        };
-        let (mut gathered, mut count) = ([Buf::EMPTY; MAX_BUFS], 0);
-        let mut offer = Offer { writes: 0, bytes: 0 };
-        for write in self.state.unsent.iter().take_while(|write| write.send_handle.get().is_none())
-        {
-            let buffers = write.buffers.borrow();
-            let bufs = buffers.remaining();
-            let Some(room) = gathered.get_mut(count..count + bufs.len()) else { break };
-            let bytes = offer.bytes + total_len(bufs);
-            if bytes > most_bytes {
-                break;
-            }
-            room.iter_mut().zip(bufs).for_each(|(slot, buf)| *slot = *buf);
-            count += bufs.len();
-            offer = Offer { writes: offer.writes + 1, bytes };
-        }
-        (offer.writes > 1).then(|| (offer, self.send(&gathered[..count], None)))
-    }
-
-    fn send(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
+    /// Makes the calls that libuv makes, because sandboxes are written around them.
+    pub(super) fn send(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
         let fd = self.fd()?;
         clock::note_traffic();
-        match (passenger.map(Ptr::part::<Handle>), self.transport()) {
-            (Some(passenger), _) => socket::send_with_fd(fd, bufs, passenger.fileno()?),
-            // A peer on the network must not be able to end this process.
-            (None, Transport::NetworkSocket) => fd.send(bufs, BrokenPipe::IsSilent),
-            (None, Transport::LocalSocket) => fd.send(bufs, BrokenPipe::RaisesSignal),
-            (None, _) => fd.write(bufs),
+        match passenger.map(Ptr::part::<Handle>) {
+            Some(passenger) => socket::send_with_fd(fd, bufs, passenger.fileno()?),
+            None => fd.write(bufs),
         }
+        .map_err(socket::full_as_again)
+        .inspect(|&sent| self.learn_transport(bufs, sent))
     }
 
     fn finish_write(self, write: Ptr<Write>, outcome: Result) {
-        write.outcome.set(outcome);
+        write.stage.borrow_mut().finish(outcome);
         write.link.unlink();
         self.state.finished.push_back(write);
         self.defer();
@@ -218,16 +195,18 @@ impl Ptr<Stream> {
 
     /// The caller sees to their callbacks.
     pub(super) fn fail_unsent(self, error: Error) {
-        self.state.unsent.iter().for_each(|write| write.outcome.set(Err(error)));
+        self.state.unsent.iter().for_each(|write| write.stage.borrow_mut().finish(Err(error)));
         self.state.finished.append(&self.state.unsent);
     }
 
     pub(super) fn report_writes(self) {
         self.state.finished.drain(|write| {
-            let never_sent = total_len(write.buffers.take().remaining());
+            let WriteStage::Finished { outcome, never_sent } = *write.stage.borrow() else {
+                unreachable!()
+            };
             self.write_queue_size.update(|size| size - never_sent);
             write.retire_from(self.r#loop);
-            write.call(write.cb.get(), (write.outcome.get().status(),));
+            write.call(write.cb.get(), (outcome.status(),));
         });
     }
 
@@ -256,5 +235,40 @@ impl Ptr<Stream> {
         self.set_to(Flags::SHUT, outcome.is_ok());
         shutdown.retire_from(self.r#loop);
         shutdown.call(shutdown.cb.get(), (outcome.status(),));
+    }
+}
+
+impl Ptr<Write> {
+    /// Gives up what has not been sent. A write that has finished keeps its outcome.
+    pub fn cancel(self) {
+        let is_queued = self.stage.borrow().outcome().is_none();
+        // Closing cancels it anyway, and the stream must not be scheduled again.
+        if is_queued && !self.handle.is_closing() {
+            self.handle.finish_write(self, Err(Error::ECANCELED));
+        }
+    }
+}
+
+impl WriteStage {
+    pub(crate) fn remaining(&self) -> &[Buf] {
+        match self {
+            Self::Queued(buffers) => buffers.remaining(),
+            Self::Finished { .. } => &[],
+        }
+    }
+
+    pub(crate) fn outcome(&self) -> Option<Result> {
+        if let Self::Finished { outcome, .. } = self { Some(*outcome) } else { None }
+    }
+
+    fn advance(&mut self, count: usize) -> usize {
+        match self {
+            Self::Queued(buffers) => buffers.advance(count),
+            Self::Finished { .. } => 0,
+        }
+    }
+
+    fn finish(&mut self, outcome: Result) {
+        *self = Self::Finished { outcome, never_sent: total_len(self.remaining()) };
     }
 }

@@ -8,7 +8,7 @@ use crate::abi::{
 use crate::raw::{Buf, Error, Ptr, Result, Status, Str, Unchecked, slice_from_c};
 use crate::reactor::Origin;
 use crate::sys::fd::Fd;
-use crate::sys::socket::{Address, Family, Setting};
+use crate::sys::socket::{Address, Datagram, Family, Recipient, Setting};
 
 /// Initialises a UDP handle. It gets its socket when it is bound or first used.
 #[unsafe(no_mangle)]
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn uv_udp_getsockname(
     name: *mut sockaddr,
     namelen: Option<&mut c_int>,
 ) -> c_int {
-    let address = Ptr::to(handle).fd().and_then(Fd::own_address);
+    let address = Ptr::to(handle).handle().fileno().and_then(Fd::own_address);
     // SAFETY: the caller vouches for the room.
     address.and_then(|address| unsafe { address.copy_to_c(name, namelen) }).status()
 }
@@ -82,7 +82,7 @@ pub unsafe extern "C" fn uv_udp_getpeername(
     name: *mut sockaddr,
     namelen: Option<&mut c_int>,
 ) -> c_int {
-    let address = Ptr::to(handle).fd().and_then(Fd::peer_address);
+    let address = Ptr::to(handle).handle().fileno().and_then(Fd::peer_address);
     // SAFETY: the caller vouches for the room.
     address.and_then(|address| unsafe { address.copy_to_c(name, namelen) }).status()
 }
@@ -194,11 +194,8 @@ pub unsafe extern "C" fn uv_udp_try_send2(
     }
     // SAFETY: the caller vouches for `count` items in each array, and for what they point at.
     let datagram = |index| unsafe {
-        let peer = match (*addrs.add(index)).as_ref().map(|it| Family(it.sa_family.into())) {
-            None | Some(Family::UNSPECIFIED) => Address::NONE,
-            Some(_) => Address::recipient_from_c(*addrs.add(index))?,
-        };
-        Ok((slice_from_c(*bufs.add(index), *nbufs.add(index) as usize), peer))
+        let bufs = slice_from_c(*bufs.add(index), *nbufs.add(index) as usize);
+        Ok(Datagram { bufs, peer: Recipient::from_c(*addrs.add(index))? })
     };
     handle.checked().try_send_many(count as usize, datagram).map(|sent| sent as c_int).status()
 }
@@ -217,8 +214,7 @@ pub extern "C" fn uv_udp_recv_start(
 /// UV_UDP_MMSG_FREE callback still follows.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_recv_stop(handle: Ptr<Udp>) -> c_int {
-    handle.checked_to_stop().stop_receiving();
-    0
+    handle.ensure_udp().map(|()| handle.checked_to_stop().stop_receiving()).status()
 }
 
 /// Whether the handle was initialised with UV_UDP_RECVMMSG.
@@ -241,6 +237,7 @@ pub extern "C" fn uv_udp_get_send_queue_count(handle: &Udp) -> usize {
 
 /// The address of a send, which a connected handle must not have and any other must.
 unsafe fn peer_of(handle: Ptr<Udp>, address: *const sockaddr) -> Result<Address> {
+    handle.ensure_udp()?;
     match (handle.is(Flags::UDP_CONNECTED), address.is_null()) {
         (true, true) => Ok(Address::NONE),
         (true, false) => Err(Error::EISCONN),

@@ -56,20 +56,26 @@ impl Ptr<Udp> {
             return Err(Error::EBUSY);
         }
         self.r#loop.reactor.watchers.ensure_unwatched(socket)?;
-        let family = socket.family()?;
+        let peer = socket.peer_address().map(drop);
+        if peer == Err(Error::ENOTSOCK) {
+            return peer;
+        }
         socket.set_nonblocking(true)?;
-        apply(socket, family, flags)?;
+        apply(socket, Family::UNSPECIFIED, flags)?;
         self.attach_fd(socket, origin);
-        self.set_to(Flags::IPV6, family == Family::IPV6);
-        self.set_to(Flags::UDP_CONNECTED, socket.peer_address().is_ok());
+        self.set_to(Flags::UDP_CONNECTED, peer.is_ok());
         Ok(())
+    }
+
+    /// For the functions in which libuv refuses a handle of another type.
+    fn ensure_udp(self) -> Result {
+        if self.handle().r#type == HandleKind::Udp { Ok(()) } else { Err(Error::EINVAL) }
     }
 
     /// The handle's socket, made now if it has none.
     fn socket_for(self, family: Family) -> Result<Fd> {
         if self.fd().is_err() {
             self.attach_fd(socket::open(family, socket::DATAGRAM)?.release(), Origin::Library);
-            self.set_to(Flags::IPV6, family == Family::IPV6);
         }
         self.fd()
     }
@@ -85,6 +91,7 @@ impl Ptr<Udp> {
     }
 
     fn bind(self, address: &Address, flags: UdpFlags) -> Result {
+        self.ensure_udp()?;
         self.ensure_open()?;
         let family = address.family();
         let allowed = if family == Family::IPV6 { BINDING } else { BINDING - UdpFlags::IPV6ONLY };
@@ -94,11 +101,12 @@ impl Ptr<Udp> {
         let socket = self.socket_for(family)?;
         apply(socket, family, flags)?;
         socket.bind(address)?;
-        self.set(Flags::BOUND);
+        self.set(if family == Family::IPV6 { Flags::BOUND | Flags::IPV6 } else { Flags::BOUND });
         Ok(())
     }
 
     fn connect(self, peer: &Address) -> Result {
+        self.ensure_udp()?;
         if self.is(Flags::UDP_CONNECTED) {
             return Err(Error::EISCONN);
         }
@@ -108,6 +116,7 @@ impl Ptr<Udp> {
     }
 
     fn disconnect(self) -> Result {
+        self.ensure_udp()?;
         if !self.is(Flags::UDP_CONNECTED) {
             return Err(Error::ENOTCONN);
         }
@@ -157,14 +166,12 @@ fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
     if events.contains(Events::ERROR) {
         udp.receive(Queue::Errors);
     }
-    // A socket that has been shut down is ready for ever, with nothing to give.
-    let mut would_spin = !has_received && events.intersects(Events::PEER_CLOSED | Events::HANG_UP);
     let is_deferred = events.is_empty();
     if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE)) && !udp.is_closing() {
-        // One can also be writable and take nothing, if the device or a local peer is full.
-        would_spin |= udp.serve_sends() == send::Progress::Stuck && !is_deferred;
+        udp.serve_sends();
     }
-    if would_spin && !watcher.wanted().is_empty() {
+    // A socket that has been shut down both ways is ready for ever, with nothing to give.
+    if events.contains(Events::HANG_UP) && !has_received && watcher.wanted() == Events::READABLE {
         watcher.rest(udp.r#loop);
     }
 }

@@ -14,7 +14,13 @@ impl Ptr<Udp> {
         if !(lowest..=255).contains(&value) {
             return Err(Error::EINVAL);
         }
-        self.fd()?.set(setting.of(self.is(Flags::IPV6)), value)
+        let (socket, is_bound_to_ipv6) = (self.fd()?, self.is(Flags::IPV6));
+        socket.set(setting.of(is_bound_to_ipv6), value)?;
+        // libuv stops there, which on an IPv6 socket that it did not bind covers only IPv4 peers.
+        if !is_bound_to_ipv6 && socket.family() == Ok(Family::IPV6) {
+            socket.set(setting.of(true), value)?;
+        }
+        Ok(())
     }
 
     pub(super) fn set_multicast_interface(self, interface: Option<&CStr>) -> Result {

@@ -1,6 +1,6 @@
 //! Receiving. Every buffer that the program lends comes back in exactly one callback.
 
-use core::ptr;
+use core::{ptr, slice};
 
 use arrayvec::ArrayVec;
 
@@ -15,10 +15,9 @@ const CHUNK: usize = 64 * 1024;
 /// A fast sender must not starve the loop's other handles.
 const MOST_DATAGRAMS_AT_ONCE: usize = 32;
 
-const INCOMING: Events = Events::READABLE.union(Events::PEER_CLOSED);
-
 impl Ptr<Udp> {
     pub(super) fn start_receiving(self, alloc_cb: AllocCb, recv_cb: UdpRecvCb) -> Result {
+        self.ensure_udp()?;
         alloc_cb.and(recv_cb).ok_or(Error::EINVAL)?;
         if self.is_receiving() {
             return Err(Error::EALREADY);
@@ -26,7 +25,7 @@ impl Ptr<Udp> {
         self.bound_socket_for(Family::IPV4, UdpFlags::empty())?;
         self.alloc_cb.set(alloc_cb);
         self.recv_cb.set(recv_cb);
-        self.watch(INCOMING);
+        self.watch(Events::READABLE);
         self.activate();
         Ok(())
     }
@@ -34,7 +33,7 @@ impl Ptr<Udp> {
     pub(super) fn stop_receiving(self) {
         self.alloc_cb.set(None);
         self.recv_cb.set(None);
-        self.unwatch(INCOMING);
+        self.unwatch(Events::READABLE);
         self.deactivate_if_idle();
     }
 
@@ -62,26 +61,17 @@ impl Ptr<Udp> {
             self.report(self.recv_cb.get().or(lender), outcome, buf, None, flags);
         };
 
-        let is_chunked = self.is(Flags::UDP_RECVMMSG);
-        let mut arrivals = ArrayVec::<_, MOST_DATAGRAMS>::new();
         let outcome = if buf.is_missing() {
             Err(Error::ENOBUFS)
-        } else if self.is_receiving() {
-            arrivals
-                .extend(chunks(buf, if is_chunked { CHUNK } else { buf.len }).map(Arrival::room));
-            self.fd().and_then(|socket| socket.receive_datagrams(queue, &mut arrivals))
-        } else {
+        } else if !self.is_receiving() {
             Err(Error::EAGAIN)
+        } else if self.is(Flags::UDP_RECVMMSG) && queue == Queue::Data {
+            self.receive_chunks(buf).inspect(|_| give_back(Ok(0), UdpFlags::MMSG_FREE))
+        } else {
+            self.receive_whole(queue, buf)
         };
         match outcome {
-            Ok(count) => {
-                for arrival in arrivals.iter().take(count) {
-                    self.deliver(arrival, is_chunked);
-                }
-                if is_chunked {
-                    give_back(Ok(0), UdpFlags::MMSG_FREE);
-                }
-            }
+            Ok(_) => {}
             Err(Error::EAGAIN) => give_back(Ok(0), UdpFlags::empty()),
             Err(error) => {
                 if matches!(error, Error::EBADF | Error::ENOTSOCK) {
@@ -91,6 +81,30 @@ impl Ptr<Udp> {
             }
         }
         outcome.ok()
+    }
+
+    /// An error is never a chunk, because the manual lets its callback free the buffer.
+    fn receive_whole(self, queue: Queue, buf: Buf) -> Result<usize> {
+        let mut arrival = Arrival::room(buf);
+        if self.is(Flags::UDP_RECVMMSG) {
+            self.fd()?.receive_datagrams(queue, slice::from_mut(&mut arrival))?;
+        } else {
+            self.fd()?.receive_datagram(queue, &mut arrival)?;
+        }
+        self.deliver(&arrival, false);
+        Ok(1)
+    }
+
+    // Out of line, so that other handles' callbacks do not run below its frame.
+    #[inline(never)]
+    fn receive_chunks(self, buf: Buf) -> Result<usize> {
+        let mut arrivals = ArrayVec::<_, MOST_DATAGRAMS>::new();
+        arrivals.extend(chunks(buf).map(Arrival::room));
+        let count = self.fd()?.receive_datagrams(Queue::Data, &mut arrivals)?;
+        for arrival in &arrivals[..count] {
+            self.deliver(arrival, true);
+        }
+        Ok(count)
     }
 
     fn deliver(self, arrival: &Arrival, is_chunk: bool) {
@@ -121,8 +135,8 @@ impl Ptr<Udp> {
     }
 }
 
-/// As many pieces of `len` bytes as one call can fill, or the whole of a buffer that is shorter.
-fn chunks(buf: Buf, len: usize) -> impl Iterator<Item = Buf> {
-    let len = len.min(buf.len);
+/// As many chunks as one call can fill, or the whole of a buffer that is shorter.
+fn chunks(buf: Buf) -> impl Iterator<Item = Buf> {
+    let len = CHUNK.min(buf.len);
     (0..MOST_DATAGRAMS.min(buf.len / len)).map(move |index| Buf { len, ..buf.skip(index * len) })
 }

@@ -5,20 +5,15 @@
 
 use core::cell::{Cell, RefCell};
 
+use arrayvec::ArrayVec;
+
 use crate::abi::{Flags, RequestKind, Udp, UdpFlags, UdpSend, UdpSendCb};
 use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, Status, total_len};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
-use crate::sys::socket::{Address, Batch, full_as_again};
+use crate::sys::socket::{Address, Datagram, MAX_BATCH, full_as_again};
 use crate::testbuild::clock;
 use crate::testbuild::{Switch, check, is_on};
-
-#[derive(PartialEq, Eq)]
-pub enum Progress {
-    Fine,
-    /// Sends are waiting, and the kernel took none.
-    Stuck,
-}
 
 impl Ptr<Udp> {
     pub(super) fn send(
@@ -62,25 +57,25 @@ impl Ptr<Udp> {
     pub(super) fn try_send(self, bufs: &[Buf], peer: &Address) -> Result<usize> {
         let socket = self.socket_to_send(bufs, peer)?;
         self.ensure_no_backlog()?;
-        socket.send_datagram(bufs, peer).map_err(full_as_again)
+        socket.send_datagram(Datagram { bufs, peer: peer.as_recipient() }).map_err(full_as_again)
     }
 
     /// Sends `datagram(0..count)` up to the first that fails, which is an error only if none went.
     pub(super) fn try_send_many<'a>(
         self,
         count: usize,
-        datagram: impl Fn(usize) -> Result<(&'a [Buf], Address)>,
+        datagram: impl Fn(usize) -> Result<Datagram<'a>>,
     ) -> Result<usize> {
         self.ensure_no_backlog()?;
-        self.fd().or(Err(Error::EINVAL))?;
+        let socket = self.fd().or(Err(Error::EINVAL))?;
         clock::note_traffic();
         let mut sent = 0;
         while sent < count {
-            let fill = |batch: &mut Batch| {
-                let mut rest = (sent..count).map_while(|index| datagram(index).ok());
-                rest.all(|(bufs, peer)| batch.add(bufs, &peer));
-            };
-            match datagram(sent).and_then(|_| self.send_batch(&fill)) {
+            let outcome = datagram(sent).and_then(|first| match count {
+                1 => socket.send_datagram(first).map(|_| 1),
+                _ => socket.send_datagrams((sent..count).map_while(|index| datagram(index).ok())),
+            });
+            match outcome {
                 Ok(more) => sent += more,
                 Err(error) if sent == 0 => return Err(full_as_again(error)),
                 Err(_) => break,
@@ -101,59 +96,41 @@ impl Ptr<Udp> {
     }
 
     /// Sends what the socket will take, and calls back what is done.
-    pub(super) fn serve_sends(self) -> Progress {
-        let progress = self.flush();
+    pub(super) fn serve_sends(self) {
+        self.flush();
         self.report_sends();
         if self.sends.unsent.is_empty() && !self.is_closing() {
             self.unwatch(Events::WRITABLE);
             self.deactivate_if_idle();
         }
-        progress
     }
 
-    fn flush(self) -> Progress {
-        let mut progress = Progress::Stuck;
+    /// A full device queue or local peer leaves the socket writable, and the kernel never says when
+    /// it has room again. So that nothing waits longer than it must, every iteration tries.
+    fn flush(self) {
         while let Some(first) = self.sends.unsent.front() {
             match self.send_from(first).map_err(full_as_again) {
                 Ok(count) => self.finish_sends(count, Ok(())),
-                Err(Error::EAGAIN) => return progress,
+                Err(Error::EAGAIN) => return,
                 Err(error) => self.finish_sends(1, Err(error)),
             }
-            progress = Progress::Fine;
         }
-        Progress::Fine
     }
 
     /// Returns how many datagrams went, or why `first` did not.
     fn send_from(self, first: Ptr<UdpSend>) -> Result<usize> {
-        if self.sends.unsent.after(first).is_none() {
-            let buffers = first.buffers.borrow();
-            return self.fd()?.send_datagram(buffers.remaining(), &first.peer).map(|_| 1);
+        if self.sends.unsent.after(first).is_some() {
+            return self.send_batch();
         }
-        self.send_batch(&|batch| {
-            self.sends.unsent.iter().all(|it| batch.add(it.buffers.borrow().remaining(), &it.peer));
-        })
+        self.fd()?.send_datagram(first.datagram(&first.buffers.borrow())).map(|_| 1)
     }
 
+    // Out of line, so that callbacks do not run below its frame.
     #[inline(never)]
-    fn send_batch(self, fill: &dyn Fn(&mut Batch)) -> Result<usize> {
-        let (mut may_form_runs, mut was_refused) = (!self.is(Flags::UDP_REFUSES_RUNS), false);
-        loop {
-            let mut batch = Batch::new(self.fd()?, may_form_runs);
-            fill(&mut batch);
-            match batch.send() {
-                // The route may be unable to cut a run, or these datagrams may be at fault.
-                Err(Error::EINVAL | Error::EIO | Error::EMSGSIZE) if batch.starts_with_run() => {
-                    (may_form_runs, was_refused) = (false, true);
-                }
-                outcome => {
-                    if was_refused && outcome.is_ok() {
-                        self.set(Flags::UDP_REFUSES_RUNS);
-                    }
-                    return outcome;
-                }
-            }
-        }
+    fn send_batch(self) -> Result<usize> {
+        let sends: ArrayVec<_, MAX_BATCH> = self.sends.unsent.iter().take(MAX_BATCH).collect();
+        let buffers: ArrayVec<_, MAX_BATCH> = sends.iter().map(|it| it.buffers.borrow()).collect();
+        self.fd()?.send_datagrams(sends.iter().zip(&buffers).map(|(it, bufs)| it.datagram(bufs)))
     }
 
     fn finish_sends(self, count: usize, outcome: Result) {
@@ -187,5 +164,11 @@ impl Ptr<Udp> {
             send.call(send.cb.get(), (send.outcome.get().status(),));
         });
         self.clear(Flags::UDP_REPORTING);
+    }
+}
+
+impl UdpSend {
+    fn datagram<'a>(&'a self, buffers: &'a Buffers) -> Datagram<'a> {
+        Datagram { bufs: buffers.remaining(), peer: self.peer.as_recipient() }
     }
 }

@@ -9,7 +9,9 @@ needs() { readelf --dynamic "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p'; }
 expected=$(mktemp)
 trap 'rm -f "$expected"' EXIT
 exports "$1" | grep '^uv_' >"$expected"
-exports "$2" | grep -v '^uvrs_' | diff -U0 --label "$1" --label "$2" "$expected" -
+# From libuv 1.53, so the reference may lack it.
+ahead=$(echo uv_write_nwritten | grep -vxFf "$expected" || true)
+exports "$2" | grep -v '^uvrs_' | grep -vxF "$ahead" | diff -U0 --label "$1" --label "$2" "$expected" -
 
 if [ "$(needs "$2")" != libc.so.6 ]; then
   printf '%s should need libc.so.6 alone, and needs:\n%s\n' "$2" "$(needs "$2")" >&2

@@ -23,7 +23,8 @@ pub extern "C" fn uv_pipe_open(handle: Ptr<Pipe>, file: File) -> c_int {
     handle.checked().open(file).status()
 }
 
-/// Binds to a path, cut to 108 bytes. Closing the handle removes the file.
+/// Binds to a path, cut to 108 bytes. Closing the handle removes the file, unless it has been
+/// renamed or replaced.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_bind(handle: Ptr<Pipe>, name: Str) -> c_int {
     path_address(name).and_then(|address| handle.checked().bind(&address)).status()
@@ -122,7 +123,8 @@ pub extern "C" fn uv_pipe_chmod(handle: Option<Ptr<Pipe>>, flags: c_int) -> c_in
 /// Makes a pipe, closed on exec: `fds[0]` reads and `fds[1]` writes. A flag is 0 or UV_NONBLOCK_PIPE.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe(fds: Out<[File; 2]>, read_flags: c_int, write_flags: c_int) -> c_int {
-    fd::pipe().and_then(|ends| hand_over(ends, [read_flags, write_flags], fds)).status()
+    let make = |nonblocking| if nonblocking { fd::nonblocking_pipe() } else { fd::pipe() };
+    make_pair(make, [read_flags, write_flags], fds).status()
 }
 
 /// Makes two connected local sockets, closed on exec. A flag is 0 or UV_NONBLOCK_PIPE.
@@ -134,15 +136,24 @@ pub extern "C" fn uv_socketpair(
     flags0: c_int,
     flags1: c_int,
 ) -> c_int {
-    let ends = socket::pair(r#type, protocol);
-    ends.and_then(|ends| hand_over(ends, [flags0, flags1], socket_vector)).status()
+    let make = |nonblocking| {
+        socket::pair(if nonblocking { r#type | socket::NONBLOCKING } else { r#type }, protocol)
+    };
+    make_pair(make, [flags0, flags1], socket_vector).status()
 }
 
-fn hand_over(ends: [OwnedFd; 2], flags: [c_int; 2], out: Out<[Fd; 2]>) -> Result {
-    for (end, flags) in ends.iter().zip(flags) {
-        if StdioFlags::from_bits_retain(flags.cast_unsigned()).contains(StdioFlags::NONBLOCK_PIPE) {
-            end.set_nonblocking(true)?;
-        }
+/// `make` is told whether both ends are to be non-blocking, which then takes no further call.
+fn make_pair(
+    make: impl FnOnce(bool) -> Result<[OwnedFd; 2]>,
+    flags: [c_int; 2],
+    out: Out<[Fd; 2]>,
+) -> Result {
+    let nonblocking = flags.map(|it| it.cast_unsigned() & StdioFlags::NONBLOCK_PIPE.bits() != 0);
+    let ends = make(nonblocking == [true, true])?;
+    match nonblocking {
+        [true, false] => ends[0].set_nonblocking(true)?,
+        [false, true] => ends[1].set_nonblocking(true)?,
+        _ => {}
     }
     out.write(ends.map(OwnedFd::release));
     Ok(())

@@ -42,6 +42,7 @@ pub extern "C" fn uv_read_stop(stream: Ptr<Stream>) -> c_int {
 
 /// Writes `bufs`, after all earlier writes. The array is copied, but `req` and the bytes must stay
 /// as they are until `cb` runs. With nothing queued, the kernel has the bytes before this returns.
+/// Writing to a peer that has gone raises SIGPIPE, unless that is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_write(
     req: Ptr<Write>,
@@ -74,6 +75,13 @@ pub unsafe extern "C" fn uv_write2(
             cb,
         )
         .status()
+}
+
+/// In a write's callback, how many of its bytes were written: fewer than all if it failed or was
+/// cancelled. From libuv 1.53.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_write_nwritten(req: &Write) -> usize {
+    req.written.get()
 }
 
 /// Writes what can be written now, and returns how many bytes that was, or UV_EAGAIN.

@@ -2,7 +2,7 @@ use core::ffi::{c_int, c_uint};
 
 use libc::sockaddr;
 
-use crate::abi::{Connect, ConnectCb, Loop, OsSocket, Tcp, TcpFlags};
+use crate::abi::{Connect, ConnectCb, Loop, OsSocket, Tcp, TcpFlags, Transport};
 use crate::raw::{Ptr, Status};
 use crate::stream::DUPLEX;
 use crate::sys::fd::Fd;
@@ -20,10 +20,10 @@ pub extern "C" fn uv_tcp_init_ex(r#loop: Ptr<Loop>, handle: Ptr<Tcp>, flags: c_u
     handle.init(r#loop, Family(flags.cast_signed())).status()
 }
 
-/// Gives the handle a socket of yours, which it makes non-blocking and will close.
+/// Gives the handle a stream socket of yours, which it makes non-blocking and will close.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_open(handle: Ptr<Tcp>, sock: OsSocket) -> c_int {
-    handle.checked().stream().open(sock, DUPLEX).status()
+    handle.checked().stream().open(sock, Transport::NetworkSocket, DUPLEX).status()
 }
 
 /// Turns Nagle's algorithm off, or on again.

@@ -3,7 +3,7 @@ use core::ffi::c_int;
 use crate::abi::{File, HandleKind, Loop, Tty, TtyMode, VtermState};
 use crate::raw::{Error, Out, Ptr, Status, Unchecked};
 use crate::reactor::guess_kind;
-use crate::stream::tty::reset_mode;
+use crate::stream::saved_modes;
 use crate::sys::fd::Fd;
 use crate::sys::signal::preserving_errno;
 
@@ -19,17 +19,18 @@ pub extern "C" fn uv_tty_init(
     handle.init(r#loop, fd).status()
 }
 
-/// Sets the terminal's mode, once its pending output has been sent.
+/// Sets the terminal's mode, even if it is the one last set. It waits for pending output only if it
+/// changes a serial line's character size or parity.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tty_set_mode(handle: Ptr<Tty>, mode: Unchecked<TtyMode>) -> c_int {
     mode.check().and_then(|mode| handle.checked().set_mode(mode)).status()
 }
 
-/// Restores the first terminal whose mode was changed. Call it before exiting. Safe in a signal
+/// Restores every terminal whose mode was changed. Call it before exiting. Safe in a signal
 /// handler, where it gives UV_EBUSY if it interrupted uv_tty_set_mode().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tty_reset_mode() -> c_int {
-    preserving_errno(reset_mode).status()
+    preserving_errno(saved_modes::restore_all).status()
 }
 
 /// Stores the terminal's size, in characters.

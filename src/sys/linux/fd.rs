@@ -257,9 +257,17 @@ pub fn change_mode(path: &CStr, mode: libc::mode_t) -> Result {
 
 /// The reading and the writing end of a new, blocking pipe.
 pub fn pipe() -> Result<[OwnedFd; 2]> {
+    pipe_with(0)
+}
+
+pub fn nonblocking_pipe() -> Result<[OwnedFd; 2]> {
+    pipe_with(libc::O_NONBLOCK)
+}
+
+fn pipe_with(flags: c_int) -> Result<[OwnedFd; 2]> {
     let mut ends = [0; 2];
     // SAFETY: the array has room for both ends.
-    check(unsafe { libc::pipe2(ends.as_mut_ptr(), libc::O_CLOEXEC) })?;
+    check(unsafe { libc::pipe2(ends.as_mut_ptr(), flags | libc::O_CLOEXEC) })?;
     Ok(ends.map(|end| OwnedFd(Fd(end))))
 }
 

@@ -1,14 +1,15 @@
 //! Terminals.
 
-use core::ffi::{CStr, c_int};
+use core::ffi::{CStr, c_int, c_uint};
 use core::mem::MaybeUninit;
 
 use super::fd::{self, Fd, OpenMode, OwnedFd};
 use super::{check_code, retry};
 use crate::raw::{Error, Result};
 
-/// The device behind /dev/ptmx, and so behind the master of every pseudo-terminal.
-const MULTIPLEXER: u64 = libc::makedev(5, 2);
+/// Tells one terminal from another, however each was opened.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Device(u64);
 
 /// A terminal's line discipline.
 #[derive(Clone, Copy)]
@@ -32,6 +33,11 @@ impl Settings {
         Self(settings)
     }
 
+    /// Whether a serial line sends a byte in the same way under both.
+    pub fn has_framing_of(&self, other: &Self) -> bool {
+        (self.0.c_cflag ^ other.0.c_cflag) & (libc::CSIZE | libc::PARENB) == 0
+    }
+
     /// Bytes pass untouched in both directions.
     pub fn binary(mut self) -> Self {
         // SAFETY: only changes flags in the struct.
@@ -48,15 +54,39 @@ impl Fd {
 
     /// Opens this terminal again, so that its flags are no longer shared with other processes.
     pub fn reopen_terminal(self, mode: OpenMode) -> Result<OwnedFd> {
-        if self.stat()?.st_rdev == MULTIPLEXER {
-            // Opening the path of a pseudo-terminal's master would make a new terminal.
-            return Err(Error::ENOTSUP);
-        }
         let mut path = [0u8; 256];
         // SAFETY: the length is that of the room.
         check_code(unsafe { libc::ttyname_r(self.0, path.as_mut_ptr().cast(), path.len()) })?;
         let path = CStr::from_bytes_until_nul(&path).or(Err(Error::ENAMETOOLONG))?;
+        // Opening the path of a pseudo-terminal's master would make a new terminal. The name still
+        // tells where the request is refused.
+        if path.to_bytes().ends_with(b"/ptmx") || self.is_pty_master() {
+            return Err(Error::ENOTSUP);
+        }
         fd::open(path, mode.0 & libc::O_ACCMODE | libc::O_NOCTTY)
+    }
+
+    fn is_pty_master(self) -> bool {
+        let mut number: c_uint = 0;
+        // SAFETY: TIOCGPTN writes one `unsigned`.
+        retry(|| unsafe { libc::ioctl(self.0, libc::TIOCGPTN, &mut number) }).is_ok()
+    }
+
+    pub fn terminal_device(self) -> Result<Device> {
+        let mut number: c_uint = 0;
+        // SAFETY: TIOCGDEV writes one `unsigned`.
+        match retry(|| unsafe { libc::ioctl(self.0, libc::TIOCGDEV, &mut number) }) {
+            Ok(_) => Ok(Device(number.into())),
+            // Emulators lack the request, which unlike this sees through /dev/tty.
+            Err(_) => self.stat().map(|status| Device(status.st_rdev)),
+        }
+    }
+
+    /// Whether this is the process's own terminal, and another job has it.
+    pub fn is_in_background(self) -> bool {
+        // SAFETY: neither takes a pointer.
+        let (foreground, own) = unsafe { (libc::tcgetpgrp(self.0), libc::getpgrp()) };
+        foreground > 0 && foreground != own && !self.is_pty_master()
     }
 
     pub fn terminal_settings(self) -> Result<Settings> {

@@ -33,14 +33,14 @@ pub fn before_sending(handle: Ptr<Handle>, request: Ptr<Request>) {
 #[cold]
 #[inline(never)]
 pub fn request_accepted(request: Ptr<Request>, event_loop: Ptr<Loop>) {
-    let buffers = match request.r#type {
-        RequestKind::Write => Ptr::to(&*request.whole::<Write>().buffers),
+    let open = |unsent: &[Buf]| accept(request, event_loop, Stage::Open, unsent);
+    match request.r#type {
+        RequestKind::Write => open(request.whole::<Write>().stage.borrow().remaining()),
         RequestKind::UdpSend if !request.whole::<UdpSend>().handle.sends.unsent.is_empty() => {
-            Ptr::to(&*request.whole::<UdpSend>().buffers)
+            open(request.whole::<UdpSend>().buffers.borrow().remaining());
         }
-        _ => return accept(request, event_loop, Stage::Open, &[]),
-    };
-    accept(request, event_loop, Stage::Open, buffers.borrow().remaining());
+        _ => open(&[]),
+    }
 }
 
 pub fn job_accepted(request: Ptr<Request>, event_loop: Ptr<Loop>) {
@@ -109,7 +109,7 @@ impl Sample {
 
 pub(super) fn changed_buffer(request: Ptr<Request>, record: Ptr<Record>) -> Option<Finding> {
     let outcome = match request.r#type {
-        RequestKind::Write => request.whole::<Write>().outcome.get(),
+        RequestKind::Write => request.whole::<Write>().stage.borrow().outcome()?,
         RequestKind::UdpSend => request.whole::<UdpSend>().outcome.get(),
         _ => return None,
     };

@@ -43,6 +43,9 @@ const PRIVATE: [&str; 12] = [
     "uv_random_s.work_req",
 ];
 
+/// From libuv 1.53, so compared only with a reference that has them.
+const NEWER: [&str; 1] = ["uv_write_nwritten"];
+
 fn main() -> Result<()> {
     let arguments: Vec<_> = env::args().skip(1).collect();
     let [target, reference, ours] = arguments.as_slice() else {
@@ -55,7 +58,8 @@ fn main() -> Result<()> {
 
     // All that libuv promises must be in our header, and all that we show must be as in libuv's.
     let promised = reference.keys().filter(|subject| is_promised(subject, &public));
-    let shown = ours.keys().filter(|subject| !subject.contains(".private_"));
+    let is_ahead = |subject: &str| NEWER.contains(&subject) && !reference.contains_key(subject);
+    let shown = ours.keys().filter(|subject| !subject.contains(".private_") && !is_ahead(subject));
     let subjects: BTreeSet<_> = promised.chain(shown).collect();
 
     let mut differences = 0;

@@ -1,6 +1,7 @@
 //! Socket addresses.
 
-use core::ffi::c_int;
+use core::ffi::{c_int, c_void};
+use core::marker::PhantomData;
 use core::mem::{self, offset_of};
 use core::net::{Ipv4Addr, Ipv6Addr};
 use core::ptr;
@@ -29,11 +30,60 @@ impl Family {
     pub fn is_ip(self) -> bool {
         matches!(self, Self::IPV4 | Self::IPV6)
     }
+
+    fn address_len(self) -> Result<usize> {
+        match self {
+            Self::IPV4 => Ok(size_of::<sockaddr_in>()),
+            Self::IPV6 => Ok(size_of::<sockaddr_in6>()),
+            Self::LOCAL => Ok(size_of::<sockaddr_un>()),
+            _ => Err(Error::EINVAL),
+        }
+    }
+}
+
+/// Where a datagram goes: an address that stays where it is, and that only the kernel reads.
+#[derive(Clone, Copy)]
+pub struct Recipient<'a> {
+    address: *const sockaddr,
+    len: socklen_t,
+    borrow: PhantomData<&'a sockaddr>,
+}
+
+impl Recipient<'_> {
+    /// Null and `AF_UNSPEC` stand for the peer of a connected socket.
+    ///
+    /// # Safety
+    ///
+    /// `address` is null, or as long as its family implies, and outlives the result.
+    pub unsafe fn from_c(address: *const sockaddr) -> Result<Self> {
+        // SAFETY: the caller vouches for the address.
+        let len = match unsafe { family_at(address) } {
+            Family::UNSPECIFIED => 0,
+            family => family.address_len()?,
+        };
+        Ok(Self { address, len: len as socklen_t, borrow: PhantomData })
+    }
+
+    /// The `msg_name` and `msg_namelen` of a message.
+    pub(super) fn as_name(self) -> (*mut c_void, socklen_t) {
+        (if self.len == 0 { ptr::null_mut() } else { self.address.cast_mut().cast() }, self.len)
+    }
+}
+
+/// # Safety
+///
+/// `address` is null, or starts with a family.
+unsafe fn family_at(address: *const sockaddr) -> Family {
+    if address.is_null() {
+        return Family::UNSPECIFIED;
+    }
+    // SAFETY: as documented above.
+    Family(unsafe { (*address).sa_family }.into())
 }
 
 /// An address of any family. Bytes past its length are zero.
 #[repr(C, align(8))]
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Address {
     bytes: [u8; size_of::<libc::sockaddr_storage>()],
     len: socklen_t,
@@ -60,20 +110,29 @@ impl Address {
     }
 
     unsafe fn copy_of(address: *const sockaddr, may_be_local: bool) -> Result<Self> {
-        if address.is_null() {
-            return Err(Error::EINVAL);
-        }
-        // SAFETY: every address starts with its family.
-        let len = match Family(unsafe { (*address).sa_family }.into()) {
-            Family::IPV4 => size_of::<sockaddr_in>(),
-            Family::IPV6 => size_of::<sockaddr_in6>(),
-            Family::LOCAL if may_be_local => size_of::<sockaddr_un>(),
-            _ => return Err(Error::EINVAL),
+        // SAFETY: the caller vouches for the address.
+        let family = unsafe { family_at(address) };
+        let len = family.address_len()?;
+        // Programs leave `sin_zero` unset, and whatever follows the end of a path.
+        let meaningful = match family {
+            Family::IPV4 => offset_of!(sockaddr_in, sin_zero),
+            Family::LOCAL if !may_be_local => return Err(Error::EINVAL),
+            Family::LOCAL => {
+                let name = address.wrapping_byte_add(NAME_OFFSET).cast();
+                // SAFETY: the name has that much room, and is read no further than its first NUL.
+                let path_len = unsafe { libc::strnlen(name, MAX_LOCAL_NAME) };
+                if path_len == 0 { len } else { NAME_OFFSET + path_len }
+            }
+            _ => len,
         };
         let mut copy = Self { len: len as socklen_t, ..Self::NONE };
         // SAFETY: the caller vouches for the source, and `bytes` has room for any address.
-        unsafe { ptr::copy_nonoverlapping(address.cast(), copy.bytes.as_mut_ptr(), len) };
+        unsafe { ptr::copy_nonoverlapping(address.cast(), copy.bytes.as_mut_ptr(), meaningful) };
         Ok(copy)
+    }
+
+    pub fn as_recipient(&self) -> Recipient<'_> {
+        Recipient { address: self.raw(), len: self.len, borrow: PhantomData }
     }
 
     /// Stores as much of the address as fits in `*room` bytes, and then its whole length there.
@@ -208,5 +267,22 @@ impl Fd {
         // SAFETY: the length given is that of the room.
         check(unsafe { query(self.0, address.bytes.as_mut_ptr().cast(), &mut address.len) })?;
         Ok(address)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_leaves_out_what_the_caller_need_not_set() {
+        let whole_path = Address { len: size_of::<sockaddr_un>() as _, ..Address::local(b"path") };
+        for (clean, unset_from) in [(Address::ipv4(Ipv4Addr::LOCALHOST, 7), 8), (whole_path, 7)] {
+            let mut given = clean;
+            given.bytes[unset_from..].fill(0xa5);
+            // SAFETY: an `Address` is long enough for any family.
+            let copy = unsafe { Address::recipient_from_c(given.raw()) }.unwrap();
+            assert_eq!((copy.bytes, copy.len), (clean.bytes, clean.len));
+        }
     }
 }

@@ -37,6 +37,34 @@ impl Arrival {
         Self { buf, outcome: Ok(0), sender: Address::NONE, is_truncated: false, is_report: false }
     }
 
+    /// A message that points into this, and for a report into `control`.
+    fn message(&mut self, queue: Queue, control: &mut ControlRoom) -> libc::msghdr {
+        let mut message = message(slice::from_ref(&self.buf));
+        // An `Address` starts with room for any.
+        message.msg_name = (&raw mut self.sender).cast();
+        message.msg_namelen = size_of::<libc::sockaddr_storage>() as libc::socklen_t;
+        if queue == Queue::Errors {
+            message.msg_control = control.as_mut_ptr().cast();
+            message.msg_controllen = size_of::<ControlRoom>() as _;
+        }
+        message
+    }
+
+    /// # Safety
+    ///
+    /// The kernel has filled `message`.
+    unsafe fn complete(&mut self, message: &libc::msghdr, len: usize) {
+        self.outcome = Ok(len);
+        self.is_truncated = message.msg_flags & libc::MSG_TRUNC != 0;
+        self.sender.set_len(message.msg_namelen);
+        // SAFETY: as documented above.
+        for (kind, data) in unsafe { control_messages(message) } {
+            if Setting::REPORT_ERRORS.includes(kind) {
+                self.read_report(data);
+            }
+        }
+    }
+
     /// `report` is a `sock_extended_err`, followed by the address of whoever complained.
     fn read_report(&mut self, report: &[u8]) {
         let Some((&[a, b, c, d, ..], offender)) =
@@ -54,65 +82,33 @@ impl Arrival {
 }
 
 impl Fd {
-    /// Fills `arrivals` from the front, and returns how many.
-    pub fn receive_datagrams(self, queue: Queue, arrivals: &mut [Arrival]) -> Result<usize> {
-        match arrivals {
-            [only] if queue == Queue::Data && only.buf.len > u16::MAX.into() => {
-                self.receive_one(only)
-            }
-            _ => self.receive_many(queue, arrivals),
+    pub fn receive_datagram(self, queue: Queue, arrival: &mut Arrival) -> Result {
+        let mut control = ControlRoom::uninit();
+        let mut message = arrival.message(queue, &mut control);
+        // SAFETY: the message points at valid memory, and the kernel fills it if it succeeds.
+        unsafe {
+            let len = transfer(|| libc::recvmsg(self.0, &mut message, queue as _))?;
+            arrival.complete(&message, len);
         }
+        Ok(())
     }
 
-    /// Cheaper, but not every protocol reports truncation this way: no IP datagram may overflow.
-    fn receive_one(self, arrival: &mut Arrival) -> Result<usize> {
-        let (Buf { base, len: room }, sender) = (arrival.buf, ptr::from_mut(&mut arrival.sender));
-        let mut sender_len = size_of::<libc::sockaddr_storage>() as libc::socklen_t;
-        // SAFETY: a `Buf` is valid memory, and an `Address` starts with room for any.
-        let len = transfer(|| unsafe {
-            libc::recvfrom(
-                self.0,
-                base.cast(),
-                room,
-                libc::MSG_TRUNC,
-                sender.cast(),
-                &mut sender_len,
-            )
-        })?;
-        (arrival.outcome, arrival.is_truncated) = (Ok(len.min(room)), len > room);
-        arrival.sender.set_len(sender_len);
-        Ok(1)
-    }
-
-    #[inline(never)]
-    fn receive_many(self, queue: Queue, arrivals: &mut [Arrival]) -> Result<usize> {
-        let mut controls = [ControlRoom::uninit(); MOST_DATAGRAMS];
+    /// Fills `arrivals` from the front, and returns how many. Reports come one at a time.
+    pub fn receive_datagrams(self, queue: Queue, arrivals: &mut [Arrival]) -> Result<usize> {
+        let most = if queue == Queue::Errors { 1 } else { MOST_DATAGRAMS };
+        let mut control = ControlRoom::uninit();
         let mut messages = ArrayVec::<_, MOST_DATAGRAMS>::new();
-        for (arrival, control) in arrivals.iter_mut().zip(&mut controls) {
-            let mut msg_hdr = message(slice::from_ref(&arrival.buf));
-            msg_hdr.msg_name = ptr::from_mut(&mut arrival.sender).cast();
-            msg_hdr.msg_namelen = size_of::<libc::sockaddr_storage>() as libc::socklen_t;
-            if queue == Queue::Errors {
-                msg_hdr.msg_control = control.as_mut_ptr().cast();
-                msg_hdr.msg_controllen = size_of::<ControlRoom>();
-            }
-            messages.push(libc::mmsghdr { msg_hdr, msg_len: 0 });
+        for arrival in arrivals.iter_mut().take(most) {
+            messages
+                .push(libc::mmsghdr { msg_hdr: arrival.message(queue, &mut control), msg_len: 0 });
         }
         let (first, room) = (messages.as_mut_ptr(), messages.len() as u32);
-        // SAFETY: the messages point at valid memory, and an `Address` starts with room for any.
+        // SAFETY: the messages point at valid memory.
         let count =
             retry(|| unsafe { libc::recvmmsg(self.0, first, room, queue as _, ptr::null_mut()) })?;
-
         for (arrival, message) in arrivals.iter_mut().zip(&messages).take(count as usize) {
-            arrival.outcome = Ok(message.msg_len as usize);
-            arrival.is_truncated = message.msg_hdr.msg_flags & libc::MSG_TRUNC != 0;
-            arrival.sender.set_len(message.msg_hdr.msg_namelen);
             // SAFETY: the kernel has just filled the message.
-            for (kind, data) in unsafe { control_messages(&message.msg_hdr) } {
-                if Setting::REPORT_ERRORS.includes(kind) {
-                    arrival.read_report(data);
-                }
-            }
+            unsafe { arrival.complete(&message.msg_hdr, message.msg_len as usize) };
         }
         Ok(count as usize)
     }

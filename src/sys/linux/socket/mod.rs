@@ -1,6 +1,7 @@
 //! Sockets. Those made here do not block, apart from [`pair`].
 
 mod address;
+mod file;
 mod incoming;
 mod ip;
 mod multicast;
@@ -8,29 +9,43 @@ mod option;
 mod outgoing;
 mod rights;
 
-pub use address::{Address, Family, MAX_LOCAL_NAME};
+pub use address::{Address, Family, MAX_LOCAL_NAME, Recipient};
+pub use file::SocketFile;
 pub use incoming::{Arrival, MOST_DATAGRAMS, Queue};
 pub use ip::{parse_ipv4, parse_ipv6, print_ip};
 pub use multicast::Subscription;
 pub use option::{IpSetting, Setting};
-pub use outgoing::Batch;
+pub use outgoing::{Datagram, MAX_BATCH};
 pub use rights::{MAX_FDS, receive_with_fds, send_with_fd};
 
 use core::ffi::c_int;
 use core::{iter, mem, slice};
 
 use super::fd::{Fd, MAX_BUFS, OwnedFd};
-use super::{check, retry, transfer};
+use super::{check, retry};
 use crate::raw::{Buf, Error, Result};
 
 pub const STREAM: c_int = libc::SOCK_STREAM;
 pub const DATAGRAM: c_int = libc::SOCK_DGRAM;
 
+/// May be added to the style of a [`pair`].
+pub const NONBLOCKING: c_int = libc::SOCK_NONBLOCK;
+
 const FRESH: c_int = libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
 
 pub fn open(family: Family, style: c_int) -> Result<OwnedFd> {
     // SAFETY: takes no pointer.
-    OwnedFd::from_call(unsafe { libc::socket(family.0, style | FRESH, 0) })
+    let open = |flags| OwnedFd::from_call(unsafe { libc::socket(family.0, style | flags, 0) });
+    match open(FRESH) {
+        // Some sandboxes and emulators know only the bare styles.
+        Err(Error::EINVAL) => {
+            let socket = open(0)?;
+            socket.set_nonblocking(true)?;
+            socket.set_close_on_exec()?;
+            Ok(socket)
+        }
+        outcome => outcome,
+    }
 }
 
 /// Two local sockets, connected to each other.
@@ -44,13 +59,6 @@ pub fn pair(style: c_int, protocol: c_int) -> Result<[OwnedFd; 2]> {
 /// A full device queue is only a reason to wait.
 pub fn full_as_again(error: Error) -> Error {
     if error == Error::ENOBUFS { Error::EAGAIN } else { error }
-}
-
-/// What a write to a connection that the peer has closed does, besides failing with `EPIPE`.
-#[derive(Clone, Copy)]
-pub enum BrokenPipe {
-    RaisesSignal = 0,
-    IsSilent = libc::MSG_NOSIGNAL as isize,
 }
 
 impl Fd {
@@ -88,23 +96,6 @@ impl Fd {
     pub fn shut_down_writing(self) -> Result {
         // SAFETY: takes no pointer.
         check(unsafe { libc::shutdown(self.0, libc::SHUT_WR) }).map(drop)
-    }
-
-    /// Like [`Fd::read`], and a little cheaper.
-    pub fn receive(self, buf: Buf) -> Result<usize> {
-        // SAFETY: a `Buf` is valid memory.
-        transfer(|| unsafe { libc::recv(self.0, buf.base.cast(), buf.len, 0) })
-    }
-
-    /// Like [`Fd::write`], and a little cheaper.
-    pub fn send(self, bufs: &[Buf], broken_pipe: BrokenPipe) -> Result<usize> {
-        // SAFETY: a `Buf` is valid memory.
-        transfer(|| unsafe {
-            match bufs {
-                [buf] => libc::send(self.0, buf.base.cast(), buf.len, broken_pipe as c_int),
-                _ => libc::sendmsg(self.0, &message(bufs), broken_pipe as c_int),
-            }
-        })
     }
 }
 

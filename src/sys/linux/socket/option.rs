@@ -61,12 +61,7 @@ impl Fd {
     }
 
     pub fn family(self) -> Result<Family> {
-        self.setting(Setting(libc::SOL_SOCKET, libc::SO_DOMAIN)).map(Family)
-    }
-
-    /// Whether its peer may be on another machine, and so must not be able to raise SIGPIPE here.
-    pub fn is_network_socket(self) -> bool {
-        self.family().is_ok_and(Family::is_ip)
+        self.own_address().map(|address| address.family())
     }
 
     pub fn set(self, setting: Setting, value: impl Into<c_int>) -> Result {
@@ -84,7 +79,11 @@ impl Fd {
     /// Makes closing this socket reset the connection.
     pub fn reset_on_close(self) -> Result {
         let at_once = libc::linger { l_onoff: 1, l_linger: 0 };
-        self.set_struct(Setting(libc::SOL_SOCKET, libc::SO_LINGER), &at_once)
+        match self.set_struct(Setting(libc::SOL_SOCKET, libc::SO_LINGER), &at_once) {
+            // POSIX allows this for a socket that has been shut down.
+            Err(Error::EINVAL) => Ok(()),
+            outcome => outcome,
+        }
     }
 
     pub(super) fn set_struct<T>(self, Setting(level, name): Setting, value: &T) -> Result {
