@@ -1,5 +1,5 @@
 -- Pipes text through a command again and again, as a plugin that formats buffers does.
-vim.env.LD_PRELOAD = nil -- The commands would spend time on loading the library.
+vim.uv.os_unsetenv('LD_PRELOAD') -- The commands would spend time on loading the library.
 
 local right = 0
 for number = 1, tonumber(arg[2]) do

@@ -56,7 +56,8 @@ export async function serve(handler, pathOf, read) {
   const { address: host, port } = server.address();
   const agent = new http.Agent({ keepAlive: true });
   const sum = await sumOf(size, 16, async (number) => {
-    const [response] = await once(http.get({ host, port, agent, path: pathOf(number) }), "response");
+    const request = http.get({ host, port, agent, path: pathOf(number) });
+    const [response] = await once(request, "response");
     assert.equal(response.statusCode, 200);
     const chunks = [];
     response.on("data", (chunk) => chunks.push(chunk));
