@@ -12,9 +12,12 @@ use crate::raw::{Error, Ptr, Str, slice_from_c};
 unsafe fn units<'a>(start: *const u16, count: isize) -> &'a [u16] {
     // SAFETY: as documented above.
     unsafe {
-        let up_to_zero =
-            |_| (0..).take_while(|at| !start.is_null() && *start.add(*at) != 0).count();
-        slice_from_c(start, count.try_into().unwrap_or_else(up_to_zero))
+        let up_to_zero = |_| (0..).take_while(|at| *start.add(*at) != 0).count();
+        if start.is_null() {
+            &[]
+        } else {
+            slice_from_c(start, count.try_into().unwrap_or_else(up_to_zero))
+        }
     }
 }
 
@@ -65,26 +68,28 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
 ) -> c_int {
     // SAFETY: the caller vouches for the length.
     let units = unsafe { units(utf16, utf16_len) };
-    let length = length_as_wtf8(units);
-    let is_given_room = wtf8_ptr.as_ref().is_some_and(|target| !target.is_null());
-    let room =
-        if is_given_room { wtf8_len_ptr.map(|room| length.min(*room)) } else { Some(length) };
-    let Some(room) = room else { return Error::EINVAL.code() };
-    if let Some(reported) = wtf8_len_ptr {
-        reported.overwrite(length);
-    }
+    let report = |length| _ = wtf8_len_ptr.inspect(|reported| reported.overwrite(length));
+    let room = match &wtf8_ptr {
+        Some(target) if !target.is_null() => wtf8_len_ptr.map(|room| *room),
+        _ => Some(length_as_wtf8(units)).inspect(|&length| report(length)),
+    };
+    // No unit takes more than three bytes.
+    let Some(room) = room.map(|room| room.min(units.len() * 3)) else {
+        return Error::EINVAL.code();
+    };
     let Some(target) = wtf8_ptr else { return 0 };
     if target.is_null() {
         let mut block = Vec::new();
-        if block.try_reserve_exact(length + 1).is_err() {
+        if block.try_reserve_exact(room + 1).is_err() {
             return Error::ENOMEM.code();
         }
         *target = ManuallyDrop::new(block).as_mut_ptr();
     }
     // SAFETY: the room is the caller's, or was just allocated.
-    let mut out = unsafe { Terminated::new(target.cast(), room) };
-    to_wtf8(units, |byte| out.put(byte));
-    out.finish();
+    let out = unsafe { slice::from_raw_parts_mut(target.cast(), room + 1) };
+    let length = to_wtf8(units, &mut out[..room]);
+    out[length.min(room)].write(0);
+    report(length);
     if room < length { Error::ENOBUFS.code() } else { 0 }
 }
 

@@ -5,36 +5,75 @@ mod api;
 #[cfg(test)]
 mod tests;
 
-/// Gives `put` the bytes of `units` in WTF-8.
-#[inline(always)]
-fn to_wtf8(mut units: &[u16], mut put: impl FnMut(u8)) {
-    loop {
-        let point;
-        (point, units) = match *units {
-            [] => return,
-            [high @ 0xd800..0xdc00, low @ 0xdc00..0xe000, ref rest @ ..] => {
-                (0x1_0000 + (u32::from(high & 0x3ff) << 10 | u32::from(low & 0x3ff)), rest)
-            }
-            [unit, ref rest @ ..] => (unit.into(), rest),
+use core::mem::MaybeUninit;
+
+/// Writes as much of `units` in WTF-8 as fits in `room`, and returns the length of the whole.
+fn to_wtf8(mut units: &[u16], room: &mut [MaybeUninit<u8>]) -> usize {
+    let size = room.len();
+    let mut room = room;
+    while let Some(slots) = room.first_chunk_mut::<4>() {
+        let (bytes, length, rest) = match ascii_quartet(units) {
+            Some((bytes, rest)) => (bytes, 4, rest),
+            None if units.is_empty() => break,
+            None => first_as_wtf8(units),
         };
-        let (marker, following) = match point {
-            0..0x80 => {
-                put(point as u8);
-                continue;
-            }
-            0x80..0x800 => (0xc0, 1),
-            0x800..0x1_0000 => (0xe0, 2),
-            _ => (0xf0, 3),
+        // Each length is a case of its own, so that none needs a call to `memcpy`.
+        match length {
+            1 => slots[..1].write_copy_of_slice(&bytes[..1]),
+            2 => slots[..2].write_copy_of_slice(&bytes[..2]),
+            3 => slots[..3].write_copy_of_slice(&bytes[..3]),
+            _ => slots.write_copy_of_slice(&bytes),
         };
-        put(marker | (point >> (6 * following)) as u8);
-        (0..following).rev().for_each(|place| put(0x80 | (point >> (6 * place)) as u8 & 0x3f));
+        (units, room) = (rest, &mut room[length..]);
     }
+    // The last few bytes may end within a character.
+    let mut whole = size - room.len();
+    while !room.is_empty() && !units.is_empty() {
+        let (bytes, length, rest) = first_as_wtf8(units);
+        let (slots, left) = room.split_at_mut(length.min(room.len()));
+        slots.write_copy_of_slice(&bytes[..slots.len()]);
+        (units, room, whole) = (rest, left, whole + length);
+    }
+    whole + length_as_wtf8(units)
 }
 
-fn length_as_wtf8(units: &[u16]) -> usize {
-    let mut length = 0;
-    to_wtf8(units, |_| length += 1);
-    length
+fn length_as_wtf8(mut units: &[u16]) -> usize {
+    let mut whole = 0;
+    while !units.is_empty() {
+        let (_, length, rest) = match ascii_quartet(units) {
+            Some((bytes, rest)) => (bytes, 4, rest),
+            None => first_as_wtf8(units),
+        };
+        (units, whole) = (rest, whole + length);
+    }
+    whole
+}
+
+/// The first four units as bytes, and the rest, if those four are ASCII.
+#[inline(always)]
+fn ascii_quartet(units: &[u16]) -> Option<([u8; 4], &[u16])> {
+    let &[a @ ..0x80, b, c, d, ref rest @ ..] = units else { return None };
+    (b | c | d < 0x80).then_some(([a as u8, b as u8, c as u8, d as u8], rest))
+}
+
+/// The bytes of the first code point, how many they are, and the units that follow.
+#[inline(always)]
+fn first_as_wtf8(units: &[u16]) -> ([u8; 4], usize, &[u16]) {
+    let tail = |bits: u16| 0x80 | bits as u8 & 0x3f;
+    match *units {
+        [] => ([0; 4], 0, units),
+        [unit @ ..0x80, ref rest @ ..] => ([unit as u8, 0, 0, 0], 1, rest),
+        [unit @ ..0x800, ref rest @ ..] => ([0xc0 | (unit >> 6) as u8, tail(unit), 0, 0], 2, rest),
+        [high @ 0xd800..0xdc00, low @ 0xdc00..0xe000, ref rest @ ..] => {
+            // The code point, less the ten bits that `low` holds.
+            let top = (high & 0x3ff) + 0x40;
+            let middle = top << 4 | low >> 6 & 0xf;
+            ([0xf0 | (top >> 8) as u8, tail(top >> 2), tail(middle), tail(low)], 4, rest)
+        }
+        [unit, ref rest @ ..] => {
+            ([0xe0 | (unit >> 12) as u8, tail(unit >> 6), tail(unit), 0], 3, rest)
+        }
+    }
 }
 
 /// Gives `put` the units of `bytes` in UTF-16, with `None` for each byte that is in no code point.

@@ -28,17 +28,24 @@ fn utf16_of(bytes: &[u8]) -> Option<Vec<u16>> {
 }
 
 #[test]
+#[allow(unsafe_code)]
 fn any_utf16_survives_the_round_trip() {
     let mut random = fastrand::Rng::with_seed(16);
     for _ in 0..50_000 {
         let units: Vec<_> = (0..random.usize(..8))
-            .map(
-                |_| if random.bool() { random.u16(..) } else { random.choice(EDGE_UNITS).unwrap() },
-            )
+            .flat_map(|_| match random.u8(..5) {
+                0 => vec![random.u16(..0x80); random.usize(..6)],
+                1 | 2 => vec![random.u16(..)],
+                _ => vec![random.choice(EDGE_UNITS).unwrap()],
+            })
             .collect();
-        let mut bytes = Vec::new();
-        to_wtf8(&units, |byte| bytes.extend([byte]));
-        assert_eq!(bytes, model_wtf8(&units));
+        let bytes = model_wtf8(&units);
+        let room = random.usize(..bytes.len() + 6);
+        let mut out = vec![MaybeUninit::new(0xff); room];
+        assert_eq!([to_wtf8(&units, &mut out), length_as_wtf8(&units)], [bytes.len(); 2]);
+        let expected = bytes.iter().copied().chain(core::iter::repeat(0xff)).take(room);
+        // SAFETY: every byte was given a value.
+        assert!(out.iter().map(|byte| unsafe { byte.assume_init() }).eq(expected));
         assert_eq!(utf16_of(&bytes), Some(units));
     }
 }
