@@ -2,7 +2,7 @@
 
 #include <sys/time.h>
 
-#include "harness/test.h"
+#include "harness/seccomp.h"
 
 static char bytes[8 << 20];
 
@@ -19,6 +19,18 @@ TEST(random_fills_the_whole_buffer_despite_signals) {
   CHECK_OK(uv_random(NULL, NULL, bytes, sizeof bytes - 1, 0, NULL));
   CHECK_OK(setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL));
   CHECK(is_filled(sizeof bytes - 1));
+}
+
+TEST(random_reads_the_device_where_the_kernel_lacks_the_call) {
+  refuse_syscall(SYS_getrandom, ENOSYS);
+  CHECK_OK(uv_random(NULL, NULL, bytes, 100000, 0, NULL));
+  CHECK(is_filled(100000));
+}
+
+TEST_DIFFERENCE(random_reads_the_device_where_the_call_is_forbidden, "fails") {
+  refuse_syscall(SYS_getrandom, EPERM);
+  CHECK_OK(uv_random(NULL, NULL, bytes, 1000, 0, NULL));
+  CHECK(is_filled(1000));
 }
 
 static void note_random(uv_random_t* request, int status, void* buffer, size_t length) {

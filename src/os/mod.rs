@@ -20,13 +20,12 @@ fn available_parallelism() -> u64 {
 }
 
 fn constrained_memory() -> Option<u64> {
-    let of_group = machine::memory_limit().map(|limit| limit.bytes);
+    let of_group = machine::memory_limit();
     [of_group, Limit::AddressSpace.get(), Limit::Data.get()].into_iter().flatten().min()
 }
 
 fn available_memory() -> u64 {
-    let limit = machine::memory_limit().filter(|limit| limit.bytes <= machine::total_memory());
-    limit.map_or_else(machine::free_memory, |limit| limit.unused)
+    machine::memory_left_to_group().unwrap_or_else(machine::free_memory)
 }
 
 fn temporary_directory() -> &'static [u8] {

@@ -100,8 +100,8 @@ pub extern "C" fn uv_get_free_memory() -> u64 {
     machine::free_memory()
 }
 
-/// The tightest limit, in bytes, that control groups, RLIMIT_AS and RLIMIT_DATA put on this
-/// process. UINT64_MAX if a control group could set one but does not, and 0 if none is known.
+/// The tightest limit, in bytes, that its control group, RLIMIT_AS and RLIMIT_DATA put on this
+/// process. UINT64_MAX if the group could set one but does not, and 0 if none is known.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_get_constrained_memory() -> u64 {
     constrained_memory().unwrap_or(0)

@@ -78,17 +78,20 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// `ENODEV` if there is no such interface.
+/// `ENODEV` if there is no such interface, or none that a sandbox lets us see.
 pub fn index_of(name: &CStr) -> Result<u32> {
     // SAFETY: `name` is terminated.
-    match unsafe { libc::if_nametoindex(name.as_ptr()) } {
+    let error = match unsafe { libc::if_nametoindex(name.as_ptr()) } {
+        0 => last_error(),
+        index => return Ok(index),
+    };
+    let cause = match error {
         // Asking takes a socket, and glibc hides why it could not make one.
-        0 if last_error() == Error::ENOENT => {
-            socket::open(Family::LOCAL, socket::DATAGRAM).and(Err(Error::ENODEV))
-        }
-        0 => Err(last_error()),
-        index => Ok(index),
-    }
+        Error::ENOENT => socket::open(Family::LOCAL, socket::DATAGRAM).err(),
+        error => Some(error),
+    };
+    let is_shortage = |it: &Error| matches!(*it, Error::EMFILE | Error::ENFILE | Error::ENOMEM);
+    Err(cause.filter(is_shortage).unwrap_or(Error::ENODEV))
 }
 
 pub fn name_of(index: u32, room: &mut [u8]) -> Result<&CStr> {

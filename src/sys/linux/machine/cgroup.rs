@@ -1,11 +1,10 @@
 //! The limits that control groups, of either version, put on this process.
 //!
-//! A group's ancestors bind it too, so the tightest limit on the way to the root counts. That
-//! also finds a container's own group, which version 1 mounts in place of the root.
+//! These are the ones that libuv reads, since programs size their heaps and pools by them.
 
 use super::procfs::{self, integer, lines, split_at, words};
 
-const UNLIMITED: u64 = u64::MAX;
+pub const UNLIMITED: u64 = u64::MAX;
 
 /// Version 1 spells "no limit" as `i64::MAX` rounded down to a page, of whatever size.
 const LEAST_UNLIMITED: u64 = i64::MAX as u64 - (1 << 20);
@@ -18,15 +17,8 @@ pub struct Groups<'a> {
     pub membership: &'a [u8],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct MemoryLimit {
-    /// `u64::MAX` if none is set.
-    pub bytes: u64,
-    pub unused: u64,
-}
-
 #[derive(Clone, Copy)]
-struct Group<'a> {
+pub struct Group<'a> {
     mounts: &'a [u8],
     /// Empty in version 2, which has one hierarchy for all controllers.
     hierarchy: &'a [u8],
@@ -34,23 +26,19 @@ struct Group<'a> {
 }
 
 impl<'a> Groups<'a> {
-    /// Whole CPUs, and at least one.
+    /// The tightest quota of version 2 on the way to the root: whole CPUs, and at least one.
     pub fn cpu_limit(&self) -> Option<u64> {
-        self.lineage(b"cpu").filter_map(Group::cpu_limit).min()
+        // Version 2 is listed last, so if it comes first there is no other.
+        let own = self.membership.starts_with(b"0::").then(|| self.find(b""))?;
+        core::iter::successors(own, Group::parent).filter_map(Group::cpu_limit).min()
     }
 
-    pub fn memory_limit(&self) -> Option<MemoryLimit> {
-        self.lineage(b"memory").filter_map(Group::memory_limit).reduce(|one, other| MemoryLimit {
-            bytes: one.bytes.min(other.bytes),
-            unused: one.unused.min(other.unused),
-        })
-    }
-
-    fn lineage(&self, controller: &'a [u8]) -> impl Iterator<Item = Group<'a>> {
-        core::iter::successors(self.find(controller), |group| {
-            let slash = group.path.iter().rposition(|byte| *byte == b'/')?;
-            Some(Group { path: &group.path[..slash], ..*group })
-        })
+    /// The process's group, and its limit in bytes.
+    pub fn memory_limit(&self) -> Option<(Group<'a>, u64)> {
+        let own = self.find(b"memory")?;
+        // Version 1 mounts a container's own group in place of the root.
+        let root = (!own.hierarchy.is_empty()).then_some(Group { path: b"", ..own });
+        [own].into_iter().chain(root).find_map(|group| Some((group, group.memory_limit()?)))
     }
 
     /// A controller belongs to version 2 unless a hierarchy of version 1 names it.
@@ -64,40 +52,46 @@ impl<'a> Groups<'a> {
         let (hierarchy, path) =
             [controller, b""].into_iter().find_map(|name| Some((name, path_under(name)?)))?;
         // A group outside this namespace's root is not mounted, nor is it bound by that root.
-        let is_outside = path.split(|byte| *byte == b'/').any(|name| name == b"..");
+        let is_outside = path.starts_with(b"/../") || path == b"/..";
         let path = path.strip_suffix(b"/").unwrap_or(path);
         (!is_outside).then_some(Group { mounts: self.mounts, hierarchy, path })
     }
 }
 
 impl Group<'_> {
-    fn cpu_limit(self) -> Option<u64> {
-        let (quota, period) = match self.hierarchy {
-            b"" => (self.number(b"cpu.max", 0)?, self.number(b"cpu.max", 1)?),
-            _ => (self.number(b"cpu.cfs_quota_us", 0)?, self.number(b"cpu.cfs_period_us", 0)?),
-        };
-        quota.checked_div(period).filter(|_| quota != UNLIMITED).map(|cpus| cpus.max(1))
+    pub fn memory_in_use(self) -> Option<u64> {
+        let is_unified = self.hierarchy.is_empty();
+        self.numbers(if is_unified { b"memory.current" } else { b"memory.usage_in_bytes" })[0]
     }
 
-    fn memory_limit(self) -> Option<MemoryLimit> {
-        let [hard, soft, used]: [&[u8]; 3] = match self.hierarchy {
-            b"" => [b"memory.max", b"memory.high", b"memory.current"],
-            _ => {
-                [b"memory.limit_in_bytes", b"memory.soft_limit_in_bytes", b"memory.usage_in_bytes"]
-            }
+    fn parent(&self) -> Option<Self> {
+        let slash = self.path.iter().rposition(|byte| *byte == b'/')?;
+        Some(Self { path: &self.path[..slash], ..*self })
+    }
+
+    fn cpu_limit(self) -> Option<u64> {
+        let [quota, period] = self.numbers(b"cpu.max");
+        quota.filter(|quota| *quota != UNLIMITED)?.checked_div(period?).map(|cpus| cpus.max(1))
+    }
+
+    fn memory_limit(self) -> Option<u64> {
+        let [hard, soft]: [&[u8]; 2] = match self.hierarchy {
+            b"" => [b"memory.max", b"memory.high"],
+            _ => [b"memory.limit_in_bytes", b"memory.soft_limit_in_bytes"],
         };
         // A limit of zero, as some runtimes write for a soft one, stands for none.
-        let bytes = [hard, soft].into_iter().filter_map(|file| self.number(file, 0));
-        let bytes = bytes.filter(|bytes| *bytes > 0).min()?;
-        Some(MemoryLimit { bytes, unused: bytes.saturating_sub(self.number(used, 0).unwrap_or(0)) })
+        let limit = |file| self.numbers(file)[0].filter(|bytes| *bytes > 0);
+        Some(limit(hard)?.min(limit(soft).unwrap_or(UNLIMITED)))
     }
 
-    fn number(self, file: &[u8], index: usize) -> Option<u64> {
+    /// The first two in a file.
+    fn numbers(self, file: &[u8]) -> [Option<u64>; 2] {
         let mut room = [0; 64];
         let path = [self.mounts, self.hierarchy, self.path, b"/", file];
-        match words(procfs::read_start(&path, &mut room).ok()?).nth(index)? {
-            b"max" | b"-1" => Some(UNLIMITED),
+        let mut words = words(procfs::read_start(&path, &mut room).unwrap_or_default());
+        core::array::from_fn(|_| match words.next()? {
+            b"max" => Some(UNLIMITED),
             word => integer(word).map(|it| if it < LEAST_UNLIMITED { it } else { UNLIMITED }),
-        }
+        })
     }
 }

@@ -29,8 +29,8 @@ pub struct Cpu<'a> {
 pub fn with_cpus<T>(use_them: impl FnOnce(&[Cpu]) -> Result<T>) -> Result<T> {
     let times = procfs::read_whole(b"/proc/stat")?;
     let descriptions = match procfs::read_whole(b"/proc/cpuinfo") {
-        Err(Error::ENOENT | Error::EACCES) => Vec::new(),
-        read => read?,
+        Err(Error::ENOMEM) => return Err(Error::ENOMEM),
+        read => read.unwrap_or_default(),
     };
     let mut cpus = parse(&times, &descriptions)?;
     for cpu in &mut cpus {
@@ -79,8 +79,8 @@ fn parse_times(line: &[u8]) -> Option<Cpu<'_>> {
 /// AArch64 gives a part number in place of a name.
 fn arm_model(part: &[u8]) -> &'static [u8] {
     const MODELS: &[u8] = b"\
-        0xd03: Cortex-A53\n 0xd04: Cortex-A35\n 0xd05: Cortex-A55\n 0xd06: Cortex-A65\n\
-        0xd07: Cortex-A57\n 0xd08: Cortex-A72\n 0xd09: Cortex-A73\n 0xd0a: Cortex-A75\n\
+        0xd01: Cortex-A32\n 0xd03: Cortex-A53\n 0xd04: Cortex-A35\n 0xd05: Cortex-A55\n\
+        0xd06: Cortex-A65\n 0xd07: Cortex-A57\n 0xd08: Cortex-A72\n 0xd09: Cortex-A73\n 0xd0a: Cortex-A75\n\
         0xd0b: Cortex-A76\n 0xd0c: Neoverse-N1\n 0xd0d: Cortex-A77\n 0xd0e: Cortex-A76AE\n\
         0xd41: Cortex-A78\n 0xd42: Cortex-A78AE\n 0xd4a: Neoverse-E1\n 0xd4b: Cortex-A78C\n\
         0xd4f: Neoverse-V2";

@@ -7,19 +7,20 @@ mod activity;
 mod cgroup;
 mod cpu;
 mod procfs;
+mod random;
 #[cfg(test)]
 mod tests;
 
 pub use activity::has_other_busy_thread;
-pub use cgroup::MemoryLimit;
 pub use cpu::{Cpu, with_cpus};
+pub use random::fill_randomly;
 
 use core::mem;
 
 use super::{check, transfer};
 use crate::raw::{Buf, Error, Result};
-use cgroup::Groups;
-use procfs::{decimal, fields, integer, read_start, words};
+use cgroup::{Groups, UNLIMITED};
+use procfs::{fields, integer, number, read_start, words};
 
 #[derive(Clone, Copy)]
 #[repr(u32)]
@@ -54,14 +55,28 @@ pub fn cpu_limit() -> Option<u64> {
     ask_groups(|groups| groups.cpu_limit())
 }
 
-/// How much memory this process's group may use.
-pub fn memory_limit() -> Option<MemoryLimit> {
-    ask_groups(|groups| groups.memory_limit())
+/// How many bytes this process's group may use: `u64::MAX` if it could have a limit, but has none.
+pub fn memory_limit() -> Option<u64> {
+    ask_groups(|groups| groups.memory_limit().map(|(_, limit)| limit))
+}
+
+/// The bytes left under that limit, if it is one that the machine could reach.
+pub fn memory_left_to_group() -> Option<u64> {
+    ask_groups(|groups| {
+        let (group, limit) = groups.memory_limit()?;
+        (limit != UNLIMITED && limit <= total_memory())
+            .then(|| limit.saturating_sub(group.memory_in_use().unwrap_or(0)))
+    })
 }
 
 fn ask_groups<T>(question: fn(Groups) -> Option<T>) -> Option<T> {
-    let membership = procfs::read_whole(b"/proc/self/cgroup").ok()?;
-    question(Groups { mounts: b"/sys/fs/cgroup/", membership: &membership })
+    const PATH: &[u8] = b"/proc/self/cgroup";
+    const USUAL_SIZE: usize = 1024;
+    let ask = |membership: &[u8]| question(Groups { mounts: b"/sys/fs/cgroup/", membership });
+    match read_start(&[PATH], &mut [0; USUAL_SIZE]).ok()? {
+        start if start.len() < USUAL_SIZE => ask(start),
+        start => ask(procfs::read_whole(PATH).as_deref().unwrap_or(start)),
+    }
 }
 
 pub fn total_memory() -> u64 {
@@ -73,10 +88,11 @@ pub fn free_memory() -> u64 {
     memory_figure(b"MemAvailable", |summary| summary.freeram)
 }
 
+/// Some emulations of /proc put a zero for what they do not know.
 fn memory_figure(name: &[u8], in_summary: fn(&libc::sysinfo) -> u64) -> u64 {
     let listed = read_start(&[b"/proc/meminfo"], &mut [0; 1024]).map(|it| parse_bytes(it, name));
     let summarised = || summary().map(|summary| in_summary(&summary) * u64::from(summary.mem_unit));
-    listed.ok().flatten().unwrap_or_else(|| summarised().unwrap_or(0))
+    listed.ok().flatten().filter(|bytes| *bytes > 0).unwrap_or_else(|| summarised().unwrap_or(0))
 }
 
 fn parse_bytes(meminfo: &[u8], name: &[u8]) -> Option<u64> {
@@ -86,19 +102,25 @@ fn parse_bytes(meminfo: &[u8], name: &[u8]) -> Option<u64> {
 
 /// The bytes of this process that are in memory.
 pub fn resident_memory() -> Result<usize> {
-    let pages = parse_resident_pages(read_start(&[b"/proc/self/statm"], &mut [0; 64])?);
+    let pages = parse_resident_pages(read_start(&[b"/proc/self/stat"], &mut [0; 1024])?);
     Ok(pages.ok_or(Error::EINVAL)? as usize * page_size())
 }
 
-fn parse_resident_pages(statm: &[u8]) -> Option<u64> {
-    integer(words(statm).nth(1)?)
+/// It is the 24th field. The second is the program's name, in brackets, which may hold anything.
+fn parse_resident_pages(stat: &[u8]) -> Option<u64> {
+    integer(words(stat.rsplit(|byte| *byte == b')').next()?).nth(21)?)
 }
 
 /// Seconds since boot.
 pub fn uptime() -> Result<f64> {
     match read_start(&[b"/proc/uptime"], &mut [0; 64]).map(parse_decimals) {
         Ok(Some([seconds])) => Ok(seconds),
-        _ => summary().map(|summary| summary.uptime as f64),
+        _ => {
+            let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+            // SAFETY: there is room for the result.
+            check(unsafe { libc::clock_gettime(libc::CLOCK_BOOTTIME, &mut now) })?;
+            Ok(now.tv_sec as f64)
+        }
     }
 }
 
@@ -113,8 +135,8 @@ pub fn load_averages() -> Result<[f64; 3]> {
 
 fn parse_decimals<const COUNT: usize>(text: &[u8]) -> Option<[f64; COUNT]> {
     let (mut words, mut numbers) = (words(text), [0.0; COUNT]);
-    for number in &mut numbers {
-        *number = decimal(words.next()?)?;
+    for slot in &mut numbers {
+        *slot = number(words.next()?)?;
     }
     Some(numbers)
 }
@@ -133,20 +155,6 @@ pub fn executable_path(buf: Buf) -> Result<usize> {
     let size = buf.len.min(i32::MAX as usize);
     // SAFETY: a `Buf` is valid memory.
     transfer(|| unsafe { libc::readlink(c"/proc/self/exe".as_ptr(), buf.base, size) })
-}
-
-/// Fills all of `buf` from the kernel's generator.
-pub fn fill_randomly(buf: Buf) -> Result {
-    let mut filled = 0;
-    while filled < buf.len {
-        // SAFETY: a `Buf` is valid memory, and this is the rest of it.
-        let call = || unsafe { libc::getrandom(buf.base.add(filled).cast(), buf.len - filled, 0) };
-        filled += match transfer(call)? {
-            0 => return Err(Error::EIO),
-            count => count,
-        };
-    }
-    Ok(())
 }
 
 /// What `getrusage` calls the calling thread.

@@ -2,16 +2,22 @@
 
 use alloc::vec::Vec;
 use core::ffi::CStr;
+use core::str::FromStr;
 
-use crate::raw::heap::TryGrow;
+use arrayvec::ArrayVec;
+
 use crate::raw::{Error, Result};
 use crate::sys::fd::{self, OwnedFd};
 
+const CHUNK: usize = 4096;
+
 /// Opens the path that the pieces spell.
 fn open(pieces: &[&[u8]]) -> Result<OwnedFd> {
-    let mut path = [0; libc::PATH_MAX as usize];
-    path.iter_mut().zip(pieces.iter().copied().flatten()).for_each(|(slot, byte)| *slot = *byte);
-    fd::open(CStr::from_bytes_until_nul(&path).map_err(|_| Error::ENAMETOOLONG)?, libc::O_RDONLY)
+    let mut path = ArrayVec::<u8, { libc::PATH_MAX as usize }>::new();
+    for piece in pieces.iter().copied().chain([b"\0".as_slice()]) {
+        path.try_extend_from_slice(piece).or(Err(Error::ENAMETOOLONG))?;
+    }
+    fd::open(CStr::from_bytes_with_nul(&path).or(Err(Error::EINVAL))?, libc::O_RDONLY)
 }
 
 /// As much of a file as fits in `room`. The kernel gives that in one read.
@@ -22,11 +28,15 @@ pub fn read_start<'a>(path: &[&[u8]], room: &'a mut [u8]) -> Result<&'a [u8]> {
 
 pub fn read_whole(path: &[u8]) -> Result<Vec<u8>> {
     let file = open(&[path])?;
-    let (mut text, mut chunk) = (Vec::new(), [0; 4096]);
+    let mut text = Vec::new();
     loop {
-        match file.read_bytes(&mut chunk)? {
-            0 => return Ok(text),
-            count => text.try_extend(chunk[..count].iter().copied())?,
+        let filled = text.len();
+        text.try_reserve(CHUNK)?;
+        text.resize(filled + CHUNK, 0);
+        let count = file.read_bytes(&mut text[filled..])?;
+        text.truncate(filled + count);
+        if count == 0 {
+            return Ok(text);
         }
     }
 }
@@ -51,18 +61,10 @@ pub fn fields(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     fields.map(|(name, value)| (name.trim_ascii(), value.trim_ascii()))
 }
 
-/// A word of nothing but digits.
-pub fn integer(word: &[u8]) -> Option<u64> {
-    word.first()?;
-    word.iter().try_fold(0u64, |number, byte| {
-        number.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)?.into())
-    })
+pub fn number<T: FromStr>(word: &[u8]) -> Option<T> {
+    str::from_utf8(word).ok()?.parse().ok()
 }
 
-/// A word such as `12.34`. One division of exact integers rounds as `strtod` does.
-pub fn decimal(word: &[u8]) -> Option<f64> {
-    let (whole, fraction) = split_at(word, b'.').unwrap_or((word, b"0"));
-    let scale = 10u64.checked_pow(fraction.len().try_into().ok()?)?;
-    let scaled = integer(whole)?.checked_mul(scale)?.checked_add(integer(fraction)?)?;
-    Some(scaled as f64 / scale as f64)
+pub fn integer(word: &[u8]) -> Option<u64> {
+    number(word)
 }

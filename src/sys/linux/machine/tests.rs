@@ -29,21 +29,15 @@ fn memory_figures_are_found_by_their_whole_names() {
     assert_eq!(parse_bytes(MEMINFO, b"MemAvailable"), Some(0));
     assert_eq!(parse_bytes(MEMINFO, b"Mem"), None);
     assert_eq!(parse_bytes(b"MemTotal: 16", b"MemTotal"), None);
-    assert_eq!(parse_resident_pages(b"660 283 250 5 0 89 0\n"), Some(283));
+    let stat = b"7 (a) 1 (b) R 1 7 7 0 -1 4194304 88 0 0 0 0 0 0 0 20 0 1 0 5 2703360 283 99 1";
+    assert_eq!(parse_resident_pages(stat), Some(283));
 }
 
 #[test]
-fn numbers_are_read_as_the_standard_library_reads_them() {
-    let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..20_000 {
-        let word = format!("{}.{:02}", random.u64(..1 << 40) >> random.u32(..40), random.u8(..100));
-        assert_eq!(decimal(word.as_bytes()), word.parse().ok());
-        let word = (random.u128(..) >> random.u32(60..128)).to_string();
-        assert_eq!(integer(word.as_bytes()), word.parse().ok());
-    }
+fn decimals_are_read_only_if_all_are_there() {
     assert_eq!(parse_decimals(b"0.52 1.00 12 2/345 678\n"), Some([0.52, 1.0, 12.0]));
     assert_eq!(parse_decimals::<3>(b"0.52 1.00"), None);
-    assert_eq!(["", ".", "-1", "1.2.3", "1x"].map(|word| decimal(word.as_bytes())), [None; 5]);
+    assert_eq!(parse_decimals::<2>(b"0.52 1.2.3"), None);
 }
 
 /// A made-up /sys/fs/cgroup.
@@ -61,7 +55,11 @@ impl Mounts {
 
     fn limits(&self, membership: &[u8]) -> (Option<u64>, Option<(u64, u64)>) {
         let groups = Groups { mounts: self.0.as_os_str().as_encoded_bytes(), membership };
-        (groups.cpu_limit(), groups.memory_limit().map(|limit| (limit.bytes, limit.unused)))
+        let memory = groups.memory_limit();
+        (
+            groups.cpu_limit(),
+            memory.map(|(group, bytes)| (bytes, group.memory_in_use().unwrap_or(0))),
+        )
     }
 }
 
@@ -72,7 +70,7 @@ impl Drop for Mounts {
 }
 
 #[test]
-fn version_2_gives_the_tightest_limits_up_to_the_root() {
+fn version_2_gives_the_groups_own_memory_and_the_tightest_cpu_quota() {
     let mounts = Mounts::new(
         "v2",
         &[
@@ -92,12 +90,11 @@ fn version_2_gives_the_tightest_limits_up_to_the_root() {
             ("bad/memory.max", "lots"),
         ],
     );
-    let none_set = (None, Some((u64::MAX, u64::MAX)));
-    assert_eq!(mounts.limits(b"0::/\n"), none_set);
-    assert_eq!(mounts.limits(b"0::/a\n"), (Some(12), Some((1000, 100))));
-    assert_eq!(mounts.limits(b"1:name=x:/\n0::/a/b/c\n"), (Some(2), Some((500, 100))));
-    assert_eq!(mounts.limits(b"0::/over"), (Some(1), Some((10, 0))));
-    assert_eq!(mounts.limits(b"0::/bad\n"), none_set);
+    assert_eq!(mounts.limits(b"0::/\n"), (None, Some((u64::MAX, 0))));
+    assert_eq!(mounts.limits(b"0::/a\n"), (Some(12), Some((1000, 900))));
+    assert_eq!(mounts.limits(b"0::/a/b\n"), (Some(2), Some((500, 100))));
+    assert_eq!(mounts.limits(b"0::/over"), (Some(1), Some((10, 11))));
+    assert_eq!(mounts.limits(b"0::/bad\n"), (None, None));
     assert_eq!(mounts.limits(b"0::/../a\n"), (None, None));
     assert_eq!(mounts.limits(format!("0::/a/{}", "x".repeat(5000)).as_bytes()).0, Some(12));
     assert_eq!(mounts.limits(b""), (None, None));
@@ -108,10 +105,6 @@ fn version_1_finds_each_controller_in_its_own_hierarchy() {
     let mounts = Mounts::new(
         "v1",
         &[
-            ("cpu/cpu.cfs_quota_us", "300000"),
-            ("cpu/cpu.cfs_period_us", "100000"),
-            ("cpu/free/cpu.cfs_quota_us", "-1"),
-            ("cpu/free/cpu.cfs_period_us", "100000"),
             ("memory/memory.limit_in_bytes", "9223372036854710272"),
             ("memory/a:b/memory.limit_in_bytes", "4096"),
             ("memory/a:b/memory.soft_limit_in_bytes", "9223372036854771712"),
@@ -119,8 +112,8 @@ fn version_1_finds_each_controller_in_its_own_hierarchy() {
             ("other/cpu.max", "1 1"),
         ],
     );
-    assert_eq!(mounts.limits(HYBRID), (Some(3), Some((4096, 4000))));
-    assert_eq!(mounts.limits(b"2:cpu:/free\n1:memory:/\n"), (Some(3), Some((u64::MAX, u64::MAX))));
+    assert_eq!(mounts.limits(HYBRID), (None, Some((4096, 96))));
+    assert_eq!(mounts.limits(b"1:memory:/not/mounted\n"), (None, Some((u64::MAX, 0))));
 }
 
 #[test]
@@ -141,11 +134,13 @@ fn damaged_files_give_no_panic_and_nothing_impossible() {
     for _ in 0..10_000 {
         let (stat, cpuinfo) = (damage(STAT), damage(CPUINFO));
         for cpu in cpu::parse(&stat, &cpuinfo).unwrap() {
-            assert!(cpu.number.iter().all(u8::is_ascii_digit) && !cpu.model.contains(&b'\n'));
+            assert!(integer(cpu.number).is_some() && !cpu.model.contains(&b'\n'));
         }
         assert!(parse_bytes(&damage(MEMINFO), b"MemTotal").is_none_or(|bytes| bytes % 1024 == 0));
         let loads = parse_decimals::<3>(&damage(b"0.52 1.00 12.25 2/345 678\n"));
         assert!(loads.into_iter().flatten().all(|load| load.is_finite() && load >= 0.0));
-        assert!(matches!(mounts.limits(&damage(HYBRID)), (None | Some(1 | 2), None)));
+        for membership in [HYBRID, b"0::/other\n"] {
+            assert!(matches!(mounts.limits(&damage(membership)), (None | Some(1 | 2), None)));
+        }
     }
 }
