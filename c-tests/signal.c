@@ -150,6 +150,14 @@ TEST(signal_comes_after_the_other_io_of_its_batch) {
   CHECK_NOTES("read:data a:USR1");
 }
 
+TEST(signal_callbacks_come_in_order_of_arrival) {
+  start_signal(&a, "a", SIGUSR1);
+  start_signal(&b, "b", SIGUSR2);
+  for (const char* next = "1121222112"; *next != 0; next++)
+    CHECK_OK(raise(*next == '1' ? SIGUSR1 : SIGUSR2));
+  AWAIT_NOTES("a:USR1 a:USR1 b:USR2 a:USR1 b:USR2 b:USR2 b:USR2 a:USR1 a:USR1 b:USR2");
+}
+
 static void raise_here(void* unused) { CHECK_OK(raise(SIGUSR1)); }
 
 TEST(signal_caught_on_another_thread_wakes_the_loop) {

@@ -2397,8 +2397,8 @@ UV_EXTERN uint64_t uv_get_total_memory(void);
 /* The bytes that the machine could give out without swapping. */
 UV_EXTERN uint64_t uv_get_free_memory(void);
 
-/* The tightest limit, in bytes, that control groups, RLIMIT_AS and RLIMIT_DATA put on this
- * process. UINT64_MAX if a control group could set one but does not, and 0 if none is known. */
+/* The tightest limit, in bytes, that its control group, RLIMIT_AS and RLIMIT_DATA put on this
+ * process. UINT64_MAX if the group could set one but does not, and 0 if none is known. */
 UV_EXTERN uint64_t uv_get_constrained_memory(void);
 
 /* The bytes left under the limit of this process's control group, or else uv_get_free_memory(). */

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_uint};
 
-use super::{Handle, Stream};
+use super::{Handle, Poll, Stream};
 use crate::raw::{Link, Private, Ptr, Str, c_flags, extends, has};
 use crate::sys::fd::Fd;
 use crate::sys::process::Exit;
@@ -25,7 +25,9 @@ pub struct Process {
     pub exit_cb: Cell<ExitCb>,
     /// 0 if uv_spawn() failed. Read-only.
     pub pid: Cell<c_int>,
-    pub(crate) exit: Private<Cell<Option<Exit>>, 3>,
+    pub(crate) exit: Private<Cell<Option<Exit>>, 1>,
+    /// Only if SIGCHLD was blocked at the spawn.
+    pub(crate) pidfd: Private<Cell<Option<Ptr<Poll>>>, 2>,
 }
 extends!(Process: Handle);
 has!(Process: Link = base.link);

@@ -2,6 +2,7 @@
 
 use core::cell::Cell;
 use core::ffi::c_int;
+use core::sync::atomic::AtomicU64;
 
 use super::{Handle, Letter};
 use crate::raw::{Link, Private, Ptr, extends, has};
@@ -15,7 +16,9 @@ pub struct Signal {
     /// The signal being watched, or 0. Read-only.
     pub signum: Cell<c_int>,
     pub(crate) is_one_shot: Cell<bool>,
-    pub(crate) letter: Private<Letter, 5>,
+    /// The place, among all signals caught, of the oldest that is yet to be reported.
+    pub(crate) arrival: Private<AtomicU64, 1>,
+    pub(crate) letter: Private<Letter, 4>,
 }
 extends!(Signal: Handle);
 has!(Signal: Link = base.link, Letter = letter);

@@ -2,15 +2,17 @@
 
 #[allow(unsafe_code)]
 mod api;
+mod reap;
 mod stdio;
+
+pub use reap::release;
 
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use crate::abi::{ExitCb, Handle, HandleKind, Loop, Process, Signal};
-use crate::raw::{Error, List, Private, Ptr, Result};
-use crate::signal::Times;
-use crate::sys::process::{self, Command, Exit};
+use crate::abi::{ExitCb, HandleKind, Loop, Process};
+use crate::raw::{Error, Private, Ptr, Result};
+use crate::sys::process::{self, Command};
 use crate::sys::signal;
 use crate::testbuild::{Switch, is_on, trace};
 use stdio::{Plumbing, Source};
@@ -22,6 +24,7 @@ impl Ptr<Process> {
             exit_cb: Cell::new(exit_cb),
             pid: Cell::new(0),
             exit: Private::default(),
+            pidfd: Private::default(),
         });
     }
 
@@ -34,9 +37,9 @@ impl Ptr<Process> {
     ) -> Result {
         let event_loop = self.r#loop;
         // Before the child exists, so that its exit cannot be missed.
-        child_signal(event_loop)?.start(Some(reap), signal::CHILD, Times::Every)?;
-        let mut plumbing = Plumbing::new(stdio)?;
-        let mut spawn = || command.spawn(&mut plumbing.child_fds);
+        reap::watch_sigchld(event_loop)?;
+        let plumbing = Plumbing::new(stdio)?;
+        let mut spawn = || command.spawn(&plumbing.child_fds);
         self.pid.set(if is_on(Switch::TRACE) {
             trace::spawn(command, &mut spawn)
         } else {
@@ -44,6 +47,10 @@ impl Ptr<Process> {
         }?);
         event_loop.features.children.push_back(self);
         self.activate();
+        if signal::is_blocked(signal::CHILD) {
+            // The child is running, and another thread may yet take the signal.
+            let _ = self.watch_pidfd();
+        }
         Ok(())
     }
 
@@ -56,49 +63,11 @@ impl Ptr<Process> {
     }
 
     pub fn close(self) {
-        self.link.unlink();
+        self.stop_watching();
         self.deactivate();
-        stop_watching_if_childless(&self.r#loop);
+        let features = &self.r#loop.features;
+        if features.children.is_empty() {
+            features.child_signal.get().inspect(|signal| signal.stop());
+        }
     }
-}
-
-fn child_signal(event_loop: Ptr<Loop>) -> Result<Ptr<Signal>> {
-    let slot = &event_loop.features.child_signal;
-    let allocate = || Ptr::allocate(Signal::new(Handle::internal(event_loop, HandleKind::Signal)));
-    slot.get().map_or_else(allocate, Ok).inspect(|&signal| slot.set(Some(signal)))
-}
-
-fn stop_watching_if_childless(event_loop: &Loop) {
-    if event_loop.features.children.is_empty() {
-        event_loop.features.child_signal.get().inspect(|signal| signal.stop());
-    }
-}
-
-/// Frees what a closing loop kept for its children.
-pub fn release(event_loop: Ptr<Loop>) {
-    if let Some(signal) = event_loop.features.child_signal.take() {
-        signal.stop();
-        signal.deallocate();
-    }
-}
-
-/// Asks after each child by its number: the program may have children of its own.
-extern "C" fn reap(signal: Ptr<Signal>, _: c_int) {
-    let exited = List::<Process>::new();
-    for child in signal.r#loop.features.children.iter() {
-        let Some(exit) = process::try_reap(child.pid.get()) else { continue };
-        child.exit.set(Some(exit));
-        child.link.unlink();
-        exited.push_back(child);
-    }
-    exited.drain(|child| {
-        let (status, signum) = match child.exit.get() {
-            Some(Exit::Status(status)) => (status.into(), 0),
-            Some(Exit::Signal(signum)) => (0, signum),
-            // The program knows more than we do, and will close the handle.
-            Some(Exit::ReapedElsewhere) | None => return,
-        };
-        child.deactivate();
-        child.call(child.exit_cb.get(), (status, signum));
-    });
 }

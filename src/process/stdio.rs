@@ -24,7 +24,8 @@ impl Source {
             Self::Inherited(Fd::NONE) => Err(Error::EINVAL),
             Self::Inherited(fd) => match fd.open_mode() {
                 Err(Error::EBADF) if fd.is_stdio() || !fd.is_open() => Ok(Self::Nothing),
-                mode => mode.map(|_| self),
+                Err(Error::EBADF) => Err(Error::EBADF),
+                _ => Ok(self),
             },
             _ => Ok(self),
         }
@@ -77,10 +78,12 @@ impl Plumbing {
         self.sockets.try_reserve(1)?;
         let [ours, theirs] = socket::pair(socket::STREAM, 0)?;
         for end in [&ours, &theirs] {
-            end.set(Setting::SEND_BUFFER, SOCKET_BUFFER)?;
-            end.set(Setting::RECEIVE_BUFFER, SOCKET_BUFFER)?;
+            // The sizes are only a help, and sandboxes refuse them.
+            let _ = end.set(Setting::SEND_BUFFER, SOCKET_BUFFER);
+            let _ = end.set(Setting::RECEIVE_BUFFER, SOCKET_BUFFER);
         }
-        ours.set_nonblocking(true)?;
+        // As in libuv, a stream that blocks is better than no child.
+        let _ = ours.set_nonblocking(true);
         // The flags say what the child does.
         let mut abilities = Flags::empty();
         abilities.set(Flags::WRITABLE, flags.contains(StdioFlags::READABLE_PIPE));

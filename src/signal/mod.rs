@@ -5,16 +5,18 @@
 
 #[allow(unsafe_code)]
 mod api;
+mod arrivals;
 mod registry;
 
 pub use registry::{after_fork_in_child, after_fork_in_parent, before_fork};
 
 use core::cell::Cell;
 use core::ffi::c_int;
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use crate::abi::{Handle, HandleKind, Letter, Loop, Signal, SignalCb, Topic};
-use crate::raw::{Error, Haste, Private, Ptr, Result};
+use crate::raw::{Error, Haste, List, Private, Ptr, Result};
 use crate::sys::signal::can_be_caught;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +25,7 @@ pub enum Times {
     Every,
 }
 
-/// The most signal callbacks in one iteration, so that a flood cannot starve everything else.
+/// The most signals reported in one iteration, so that a flood cannot starve everything else.
 const MOST_ROUNDS: u32 = 65_536;
 
 impl Signal {
@@ -33,6 +35,7 @@ impl Signal {
             signal_cb: Cell::new(None),
             signum: Cell::new(0),
             is_one_shot: Cell::new(false),
+            arrival: Private::new(AtomicU64::new(0)),
             letter: Private::new(Letter::new(Topic::Signal)),
         }
     }
@@ -66,9 +69,22 @@ impl Ptr<Signal> {
         }
     }
 
+    /// Spares the handle the callbacks that it is still owed, and returns about how many.
+    pub fn skip_caught(self) -> u32 {
+        let count = self.letter.events.load(Relaxed);
+        self.r#loop.reactor.inbox.withdraw(self.part(), 0);
+        count
+    }
+
+    /// Has the handle called back as if its signal had been caught.
+    pub fn simulate(self) {
+        self.count_one(arrivals::count());
+    }
+
     /// Runs in the signal handler, on any thread.
-    fn count_one(self) {
+    fn count_one(self, arrival: u64) {
         if self.letter.events.fetch_add(1, AcqRel) == 0 {
+            self.arrival.store(arrival, Relaxed);
             self.r#loop.reactor.inbox.post(self.part(), Haste::Urgent);
         }
     }
@@ -82,21 +98,31 @@ impl Ptr<Signal> {
     }
 }
 
-/// Calls back once for each signal caught, taking the handles in turn.
-#[inline(always)]
+/// Calls back once for each signal caught, in order of arrival.
 pub fn run_caught(event_loop: Ptr<Loop>) {
     let caught = event_loop.reactor.inbox.latest_about(Topic::Signal);
+    let arrival = |letter: Ptr<Letter>| letter.whole::<Signal>().arrival.load(Relaxed);
     for _ in 0..MOST_ROUNDS {
-        let Some(letter) = caught.pop_front() else { return };
-        if letter.events.fetch_sub(1, AcqRel) > 1 {
-            caught.push_back(letter);
+        let Some(oldest) = caught.iter().map(arrival).min() else { return };
+        let due = List::<Letter>::new();
+        for letter in caught.iter().filter(|letter| arrival(*letter) == oldest) {
+            letter.link.unlink();
+            due.push_back(letter);
         }
-        let signal = letter.whole::<Signal>();
-        let last_of = signal.is_one_shot.get().then(|| signal.signum.get());
-        signal.call(signal.signal_cb.get(), (signal.signum.get(),));
-        // Unless the callback has given the handle a new job.
-        if signal.is_one_shot.get() && last_of == Some(signal.signum.get()) {
-            signal.stop();
-        }
+        due.drain(|letter| report_one(letter.whole(), caught));
+    }
+}
+
+fn report_one(signal: Ptr<Signal>, caught: &List<Letter>) {
+    let signum = signal.signum.get();
+    if signal.letter.events.fetch_sub(1, AcqRel) > 1 {
+        signal.arrival.store(arrivals::next(signum, signal.arrival.load(Relaxed)), Relaxed);
+        caught.push_back(signal.part());
+    }
+    let was_one_shot = signal.is_one_shot.get();
+    signal.call(signal.signal_cb.get(), (signum,));
+    // Unless the callback has given the handle a new job.
+    if was_one_shot && signal.is_one_shot.get() && signal.signum.get() == signum {
+        signal.stop();
     }
 }

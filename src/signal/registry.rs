@@ -10,7 +10,7 @@ use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
-use super::Times;
+use super::{Times, arrivals};
 use crate::abi::Signal;
 use crate::raw::{Error, List, Ptr, Result};
 use crate::sys::signal::{self, Blocked, Disposition};
@@ -37,13 +37,17 @@ static IS_FORKING: AtomicBool = AtomicBool::new(false);
 /// Signals that were caught and have yet to be counted in their handles.
 static UNCOUNTED: [AtomicU32; signal::LIMIT] = [const { AtomicU32::new(0) }; _];
 
-impl Watchers {
-    fn count(&self, uncounted: &AtomicU32) {
-        for _ in 0..uncounted.swap(0, SeqCst) {
-            self.lasting.iter().chain(self.one_shot.iter()).for_each(Ptr::count_one);
+impl Registry {
+    fn count(&self, signum: usize) {
+        let Watchers { lasting, one_shot } = &self.watchers[signum];
+        for _ in 0..UNCOUNTED[signum].swap(0, SeqCst) {
+            let arrival = arrivals::record(signum as c_int);
+            lasting.iter().chain(one_shot.iter()).for_each(|handle| handle.count_one(arrival));
         }
     }
+}
 
+impl Watchers {
     fn disposition(&self) -> Disposition {
         match (self.lasting.is_empty(), self.one_shot.is_empty()) {
             (false, _) => Disposition::Catch(on_signal),
@@ -89,7 +93,7 @@ extern "C" fn on_signal(signum: c_int) {
     signal::preserving_errno(|| {
         while !IS_FORKING.load(SeqCst) {
             match REGISTRY.try_lock() {
-                Some(registry) => return registry.watchers[signum as usize].count(uncounted),
+                Some(registry) => return registry.count(signum as usize),
                 None => thread::yield_now(),
             }
         }
@@ -97,7 +101,9 @@ extern "C" fn on_signal(signum: c_int) {
 }
 
 pub fn before_fork() {
-    let blocked = Blocked::all();
+    let blocked = Blocked::all_but_faults();
+    // Until the flag is set, any signal's handler would wait for the lock.
+    let _even_faults = Blocked::all();
     let mut registry = REGISTRY.lock();
     registry.blocked_for_fork = Some(blocked);
     IS_FORKING.store(true, SeqCst);
@@ -105,15 +111,12 @@ pub fn before_fork() {
 }
 
 pub fn after_fork_in_parent() {
+    let even_faults = Blocked::all();
     let mut registry = REGISTRY.resume_after_fork();
     IS_FORKING.store(false, SeqCst);
-    registry
-        .watchers
-        .iter()
-        .zip(&UNCOUNTED)
-        .for_each(|(watchers, signals)| watchers.count(signals));
+    (0..signal::LIMIT).for_each(|signum| registry.count(signum));
     let blocked = registry.blocked_for_fork.take();
-    drop((registry, blocked));
+    drop((registry, even_faults, blocked));
 }
 
 pub fn after_fork_in_child() {

@@ -1,8 +1,6 @@
 //! Signal handlers and masks.
 
 use core::ffi::c_int;
-use core::sync::atomic::AtomicU8;
-use core::sync::atomic::Ordering::Relaxed;
 use core::{mem, ptr};
 
 use super::{check, errno, set_errno};
@@ -10,6 +8,8 @@ use crate::raw::Result;
 
 /// One more than the highest signal number.
 pub const LIMIT: usize = 65;
+
+pub(super) const FIRST_REAL_TIME: c_int = 32;
 
 pub const CHILD: c_int = libc::SIGCHLD;
 
@@ -21,9 +21,15 @@ pub enum Disposition {
     CatchOnce(extern "C" fn(c_int)),
 }
 
+/// What a thread brings on itself. If one is blocked at that moment, the kernel kills the process
+/// instead of running its handler, and sandboxes answer system calls from one for SIGSYS.
+const FAULTS: [c_int; 6] =
+    [libc::SIGSYS, libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGTRAP, libc::SIGABRT];
+
 /// The numbers between the classic signals and `SIGRTMIN` are libc's own.
 pub fn can_be_caught(signal: c_int) -> bool {
-    let is_classic = (1..32).contains(&signal) && !matches!(signal, libc::SIGKILL | libc::SIGSTOP);
+    let is_classic =
+        (1..FIRST_REAL_TIME).contains(&signal) && !matches!(signal, libc::SIGKILL | libc::SIGSTOP);
     is_classic || (libc::SIGRTMIN()..LIMIT as c_int).contains(&signal)
 }
 
@@ -51,12 +57,22 @@ pub fn preserving_errno<T>(code: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Blocks every signal on this thread until dropped.
+/// Blocks signals on this thread until dropped.
 pub struct Blocked(libc::sigset_t);
 
 impl Blocked {
     pub fn all() -> Self {
         Self(change_mask(libc::SIG_SETMASK, Some(&full_set())))
+    }
+
+    /// For the time of a `fork()`, or of anything else that a sandbox may trap.
+    pub fn all_but_faults() -> Self {
+        let mut set = full_set();
+        for signal in FAULTS {
+            // SAFETY: the set is initialised.
+            unsafe { libc::sigdelset(&mut set, signal) };
+        }
+        Self(change_mask(libc::SIG_BLOCK, Some(&set)))
     }
 }
 
@@ -66,34 +82,10 @@ impl Drop for Blocked {
     }
 }
 
-/// Whether SIGPIPE was ignored when this was first asked. Asking again would cost as much as the
-/// precaution that the answer saves, and a program that later restores the signal wants it.
-pub fn has_ignored_sigpipe() -> bool {
-    const UNKNOWN: u8 = 2;
-    static WAS_IGNORED: AtomicU8 = AtomicU8::new(UNKNOWN);
-    if WAS_IGNORED.load(Relaxed) == UNKNOWN {
-        // SAFETY: all zeros is a valid `sigaction`. If the call fails, it stays the default.
-        let action = unsafe {
-            let mut action: libc::sigaction = mem::zeroed();
-            libc::sigaction(libc::SIGPIPE, ptr::null(), &mut action);
-            action
-        };
-        WAS_IGNORED.store((action.sa_sigaction == libc::SIG_IGN).into(), Relaxed);
-    }
-    WAS_IGNORED.load(Relaxed) != 0
-}
-
-/// For calls that write to a socket and have no `MSG_NOSIGNAL`.
-pub fn without_sigpipe<T>(write: impl FnOnce() -> T) -> T {
-    // SAFETY: all zeros is the empty set, and no time at all.
-    let (mut pipe, no_wait) = unsafe { mem::zeroed() };
-    // SAFETY: `pipe` is an initialised set.
-    unsafe { libc::sigaddset(&mut pipe, libc::SIGPIPE) };
-    let _blocked = Blocked(change_mask(libc::SIG_BLOCK, Some(&pipe)));
-    let result = write();
-    // SAFETY: the arguments are valid for the call, which takes the signal if it was raised.
-    unsafe { libc::sigtimedwait(&pipe, ptr::null_mut(), &no_wait) };
-    result
+/// Whether this thread blocks `signal`.
+pub fn is_blocked(signal: c_int) -> bool {
+    // SAFETY: the set is initialised.
+    unsafe { libc::sigismember(&change_mask(libc::SIG_BLOCK, None), signal) == 1 }
 }
 
 pub(super) fn current_mask_with(signal: c_int) -> libc::sigset_t {

@@ -7,14 +7,14 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 use core::mem::MaybeUninit;
 use core::ptr;
 
-use libc::{Elf64_Ehdr, Elf64_Shdr, Elf64_Sym};
+use elf::ElfBytes;
+use elf::abi::STT_FUNC;
+use elf::endian::NativeEndian;
 
 use super::{fd, loader};
 use crate::raw::Str;
 
 const RTLD_DL_LINKMAP: c_int = 2;
-const SHT_SYMTAB: u32 = 2;
-const STT_FUNC: u8 = 2;
 
 /// Where some code is.
 pub struct Place<'a> {
@@ -92,22 +92,13 @@ impl Image {
     }
 
     fn function_at(&self, offset: u64) -> Option<&CStr> {
-        let header = self.table::<Elf64_Ehdr>(0, 1)?.first()?;
-        let sections = self.table::<Elf64_Shdr>(header.e_shoff, header.e_shnum.into())?;
-        let table = sections.iter().find(|section| section.sh_type == SHT_SYMTAB)?;
-        let count = table.sh_size as usize / size_of::<Elf64_Sym>();
-        let symbol = self.table::<Elf64_Sym>(table.sh_offset, count)?.iter().find(|symbol| {
-            symbol.st_info & 0xf == STT_FUNC
-                && offset.wrapping_sub(symbol.st_value) < symbol.st_size
+        let file = ElfBytes::<NativeEndian>::minimal_parse(self.0).ok()?;
+        let (symbols, names) = file.symbol_table().ok()??;
+        let symbol = symbols.iter().find(|symbol| {
+            symbol.st_symtype() == STT_FUNC && offset.wrapping_sub(symbol.st_value) < symbol.st_size
         })?;
-        let names = self.0.get(sections.get(table.sh_link as usize)?.sh_offset as usize..)?;
-        CStr::from_bytes_until_nul(names.get(symbol.st_name as usize..)?).ok()
-    }
-
-    fn table<T>(&self, offset: u64, count: usize) -> Option<&[T]> {
-        // SAFETY: ELF's structs are plain integers.
-        let (misaligned, items, _) = unsafe { self.0.get(offset as usize..)?.align_to() };
-        items.get(..count).filter(|_| misaligned.is_empty())
+        // The name comes without its NUL, which the crate has found just behind it.
+        text(names.get_raw(symbol.st_name as usize).ok()?.as_ptr().cast())
     }
 }
 

@@ -6,11 +6,20 @@
 //! the same object both spawns and registers a handler, and that shows in what it imports.
 
 use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ops::Range;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use libc::{Elf64_Rela, Elf64_Sym, dl_phdr_info};
+use elf::abi;
+use elf::dynamic::DynamicTable;
+use elf::endian::NativeEndian;
+use elf::file::Class::ELF64;
+use elf::parse::ParseAt;
+use elf::relocation::{Rela, RelaIterator};
+use elf::symbol::{Symbol, SymbolTable};
+use libc::dl_phdr_info;
 
+use super::loader_lock;
 use crate::raw::slice_from_c;
 
 /// How many objects had ever been loaded when all were last found not to need `fork()`.
@@ -22,6 +31,9 @@ struct Search {
 }
 
 pub fn handlers_matter() -> bool {
+    if !loader_lock::can_be_taken() {
+        return true;
+    }
     let mut search = Search { loads: 0, is_found: false };
     // SAFETY: `visit` gets the `Search` that it expects.
     unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
@@ -43,14 +55,6 @@ unsafe extern "C" fn visit(object: *mut dl_phdr_info, _: usize, search: *mut c_v
     search.is_found.into()
 }
 
-// Tags in an object's dynamic section.
-const PLT_RELOCATIONS: [u64; 2] = [23, 2];
-const OTHER_RELOCATIONS: [u64; 2] = [7, 8];
-const LEADING_RELATIVE_RELOCATIONS: u64 = 0x6fff_fff9;
-const STRINGS: u64 = 5;
-const SYMBOLS: u64 = 6;
-const SONAME: u64 = 14;
-
 /// A loaded program or library. The loader's lock keeps it mapped while it is visited.
 #[derive(Clone, Copy)]
 struct Object<'a>(&'a dl_phdr_info);
@@ -65,49 +69,52 @@ impl<'a> Object<'a> {
         self.imports().any(registers) && self.imports().any(|name| name == c"uv_spawn")
     }
 
+    /// The dynamic section gives no count of symbols, so they are reached through relocations.
     fn imports(self) -> impl Iterator<Item = &'a CStr> {
-        let symbols = self.table(SYMBOLS).map(<*const c_void>::cast::<Elf64_Sym>);
-        let relative = self.tag(LEADING_RELATIVE_RELOCATIONS).unwrap_or(0) as usize;
-        let others = self.relocations(OTHER_RELOCATIONS).iter().skip(relative);
-        let strings = self.table(STRINGS);
-        self.relocations(PLT_RELOCATIONS).iter().chain(others).filter_map(move |relocation| {
+        let relative = self.tag(abi::DT_RELACOUNT).unwrap_or(0) as usize;
+        let others = self.relocations(abi::DT_RELA, abi::DT_RELASZ, relative);
+        let (symbols, strings) = (self.table(abi::DT_SYMTAB), self.table(abi::DT_STRTAB));
+        self.relocations(abi::DT_JMPREL, abi::DT_PLTRELSZ, 0).chain(others).filter_map(move |it| {
+            let index = it.r_sym as usize;
             // SAFETY: a relocation holds an index into the symbol table.
-            let symbol = unsafe { &*symbols?.add((relocation.r_info >> 32) as usize) };
-            (symbol.st_shndx == 0).then(|| string_at(strings, symbol.st_name.into()))?
+            let table = unsafe { slice_from_c(symbols?, (index + 1) * Symbol::size_for(ELF64)) };
+            let symbol = SymbolTable::new(NativeEndian, ELF64, table).get(index).ok()?;
+            symbol.is_undefined().then(|| string_at(strings, symbol.st_name.into()))?
         })
     }
 
-    fn relocations(self, [table, size]: [u64; 2]) -> &'a [Elf64_Rela] {
-        let count = self.tag(size).unwrap_or(0) as usize / size_of::<Elf64_Rela>();
+    fn relocations(self, table: i64, size: i64, skip: usize) -> RelaIterator<'a, NativeEndian> {
+        let size = self.tag(size).unwrap_or(0) as usize;
         // SAFETY: the two tags give the table and its size.
-        self.table(table).map_or(&[], |table| unsafe { slice_from_c(table.cast(), count) })
+        let table = self.table(table).map(|table| unsafe { slice_from_c(table, size) });
+        let rest = table.and_then(|table| table.get(skip * Rela::size_for(ELF64)..));
+        RelaIterator::new(NativeEndian, ELF64, rest.unwrap_or_default())
     }
 
     fn soname(self) -> Option<&'a CStr> {
-        string_at(self.table(STRINGS), self.tag(SONAME)?)
+        string_at(self.table(abi::DT_STRTAB), self.tag(abi::DT_SONAME)?)
     }
 
     /// The loader turns these offsets into addresses, unless the section is read-only.
-    fn table(self, tag: u64) -> Option<*const c_void> {
+    fn table(self, tag: i64) -> Option<*const u8> {
         let value = self.tag(tag)?;
         Some(if self.contains(value) { value } else { value.wrapping_add(self.0.dlpi_addr) } as _)
     }
 
-    fn tag(self, wanted: u64) -> Option<u64> {
-        let entries = self.segments(libc::PT_DYNAMIC).next()?.start as *const [u64; 2];
-        // SAFETY: the section is a list of tags and values, which ends with tag 0.
-        let entries = (0..).map(|index| unsafe { *entries.add(index) });
-        entries
-            .take_while(|[tag, _]| *tag != 0)
-            .find(|[tag, _]| *tag == wanted)
-            .map(|[_, value]| value)
+    fn tag(self, wanted: i64) -> Option<u64> {
+        let Range { start, end } = self.segments(abi::PT_DYNAMIC).next()?;
+        // SAFETY: the segment is mapped.
+        let section = unsafe { slice_from_c(start as *const u8, (end - start) as usize) };
+        let entries = DynamicTable::new(NativeEndian, ELF64, section).into_iter();
+        let mut entries = entries.take_while(|entry| entry.d_tag != abi::DT_NULL);
+        entries.find(|entry| entry.d_tag == wanted).map(|entry| entry.d_val())
     }
 
     fn contains(self, address: u64) -> bool {
-        self.segments(libc::PT_LOAD).any(|segment| segment.contains(&address))
+        self.segments(abi::PT_LOAD).any(|segment| segment.contains(&address))
     }
 
-    fn segments(self, kind: u32) -> impl Iterator<Item = core::ops::Range<u64>> {
+    fn segments(self, kind: u32) -> impl Iterator<Item = Range<u64>> {
         // SAFETY: the loader gives the headers and their count.
         let headers = unsafe { slice_from_c(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
         headers.iter().filter(move |header| header.p_type == kind).map(move |header| {
@@ -117,7 +124,7 @@ impl<'a> Object<'a> {
     }
 }
 
-fn string_at<'a>(strings: Option<*const c_void>, offset: u64) -> Option<&'a CStr> {
+fn string_at<'a>(strings: Option<*const u8>, offset: u64) -> Option<&'a CStr> {
     // SAFETY: offsets in an object's tables lead to terminated strings.
     Some(unsafe { CStr::from_ptr(strings?.cast::<c_char>().add(offset as usize)) })
 }

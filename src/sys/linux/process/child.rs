@@ -4,19 +4,37 @@
 //! lock, allocates nothing, and goes to the kernel directly: libc's wrappers, and a sanitizer's
 //! around them, keep state that belongs to the parent.
 
+use alloc::vec::Vec;
 use core::convert::Infallible;
-use core::ffi::{CStr, c_int};
+use core::ffi::{CStr, c_int, c_void};
 use core::ptr;
+
+use arrayvec::ArrayVec;
 
 use super::super::fd::Fd;
 use super::super::{check, last_error, signal};
 use super::{Command, StrArray};
+use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Result, Str};
+
+/// What a child reports, in place of an error, if it should be started again.
+pub const GAVE_UP: c_int = 1;
+
+const SHELL: &CStr = c"/bin/sh";
 
 const DEFAULT_PATH: &[u8] = b"/bin:/usr/bin";
 
 /// The size of the kernel's signal set.
 const SIGNAL_SET: usize = 8;
+
+/// What a terminal sends to a whole job, and that stops a process or dumps its core. Before Linux
+/// 5.16, a core dump kills every process that shares the memory.
+const JOB_SIGNALS: [c_int; 4] = [libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU, libc::SIGQUIT];
+
+/// A signal handler that never returns.
+type Handler = extern "C" fn(c_int, *mut c_void, *mut c_void);
+
+type Path = ArrayVec<u8, { libc::PATH_MAX as usize }>;
 
 macro_rules! syscall {
     ($name:ident $(, $argument:expr)*) => {{
@@ -29,19 +47,39 @@ macro_rules! syscall {
 }
 
 pub struct Child<'a> {
-    pub command: &'a Command<'a>,
-    pub fds: &'a mut [Option<Fd>],
-    pub report_to: Fd,
+    command: &'a Command<'a>,
+    fds: Vec<Option<Fd>>,
+    /// The shell, a place for a script's path, the arguments after the first, and a null.
+    shell_args: Vec<Str>,
+    report_to: Fd,
+    /// The parent sees it set only if the two share their memory.
+    pub has_run: bool,
 }
 
-impl Child<'_> {
+impl<'a> Child<'a> {
+    /// Runs in the parent, and allocates all that the child will need.
+    pub fn new(command: &'a Command, sources: &[Option<Fd>], report_to: Fd) -> Result<Self> {
+        let (mut fds, mut shell_args) = (Vec::new(), Vec::new());
+        fds.try_extend(sources.iter().copied())?;
+        let args = command.args.into_iter().flat_map(StrArray::iter).skip(1).map(Str::from);
+        for arg in [SHELL.into(), Str::NULL].into_iter().chain(args).chain([Str::NULL]) {
+            shell_args.try_push(arg)?;
+        }
+        Ok(Self { command, fds, shell_args, report_to, has_run: false })
+    }
+
     /// Returns, with the status to exit with, only if the program cannot be started.
-    pub fn run(&mut self) -> c_int {
+    pub fn run(&mut self, on_job_signal: Option<Handler>) -> c_int {
+        self.has_run = true;
+        reset_signals(on_job_signal);
         let Err(error) = self.prepare().and_then(|()| self.execute());
-        let code = error.code().to_ne_bytes();
-        // If this fails, the parent still sees the exit status.
-        let _ = syscall!(SYS_write, self.report_to.0, code.as_ptr(), code.len());
+        self.report(error.code());
         127
+    }
+
+    pub fn report(&self, code: c_int) {
+        // If this fails, the parent still sees the exit status.
+        let _ = syscall!(SYS_write, self.report_to.0, &raw const code, size_of_val(&code));
     }
 
     pub fn exit(status: c_int) -> ! {
@@ -51,12 +89,6 @@ impl Child<'_> {
     }
 
     fn prepare(&mut self) -> Result {
-        // Also an empty set, and in any layout a `sigaction` that means the default.
-        let zeros = [0usize; 4];
-        for signal in 1..signal::LIMIT {
-            let _fails_for_kill_and_stop =
-                syscall!(SYS_rt_sigaction, signal, zeros.as_ptr(), 0, SIGNAL_SET);
-        }
         if self.command.is_detached {
             let _fails_if_done_already = syscall!(SYS_setsid);
         }
@@ -64,16 +96,22 @@ impl Child<'_> {
         if let Some(folder) = self.command.cwd {
             syscall!(SYS_chdir, folder.as_ptr())?;
         }
-        if self.command.uid.is_some() || self.command.gid.is_some() {
-            let _fails_unless_privileged = syscall!(SYS_setgroups, 0, 0);
+        self.change_identity()?;
+        syscall!(SYS_rt_sigprocmask, libc::SIG_SETMASK, ptr::from_ref(&0u64), 0, SIGNAL_SET)
+            .map(drop)
+    }
+
+    /// Such a child comes from `fork()`, so it may use libc, where fakeroot and its like step in.
+    fn change_identity(&self) -> Result {
+        let Command { uid, gid, .. } = *self.command;
+        // SAFETY: the only pointer is to an empty list.
+        unsafe {
+            if uid.is_some() || gid.is_some() {
+                let _fails_unless_privileged = libc::setgroups(0, ptr::null());
+            }
+            gid.map(|gid| check(libc::setgid(gid))).transpose()?;
+            uid.map(|uid| check(libc::setuid(uid))).transpose().map(drop)
         }
-        if let Some(gid) = self.command.gid {
-            syscall!(SYS_setgid, gid)?;
-        }
-        if let Some(uid) = self.command.uid {
-            syscall!(SYS_setuid, uid)?;
-        }
-        syscall!(SYS_rt_sigprocmask, libc::SIG_SETMASK, zeros.as_ptr(), 0, SIGNAL_SET).map(drop)
     }
 
     fn arrange_fds(&mut self) -> Result {
@@ -93,7 +131,7 @@ impl Child<'_> {
         for (target, source) in (0..).map(Fd).zip(self.fds.iter()) {
             match *source {
                 Some(source) => install(source, target)?,
-                None if target.is_stdio() => install(null_device_for(target)?, target)?,
+                None if target.is_stdio() => install_null_device(target)?,
                 None => {}
             }
         }
@@ -101,14 +139,14 @@ impl Child<'_> {
     }
 
     /// Searches as `execvp` does, but on the child's `PATH`.
-    fn execute(&self) -> Result<Infallible> {
+    fn execute(&mut self) -> Result<Infallible> {
         let file = self.command.file;
         if file.is_empty() || file.to_bytes().contains(&b'/') {
             return Err(self.try_program(file));
         }
         let mut variables = self.environment().into_iter().flat_map(StrArray::iter);
         let path = variables.find_map(|variable| variable.to_bytes().strip_prefix(b"PATH="));
-        let mut room = [0; libc::PATH_MAX as usize];
+        let mut room = Path::new();
         let (mut was_denied, mut last) = (false, Error::ENAMETOOLONG);
         for folder in path.unwrap_or(DEFAULT_PATH).split(|&byte| byte == b':') {
             let Some(candidate) = join(folder, file, &mut room) else { continue };
@@ -123,14 +161,24 @@ impl Child<'_> {
         Err(if was_denied { Error::EACCES } else { last })
     }
 
-    /// With a slash in `path`, all that `execvpe` adds is to give a bare script to the shell.
-    fn try_program(&self, path: &CStr) -> Error {
+    /// It goes through libc, so that preloaded libraries see the exec.
+    fn try_program(&mut self, path: &CStr) -> Error {
         let only_name = [self.command.file.into(), Str::NULL];
         let args = self.command.args.map_or(only_name.as_ptr(), |args| args.0);
-        let env = self.environment().map_or(ptr::null(), |env| env.0);
-        // SAFETY: the arrays end in null.
-        unsafe { libc::execvpe(path.as_ptr(), args.cast(), env.cast()) };
-        last_error()
+        let no_variables = [Str::NULL];
+        let env = self.environment().map_or(no_variables.as_ptr(), |env| env.0);
+        let exec = |path: &CStr, args: *const Str| {
+            // SAFETY: the arrays end in null.
+            unsafe { libc::execve(path.as_ptr(), args.cast(), env.cast()) };
+            last_error()
+        };
+        match exec(path, args) {
+            Error::ENOEXEC => {
+                self.shell_args[1] = path.into();
+                exec(SHELL, self.shell_args.as_ptr())
+            }
+            error => error,
+        }
     }
 
     fn environment(&self) -> Option<StrArray> {
@@ -138,31 +186,61 @@ impl Child<'_> {
     }
 }
 
+/// Leaves no handler of the parent's. As in libuv, only real-time signals stay ignored.
+fn reset_signals(on_job_signal: Option<Handler>) {
+    for signal in 1..signal::LIMIT as c_int {
+        let handler = on_job_signal.filter(|_| JOB_SIGNALS.contains(&signal));
+        let before = swap_handler(signal, handler.map_or(libc::SIG_DFL, |it| it as usize));
+        if before == libc::SIG_IGN && signal >= signal::FIRST_REAL_TIME {
+            swap_handler(signal, before);
+        }
+    }
+}
+
+fn swap_handler(signal: c_int, handler: libc::sighandler_t) -> libc::sighandler_t {
+    /// x86-64 insists on it, though a handler that never returns needs no restorer.
+    const SA_RESTORER: c_int = 0x0400_0000;
+    // The kernel's `sigaction`: handler, flags, restorer and mask.
+    let action = [handler, (libc::SA_SIGINFO | SA_RESTORER) as usize, 0, usize::MAX];
+    let mut before = [libc::SIG_DFL; 4];
+    let _fails_for_kill_and_stop =
+        syscall!(SYS_rt_sigaction, signal, action.as_ptr(), before.as_mut_ptr(), SIGNAL_SET);
+    before[0]
+}
+
 fn install(source: Fd, target: Fd) -> Result {
     if source == target {
         syscall!(SYS_fcntl, target.0, libc::F_SETFD, 0)?;
     } else {
-        syscall!(SYS_dup3, source.0, target.0, 0)?;
+        // The call that libc's `dup2` makes is the one that sandboxes allow.
+        cfg_select! {
+            target_arch = "x86_64" => { syscall!(SYS_dup2, source.0, target.0)?; }
+            _ => { syscall!(SYS_dup3, source.0, target.0, 0)?; }
+        }
     }
-    if target.is_stdio() {
-        // Few programs cope with stdio that does not block.
-        let _cannot_for_a_path = syscall!(SYS_ioctl, target.0, libc::FIONBIO, ptr::from_ref(&0));
+    // Few programs cope with stdio that does not block.
+    if target.is_stdio()
+        && let Ok(flags) = syscall!(SYS_fcntl, target.0, libc::F_GETFL)
+        && flags as c_int & libc::O_NONBLOCK != 0
+    {
+        let _ = syscall!(SYS_fcntl, target.0, libc::F_SETFL, flags as c_int & !libc::O_NONBLOCK);
     }
     Ok(())
 }
 
-fn null_device_for(target: Fd) -> Result<Fd> {
+fn install_null_device(target: Fd) -> Result {
     // Frees a number, in case there is no other.
     let _may_be_closed = syscall!(SYS_close, target.0);
     let access = if target == Fd(0) { libc::O_RDONLY } else { libc::O_RDWR };
-    syscall!(SYS_openat, libc::AT_FDCWD, c"/dev/null".as_ptr(), access).map(|fd| Fd(fd as c_int))
+    let device = Fd(syscall!(SYS_openat, libc::AT_FDCWD, c"/dev/null".as_ptr(), access)? as c_int);
+    if device == target { Ok(()) } else { install(device, target) }
 }
 
 /// An empty folder is the current one. Gives nothing if the path does not fit.
-fn join<'a>(folder: &[u8], file: &CStr, room: &'a mut [u8]) -> Option<&'a CStr> {
-    let folder = if folder.is_empty() { b"." } else { folder };
-    let path = room.get_mut(..folder.len() + 1 + file.to_bytes_with_nul().len())?;
-    let bytes = folder.iter().chain(b"/").chain(file.to_bytes_with_nul());
-    path.iter_mut().zip(bytes).for_each(|(slot, byte)| *slot = *byte);
+fn join<'a>(folder: &[u8], file: &CStr, path: &'a mut Path) -> Option<&'a CStr> {
+    path.clear();
+    for piece in [if folder.is_empty() { b"." } else { folder }, b"/", file.to_bytes_with_nul()] {
+        path.try_extend_from_slice(piece).ok()?;
+    }
     CStr::from_bytes_with_nul(path).ok()
 }
