@@ -1,5 +1,9 @@
 /* Generated from the library's source by `make headers`. */
 
+/* The declarations and error messages come from libuv, under the MIT licence: see LICENSE.
+ * Copyright (c) 2015-present libuv project contributors.
+ * Copyright Joyent, Inc. and other Node contributors. All rights reserved. */
+
 /* The API of libuv 1.52.1, as uvrs implements it.
  *
  * - A function that returns int gives 0 or a count, or else a negative code from uv/errno.h.

@@ -1,5 +1,9 @@
 /* Generated from the library's source by `make headers`. */
 
+/* The names and values come from libuv, under the MIT licence: see LICENSE.
+ * Copyright (c) 2015-present libuv project contributors.
+ * Copyright Joyent, Inc. and other Node contributors. All rights reserved. */
+
 #ifndef UV_ERRNO_H_
 #define UV_ERRNO_H_
 
