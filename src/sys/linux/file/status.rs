@@ -77,9 +77,10 @@ impl Fd {
         statx_or(self.0, c"", libc::AT_EMPTY_PATH, &|| self.fstat())
     }
 
-    /// All but the time of birth, by a call that every system has.
+    /// All but the time of birth. Which call `fstat` makes depends on glibc's version, so a sandbox
+    /// that was written for another one may refuse it.
     pub fn basic_stat(self) -> Result<Stat> {
-        self.fstat().map(Stat::from_basic)
+        self.fstat().map(Stat::from_basic).or_else(|_| self.stat())
     }
 
     /// Whether the file is on a Windows share, where modes cannot be changed.
