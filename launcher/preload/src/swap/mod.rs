@@ -11,15 +11,17 @@ mod object;
 mod patch;
 mod plan;
 mod report;
+mod symbols;
 
 use core::ffi::c_char;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use process_tree::usage::Reason;
 
-use object::{Object, Symbols};
+use object::Object;
 use plan::{BuiltIn, Plan, Refusal};
 use report::report;
+use symbols::Symbols;
 
 /// An export that tells uvrs from libuv.
 const MARK_OF_UVRS: &[u8] = b"uvrs_clock_advance";

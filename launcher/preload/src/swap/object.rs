@@ -8,12 +8,10 @@ use elf::abi;
 use elf::dynamic::DynamicTable;
 use elf::endian::NativeEndian;
 use elf::file::Class::ELF64;
-use elf::hash::{GnuHashTable, SysVHashTable};
-use elf::parse::ParsingTable;
 use elf::relocation::RelaIterator;
-use elf::string_table::StringTable;
-use elf::symbol::{Symbol, SymbolTable};
 use libc::{Elf64_Phdr, dl_phdr_info};
+
+use super::symbols::{Export, Hash, Symbols};
 
 /// Visits each object, oldest first. None can be unloaded meanwhile.
 pub fn for_each<F: FnMut(&dl_phdr_info)>(mut visit: F) {
@@ -92,15 +90,12 @@ impl<'a> Object<'a> {
     }
 
     pub fn symbols(&self) -> Option<Symbols<'a>> {
-        Some(Symbols {
-            base: self.base,
-            table: SymbolTable::new(NativeEndian, ELF64, self.table(abi::DT_SYMTAB)?),
-            names: self.table(abi::DT_STRTAB)?,
-            hash: match self.table(abi::DT_GNU_HASH) {
-                Some(bytes) => Hash::Gnu(bytes),
-                None => Hash::SysV(self.table(abi::DT_HASH)?),
-            },
-        })
+        let hash = match self.table(abi::DT_GNU_HASH) {
+            Some(bytes) => Hash::Gnu(bytes),
+            None => Hash::SysV(self.table(abi::DT_HASH)?),
+        };
+        let (table, names) = (self.table(abi::DT_SYMTAB)?, self.table(abi::DT_STRTAB)?);
+        Some(Symbols { base: self.base, table, names, hash })
     }
 
     /// Whether the object asks the loader for a symbol, which a preloaded library then supplies.
@@ -111,97 +106,4 @@ impl<'a> Object<'a> {
             .flat_map(|bytes| RelaIterator::new(NativeEndian, ELF64, bytes))
             .any(|relocation| relocation.r_sym == symbol.index)
     }
-}
-
-/// An object's dynamic symbols.
-pub struct Symbols<'a> {
-    base: usize,
-    table: SymbolTable<'a, NativeEndian>,
-    names: &'a [u8],
-    hash: Hash<'a>,
-}
-
-enum Hash<'a> {
-    Gnu(&'a [u8]),
-    SysV(&'a [u8]),
-}
-
-pub struct Export {
-    pub index: u32,
-    pub address: usize,
-    pub size: usize,
-    pub is_function: bool,
-}
-
-impl<'a> Symbols<'a> {
-    pub fn export(&self, name: &[u8]) -> Option<Export> {
-        let (table, names) = (&self.table, &StringTable::new(self.names));
-        let found = match self.hash {
-            Hash::Gnu(bytes) => {
-                GnuHashTable::new(NativeEndian, ELF64, bytes).ok()?.find(name, table, names)
-            }
-            Hash::SysV(bytes) => {
-                SysVHashTable::new(NativeEndian, ELF64, bytes).ok()?.find(name, table, names)
-            }
-        };
-        let (index, symbol) = found.ok()??;
-        self.defined(index, &symbol)
-    }
-
-    /// The exports whose names start with `uv_`.
-    pub fn uv_exports(&self) -> impl Iterator<Item = (&'a [u8], Export)> {
-        self.first(self.count()).filter_map(|(index, symbol)| {
-            self.name_onwards(&symbol).strip_prefix(b"uv_")?;
-            let name = CStr::from_bytes_until_nul(self.name_onwards(&symbol)).ok()?;
-            Some((name.to_bytes(), self.defined(index, &symbol)?))
-        })
-    }
-
-    pub fn imports(&self, name: &CStr) -> bool {
-        // A GNU hash table leaves out the imports, which come first.
-        let count = match self.hash {
-            Hash::Gnu(bytes) => words(bytes).get(1).ok().map(|first| first as usize),
-            Hash::SysV(_) => self.count(),
-        };
-        self.first(count).any(|(_, symbol)| {
-            symbol.is_undefined()
-                && self.name_onwards(&symbol).starts_with(name.to_bytes_with_nul())
-        })
-    }
-
-    /// Only the hash table tells how many symbols there are.
-    pub fn count(&self) -> Option<usize> {
-        let bytes = match self.hash {
-            Hash::SysV(bytes) => return Some(words(bytes).get(1).ok()? as usize),
-            Hash::Gnu(bytes) => bytes,
-        };
-        let header = GnuHashTable::new(NativeEndian, ELF64, bytes).ok()?.hdr;
-        let buckets = bytes.get(size_of::<[u32; 4]>() + header.nbloom as usize * 8..)?;
-        let (buckets, chains) = buckets.split_at_checked(header.nbucket as usize * 4)?;
-        let last_chain = words(buckets).iter().max()? as usize;
-        let links = chains.get(last_chain.checked_sub(header.table_start_idx as usize)? * 4..)?;
-        Some(last_chain + words(links).iter().position(|hash| hash & 1 != 0)? + 1)
-    }
-
-    fn first(&self, count: Option<usize>) -> impl Iterator<Item = (usize, Symbol)> {
-        self.table.iter().take(count.unwrap_or(0)).enumerate()
-    }
-
-    /// Not cut at its end, since to measure each of Node.js's 90,000 names would take too long.
-    fn name_onwards(&self, symbol: &Symbol) -> &'a [u8] {
-        self.names.get(symbol.st_name as usize..).unwrap_or_default()
-    }
-
-    fn defined(&self, index: usize, symbol: &Symbol) -> Option<Export> {
-        (!symbol.is_undefined()).then(|| Export {
-            index: index as u32,
-            address: self.base.wrapping_add(symbol.st_value as usize),
-            size: symbol.st_size as usize,
-            is_function: symbol.st_symtype() == abi::STT_FUNC,
-        })
-    }
-}
-
-fn words(bytes: &[u8]) -> ParsingTable<'_, NativeEndian, u32> {
-    ParsingTable::new(NativeEndian, ELF64, bytes)
 }
