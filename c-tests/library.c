@@ -91,3 +91,24 @@ static void shut_down_twice(void) {
 }
 
 TEST(library_shutdown_may_be_repeated) { CHECK_OK(run_in_fork(shut_down_twice)); }
+
+static uv_poll_t watcher;
+
+// No allocator may call into the library, which is in the middle of growing a table.
+static void* reenter(size_t size) { return uv_poll_stop(&watcher), NULL; }
+static void* reenter_to_grow(void* block, size_t size) { return reenter(size); }
+
+static void break_an_invariant(void) {
+  int ends[2];
+  CHECK_OK(pipe(ends));
+  CHECK_OK(uv_poll_init(loop, &watcher, ends[0]));
+  CHECK_EQ(dup2(open("stderr", O_WRONLY | O_CREAT, 0600), 2), 2);
+  CHECK_OK(uv_replace_allocator(reenter, reenter_to_grow, calloc, free));
+  uv_poll_start(&watcher, UV_READABLE, (uv_poll_cb)(void*)abort);
+}
+
+TEST_DIFFERENCE(library_says_what_an_internal_error_was, "has no such message") {
+  CHECK_EQ(WTERMSIG(run_in_fork(break_an_invariant)), SIGABRT);
+  const char* message = strstr(read_file("stderr"), "uvrs: internal error at src/");
+  CHECK(message != NULL && strstr(message, "borrowed") != NULL);
+}

@@ -55,6 +55,38 @@ TEST(backend_timeout_is_exact_at_every_distance_and_ignores_stopped_timers) {
   }
 }
 
+static uv_timer_t crowd[500];
+
+static void start_crowd(uint64_t timeout) {
+  for (size_t i = 0; i < COUNT_OF(crowd); i++)
+    CHECK_OK(uv_timer_start(&crowd[i], note_timer, timeout + i * 37 % 500, 0));
+}
+
+TEST(backend_timeout_changes_nothing_and_is_never_late) {
+  static uv_timer_t crowd_before[COUNT_OF(crowd)];
+  for (size_t i = 0; i < COUNT_OF(crowd); i++) CHECK_OK(uv_timer_init(loop, &crowd[i]));
+  start_crowd(50000);
+  run_turns(1);
+  start_crowd(90000);
+  uv_loop_t loop_before;
+  memcpy(&loop_before, loop, sizeof *loop);
+  memcpy(crowd_before, crowd, sizeof crowd);
+  CHECK(uv_backend_timeout(loop) > 0 && uv_backend_timeout(loop) <= 90000);
+  CHECK_OK(memcmp(&loop_before, loop, sizeof *loop));
+  CHECK_OK(memcmp(crowd_before, crowd, sizeof crowd));
+}
+
+TEST(backend_timeout_follows_a_postponed_timer_for_an_embedder) {
+  CHECK(uv_backend_fd(loop) >= 0);
+  start_timer(&timer, NULL, note_timer, 50000);
+  CHECK_EQ(uv_backend_timeout(loop), 0);  // The first iteration is due.
+  run_turns(1);
+  for (int timeout = 60000; timeout < 60005; timeout++) {
+    CHECK_OK(uv_timer_start(&timer, note_timer, timeout, 0));
+    CHECK_EQ(uv_backend_timeout(loop), timeout);
+  }
+}
+
 // Or an embedder would sleep on the backend's descriptor before the stream has been added to it.
 TEST(backend_lets_an_embedder_sleep_only_once_new_watchers_count) {
   int peer = close_later(open_pipe(&stream, SOCK_STREAM, 0));

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "harness/noting.h"
+#include "harness/seccomp.h"
 
 static uv_timer_t timer;
 static uv_async_t async;
@@ -108,14 +109,25 @@ TEST(fork_leaves_both_sides_able_to_spawn) {
   spawn_and_wait();
 }
 
-static void close_after_failing_to_part(void) {
+static void part_without_spare_descriptors(void) {
   exhaust_descriptors(0);
+  CHECK_OK(uv_loop_fork(loop));
+  close_loop(loop);
+}
+
+TEST(fork_needs_no_spare_descriptors) {
+  if (getenv("UVRS_TRACE")) SKIP("the child has no descriptor for its trace, and says so");
+  CHECK_OK(run_in_fork(part_without_spare_descriptors));
+}
+
+static void close_after_failing_to_part(void) {
+  refuse_syscall(SYS_epoll_create1, EMFILE);
   CHECK_EQ(uv_loop_fork(loop), UV_EMFILE);
   close_loop(loop);
 }
 
-TEST_DIFFERENCE(fork_that_fails_leaves_the_parent_its_watchers, "frees the numbers first") {
-  if (getenv("UVRS_TRACE")) SKIP("the child has no descriptor for its trace, and says so");
+TEST_DIFFERENCE(fork_that_fails_leaves_the_parent_its_watchers, "aborts") {
+  skip_without_seccomp();
   peer = close_later(open_pipe(&stream, SOCK_STREAM, 0));
   start_reading(&stream);
   run_turns(1);

@@ -248,3 +248,46 @@ TEST_DIFFERENCE(poll_stale_registration_lets_the_loop_sleep_without_descriptors,
   MISUSES("closes a descriptor behind its handle");
   sleep_beside_a_stale_registration(false);
 }
+
+static void write_late(void* fd) {
+  uv_sleep(30);
+  put(*(int*)fd, "x");
+}
+
+static void note_and_stop(uv_poll_t* poll, int status, int events) {
+  note("heard");
+  CHECK_OK(uv_poll_stop(poll));
+}
+
+TEST(poll_stale_registration_leaves_the_others_and_the_backend_alone) {
+  MISUSES("closes a descriptor behind its handle");
+  static uv_poll_t live;
+  int host = close_later(epoll_create1(0)), ends[2];
+  struct epoll_event event = {.events = EPOLLIN};
+  CHECK_OK(epoll_ctl(host, EPOLL_CTL_ADD, uv_backend_fd(loop), &event));
+  CHECK_OK(pipe(ends));
+  CHECK_OK(uv_poll_init(loop, &live, close_later(ends[0])));
+  close_later(ends[1]);
+  watch_new_socket(&watcher, UV_READABLE, note_poll);
+  run_turns(1);
+  int copy = close_later(dup(fds[0]));
+  close(fds[0]);
+  CHECK_OK(uv_poll_stop(&watcher));
+  put(close_later(fds[1]), "x");
+
+  for (int round = 0; round < 3; round++) {
+    uv_thread_t writer;
+    CHECK_OK(uv_poll_start(&live, UV_READABLE, note_and_stop));
+    CHECK_OK(uv_thread_create(&writer, write_late, &ends[1]));
+    uv_run(loop, UV_RUN_ONCE);
+    CHECK_NOTES("heard");
+    CHECK_OK(uv_thread_join(&writer));
+    CHECK_STR(get(ends[0]), "x");
+  }
+
+  CHECK_STR(get(copy), "x");
+  CHECK_OK(uv_poll_start(&live, UV_READABLE, note_and_stop));
+  run_turns(1);
+  put(ends[1], "x");
+  CHECK_EQ(epoll_wait(host, &event, 1, 0), 1);
+}

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <libgen.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
 
@@ -297,6 +298,40 @@ static void run_with_slow_lookups(void) {
 TEST(pool_gives_lookups_at_most_half_its_threads) {
   SKIP_UNDER_SANITIZER("must be the first library");
   CHECK_OK(run_in_fork(run_with_slow_lookups));
+}
+
+static void note_lookup(uv_getnameinfo_t* request, int status, const char* host, const char* port) {
+  note("lookup");
+}
+
+TEST(pool_lets_lookups_and_other_jobs_take_turns) {
+  static uv_getnameinfo_t lookups[3];
+  struct sockaddr_in address = loopback(1);
+  set_size("1");
+  occupy(1);
+  queue("a", count_job);
+  for (size_t i = 0; i < COUNT_OF(lookups); i++)
+    CHECK_OK(uv_getnameinfo(loop, &lookups[i], note_lookup, (struct sockaddr*)&address,
+                            NI_NUMERICHOST | NI_NUMERICSERV));
+  queue("b", count_job);
+  queue("c", count_job);
+  release(1);
+  AWAIT_NOTES("a:ok lookup b:ok c:ok lookup lookup");
+}
+
+TEST(pool_reports_a_finished_job_at_once_however_long_its_backlog) {
+  set_size("1");
+  occupy(1);
+  for (int i = 0; i < 64; i++) queue("job", block);
+  for (int i = 0; i < 64; i++) {
+    release(1);
+    uv_sem_wait(&started);
+    CHECK_EQ(poll(&(struct pollfd){uv_backend_fd(loop), POLLIN, 0}, 1, 0), 1);
+    uv_run(loop, UV_RUN_NOWAIT);
+    CHECK_NOTES(i == 0 ? "" : "job:ok");
+  }
+  release(1);
+  AWAIT_NOTES("job:ok");
 }
 
 static void write_late(uv_work_t* job) {

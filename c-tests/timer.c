@@ -189,3 +189,42 @@ TEST(timer_that_repeats_can_close_and_free_itself) {
   run_to_end();
   CHECK_EQ(firings, 100);
 }
+
+static void postpone_crowd(uint64_t timeout) {
+  for (int i = 0; i < CROWD; i++) CHECK_OK(uv_timer_start(&crowd[i], note_timer, timeout, 0));
+}
+
+TEST(timer_behind_many_postponed_ones_is_the_first_to_end_run_once) {
+  for (int i = 0; i < CROWD; i++) start_timer(&crowd[i], "postponed", note_timer, 5 + i / 100);
+  postpone_crowd(3600 * 1000);
+  start_timer(&a, "a", note_timer, 60);
+  uv_run(loop, UV_RUN_ONCE);
+  CHECK_NOTES("a");
+}
+
+// Moving a timer within the queue writes to it, which shows how many an iteration moves.
+TEST(timer_postponements_are_not_all_paid_for_by_one_iteration) {
+  static uv_timer_t before[CROWD];
+  start_timer(&a, "ahead", note_timer, 30000);
+  for (int i = 0; i < CROWD; i++) start_timer(&crowd[i], "postponed", note_timer, 60000);
+  postpone_crowd(3600 * 1000);
+  memcpy(before, crowd, sizeof crowd);
+  CHECK_OK(uv_timer_stop(&a));
+  start_timer(&b, "b", note_timer, 0);
+  uv_run(loop, UV_RUN_ONCE);
+  CHECK_NOTES("b");
+  int moved = 0;
+  for (int i = 0; i < CROWD; i++) moved += memcmp(&before[i], &crowd[i], sizeof *crowd) != 0;
+  CHECK(moved < CROWD / 10);
+}
+
+TEST_DIFFERENCE(timer_cannot_be_started_on_a_closed_loop, "corrupts memory") {
+  MISUSES("uses a closed loop");
+  uv_loop_t closed;
+  uv_timer_t timer;
+  CHECK_OK(uv_loop_init(&closed));
+  CHECK_OK(uv_loop_close(&closed));
+  CHECK_OK(uv_timer_init(&closed, &timer));
+  CHECK_EQ(uv_timer_start(&timer, note_timer, 1, 0), UV_EINVAL);
+  CHECK(!uv_is_active(HANDLE(&timer)));
+}

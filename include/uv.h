@@ -154,7 +154,6 @@ struct uv_loop_s {
   struct {
     /* How many requests await their callback. Read-only. */
     unsigned int count;
-    unsigned int private_0;
   } active_reqs;
   void *private_1[1];
   /* Whether uv_stop() has been called. Read-only. */
@@ -253,7 +252,8 @@ UV_EXTERN void uv_update_time(uv_loop_t *loop);
 /* A descriptor that turns readable when the loop has something to do, for embedding it in another. */
 UV_EXTERN int uv_backend_fd(const uv_loop_t *loop);
 
-/* How many milliseconds an embedder may wait on uv_backend_fd(), or -1 for no limit. */
+/* How many milliseconds an embedder may wait on uv_backend_fd(), or -1 for no limit.
+ * It changes nothing in the loop. */
 UV_EXTERN int uv_backend_timeout(const uv_loop_t *loop);
 
 /* Calls `walk_cb` for each handle, oldest first. It may close them, or make new ones. */

@@ -12,7 +12,7 @@ use super::{
 use crate::raw::{Link, List, Mailbox, Private, Ptr, c_enum, has};
 use crate::sys::Lock;
 use crate::sys::fd::OwnedFd;
-use crate::sys::poller::Poller;
+use crate::sys::poller::{EdgePoller, Poller};
 
 /// An event loop. It belongs to one thread at a time.
 #[doc(alias = "uv_loop_t", alias = "struct uv_loop_s")]
@@ -42,8 +42,6 @@ pub struct Loop {
 pub struct ActiveRequests {
     /// How many requests await their callback. Read-only.
     pub count: Cell<c_uint>,
-    /// Those of them that went to the thread pool.
-    pub(crate) in_pool: Cell<c_uint>,
 }
 
 /// In this order, so that what other threads write is far from what the loop's thread reads most.
@@ -71,8 +69,8 @@ pub(crate) struct Watchers {
     pub pending: List<Watcher, Pending>,
     pub registered: Cell<u32>,
     pub last_generation: Cell<u32>,
-    /// A descriptor was closed while registered. A duplicate of it may keep reporting events.
-    pub may_be_haunted: Cell<bool>,
+    /// Made when a stale registration first keeps the loop from sleeping.
+    pub edge_poller: Cell<Option<EdgePoller>>,
     pub block_profiler: Cell<bool>,
     /// The program has asked for the poller's descriptor, and may be watching it.
     pub is_embedded: AtomicBool,
@@ -86,8 +84,9 @@ pub(crate) struct Inbox {
     /// The last wait ended with a letter, so the next one may too.
     pub is_lively: Cell<bool>,
     /// Keeps the rest, which senders use, out of the cache line of the above.
-    pub _gap: Padding<7>,
-    pub poller: Poller,
+    pub _gap: Padding<6>,
+    /// Changed only in the child of a `fork()`.
+    pub poller: Cell<Poller>,
     pub mailbox: Mailbox<Letter>,
 }
 

@@ -44,7 +44,12 @@ pub(crate) struct Job {
     pub errand: Cell<Option<Errand>>,
     /// A `pool::Stage`.
     pub stage: AtomicU8,
+    pub ticket: Cell<Ticket>,
 }
+
+/// A job's place in the pool's queue.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Ticket(pub u32);
 has!(Job: Letter = letter);
 
 #[derive(Clone, Copy)]
@@ -57,6 +62,7 @@ pub(crate) struct Errand {
 pub(crate) struct Steps {
     pub run: fn(Ptr<Request>),
     pub finish: fn(Ptr<Request>, Result),
+    pub abandon: fn(Ptr<Request>) -> Result,
     pub is_lookup: bool,
 }
 

@@ -39,8 +39,11 @@ pub(crate) struct TimerQueue {
     pub first_wheel: Cell<Option<Ptr<Wheel>>>,
     /// Where the last timer was filed, and the next probably will be.
     pub recent_wheel: Cell<Option<Ptr<Wheel>>>,
-    /// No timer is due before this.
-    pub quiet_until: Cell<u64>,
+    /// No timer is due before this. It is exact unless the first timers have been postponed.
+    pub earliest: Cell<u64>,
+    pub is_empty: Cell<bool>,
+    /// How many timers are filed before their deadline.
+    pub postponed: Cell<usize>,
 }
 
 pub(crate) const SLOTS: usize = 64;

@@ -46,7 +46,10 @@ impl Ptr<GetAddrInfo> {
     }
 
     fn free_names(self) {
-        self.query.names.take();
+        // They are still lent if a `fork()` has cut the lookup short.
+        if let Ok(mut names) = self.query.names.try_borrow_mut() {
+            *names = [None, None];
+        }
     }
 }
 
@@ -66,6 +69,11 @@ impl Task for GetAddrInfo {
             request.retcode.set(Error::EAI_CANCELED.code());
         }
         request.call(request.query.callback, (request.retcode.get(), request.addrinfo.get()));
+    }
+
+    fn abandon(request: Ptr<Self>) -> Result {
+        request.addrinfo.take();
+        Err(Error::ECANCELED)
     }
 }
 

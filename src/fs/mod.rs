@@ -244,4 +244,17 @@ impl Task for FsRequest {
         }
         request.call(request.cb, ());
     }
+
+    fn abandon(request: Ptr<Self>) -> Result {
+        core::mem::forget((request.work.paths.take(), request.work.buffers.take()));
+        match request.fs_type {
+            // It may be closed already, so the program must not try again.
+            FsKind::Close | FsKind::Closedir => Ok(()),
+            FsKind::Readdir => Err(Error::ECANCELED),
+            _ => {
+                request.ptr.take();
+                Err(Error::ECANCELED)
+            }
+        }
+    }
 }

@@ -1,12 +1,12 @@
 use core::ffi::{c_char, c_int, c_uint, c_void};
 
-use super::{VERSION, VERSION_TEXT, describe, describe_for_ever, shut_down};
+use super::{VERSION, VERSION_TEXT, at_exit, describe, describe_for_ever, shut_down};
 use crate::raw::heap::{self, Allocator};
 use crate::raw::{Buf, Error, Str, store_cut};
 
 #[used]
 #[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = shut_down;
+static AT_EXIT: extern "C" fn() = at_exit;
 
 /// The version of libuv that this library implements, a byte for each part: 0x013401.
 #[unsafe(no_mangle)]
@@ -23,7 +23,7 @@ pub extern "C" fn uv_version_string() -> Str {
 /// Finishes the thread pool's jobs, joins its threads and frees global state, as exit() also does.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_library_shutdown() {
-    shut_down();
+    shut_down(false);
 }
 
 #[doc(alias = "uv_malloc_func")]

@@ -37,9 +37,14 @@ extern "C" fn after_fork_in_child() {
     pool::after_fork_in_child();
 }
 
-/// Releases what outlives loops. It also runs at exit, so that no write in flight is lost.
-extern "C" fn shut_down() {
-    pool::shut_down();
+/// So that no write in flight is lost.
+extern "C" fn at_exit() {
+    shut_down(true);
+}
+
+/// Releases what outlives loops.
+fn shut_down(is_exit: bool) {
+    pool::shut_down(is_exit);
     os::free_arguments();
 }
 

@@ -6,7 +6,7 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::explore;
-use crate::raw::{Haste, Link, List, Mailbox, Ptr, has};
+use crate::raw::{Link, List, Mailbox, Ptr, has};
 use crate::sys::{futex, thread};
 
 #[derive(Default)]
@@ -23,12 +23,12 @@ struct Receiver {
 }
 
 impl Ptr<Receiver> {
-    fn send(self, item: Ptr<Item>, content: usize, haste: Haste) {
+    fn send(self, item: Ptr<Item>, content: usize) {
         item.content.set(content);
-        self.mailbox.send(item, haste, || {
+        if let Some(_waking) = self.mailbox.send(item) {
             self.wakes.fetch_add(1, Release);
             futex::wake_one(&self.wakes);
-        });
+        }
     }
 
     fn await_wakes(self, count: u32) {
@@ -63,16 +63,12 @@ impl Ptr<Receiver> {
     }
 }
 
-const HASTES: [Haste; 3] = [Haste::Routine, Haste::Urgent, Haste::Routine];
-
 /// Starts a thread for each list of contents, and returns the contents in the order received.
 fn exchange(senders: &[&'static [usize]]) -> Vec<usize> {
     let (receiver, items) = (Receiver::default(), <[Item; 3]>::default());
     let (receiver, items) = (Ptr::to(&receiver), Ptr::to(&items));
     let send_all = |contents: &'static [usize]| {
-        spawn(move || {
-            contents.iter().for_each(|&n| receiver.send(Ptr::to(&items[n]), n, HASTES[n]))
-        })
+        spawn(move || contents.iter().for_each(|&n| receiver.send(Ptr::to(&items[n]), n)))
     };
     let threads: Vec<_> = senders.iter().copied().map(send_all).collect();
     let contents = receiver.receive(senders.concat().len());
@@ -90,23 +86,5 @@ fn rival_senders_lose_nothing_and_only_one_wakes() {
     explore(Some(2), || {
         let contents = exchange(&[&[0, 1], &[2]]);
         assert!(matches!(contents[..], [2, 0, 1] | [0, 2, 1] | [0, 1, 2]), "{contents:?}");
-    });
-}
-
-#[test]
-fn a_dozing_receiver_is_woken_by_the_urgent_item_whatever_routine_ones_race_it() {
-    explore(None, || {
-        let (receiver, items) = (Receiver::default(), <[Item; 2]>::default());
-        let (receiver, items) = (Ptr::to(&receiver), Ptr::to(&items));
-        assert!(receiver.mailbox.arm_for_urgent());
-        let senders =
-            [0, 1].map(|n| spawn(move || receiver.send(Ptr::to(&items[n]), n, HASTES[n])));
-        receiver.await_wakes(1);
-        let mail = List::new();
-        receiver.mailbox.receive(&mail);
-        assert!(mail.iter().any(|item| item.content.get() == 1));
-        senders.into_iter().for_each(|sender| sender.join().unwrap());
-        receiver.mailbox.receive(&mail);
-        assert_eq!((mail.iter().count(), receiver.wakes.load(Relaxed)), (2, 1));
     });
 }

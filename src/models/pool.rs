@@ -1,4 +1,4 @@
-//! The thread pool. The clock stands still, so any started job makes a woken worker nap.
+//! The thread pool.
 
 use core::ffi::{CStr, c_int};
 use core::ptr;
@@ -37,7 +37,7 @@ impl Program {
         self.await_jobs();
         self.event_loop.close_loop();
         core::model::stop_exploring();
-        pool::shut_down();
+        pool::shut_down(false);
     }
 }
 
@@ -87,7 +87,7 @@ fn jobs_that_block_all_start() {
 }
 
 #[test]
-fn jobs_that_block_all_start_though_a_brisk_one_made_the_lookout_nap() {
+fn jobs_that_block_all_start_behind_a_short_one() {
     explore(Some(0), || {
         // One way of getting both workers to sleep is enough.
         core::model::stop_exploring();

@@ -1,57 +1,88 @@
 //! Starting the pool's threads, stopping them, and losing them to `fork()`.
 
+use core::cell::{Cell, RefCell};
 use core::ptr;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::crew::Crew;
-use super::{CREW, INTAKE, Stage, worker};
-use crate::abi::Job;
-use crate::raw::{Haste, Ptr, Result};
-use crate::sys::Lock;
+use arrayvec::ArrayVec;
+
+use super::scheduler::Scheduler;
+use super::{POOL, worker};
+use crate::raw::Result;
 use crate::sys::thread::{self, Thread};
 
 const DEFAULT_SIZE: usize = 4;
 const MAX_SIZE: usize = 1024;
 const STACK_SIZE: usize = 8 << 20;
 
-struct Threads {
-    started: [Thread; MAX_SIZE],
-    count: usize,
-}
-
-/// Taken before [`CREW`].
-static THREADS: Lock<Threads> = Lock::new(Threads { started: [Thread(0); MAX_SIZE], count: 0 });
 static IS_STARTED: AtomicBool = AtomicBool::new(false);
 
-#[inline]
+/// This is the child of a `fork()`, and the pool has not been used in it yet.
+static IS_FORKED: AtomicBool = AtomicBool::new(false);
+
+pub struct Pool {
+    pub scheduler: Scheduler,
+    threads: RefCell<ArrayVec<Thread, MAX_SIZE>>,
+    /// The thread that is in `exit()`.
+    exiting: Cell<Option<Thread>>,
+}
+
+impl Pool {
+    pub const fn new() -> Self {
+        Self {
+            scheduler: Scheduler::new(),
+            threads: RefCell::new(ArrayVec::new_const()),
+            exiting: Cell::new(None),
+        }
+    }
+
+    /// Makes do with fewer threads if the system allows no more.
+    fn spawn_threads(&self) -> Result {
+        let setting = thread::environment_variable(c"UV_THREADPOOL_SIZE");
+        let size = setting.map_or(DEFAULT_SIZE, |setting| parse_size(setting.to_bytes()));
+        let mut threads = self.threads.borrow_mut();
+        let survivors = threads.len();
+        while threads.len() < size {
+            match Thread::spawn(STACK_SIZE, worker::main, ptr::null_mut()) {
+                Ok(thread) => threads.push(thread),
+                Err(error) if threads.is_empty() => return Err(error),
+                Err(_) => break,
+            }
+            self.scheduler.add_worker();
+        }
+        worker::await_started(threads.len() - survivors);
+        Ok(())
+    }
+
+    fn take_other_thread(&self) -> Option<Thread> {
+        let mut threads = self.threads.borrow_mut();
+        let index = threads.iter().rposition(|thread| *thread != Thread::current())?;
+        threads.swap_pop(index)
+    }
+
+    fn forget_threads(&self) {
+        self.scheduler.forget_workers();
+        self.threads.borrow_mut().clear();
+        self.exiting.set(None);
+        IS_STARTED.store(false, Relaxed);
+    }
+}
+
 pub fn ensure_started() -> Result {
     if IS_STARTED.load(Acquire) { Ok(()) } else { start() }
 }
 
-/// Makes do with fewer threads if the system allows no more.
 #[cold]
 fn start() -> Result {
-    let mut threads = THREADS.lock();
-    if threads.count > 0 {
-        return Ok(());
+    recover_from_fork();
+    let pool = POOL.lock();
+    // A later destructor may still need the pool. What other threads submit by then just waits.
+    let is_too_late = pool.exiting.get().is_some_and(|thread| thread != Thread::current());
+    if !IS_STARTED.load(Relaxed) && !is_too_late {
+        pool.spawn_threads()?;
+        IS_STARTED.store(true, Release);
     }
-    let setting = thread::environment_variable(c"UV_THREADPOOL_SIZE");
-    let size = setting.map_or(DEFAULT_SIZE, |setting| parse_size(setting.to_bytes()));
-    let mut crew = CREW.lock();
-    for index in 0..size {
-        match Thread::spawn(STACK_SIZE, worker::main, ptr::null_mut()) {
-            Ok(thread) => threads.started[index] = thread,
-            Err(error) if index == 0 => return Err(error),
-            Err(_) => break,
-        }
-        threads.count += 1;
-    }
-    (crew.size, crew.searching) = (threads.count, threads.count);
-    crew.cores = thread::usable_cores().unwrap_or(usize::MAX);
-    drop(crew);
-    worker::await_arrivals(threads.count);
-    IS_STARTED.store(true, Release);
     Ok(())
 }
 
@@ -69,62 +100,59 @@ fn parse_size(setting: &[u8]) -> usize {
     }
 }
 
-/// Finishes every queued job and joins the threads. A later job starts them again.
-pub fn shut_down() {
+/// Finishes the jobs that are queued now and joins the threads. A later job starts them again.
+pub fn shut_down(is_exit: bool) {
+    if !IS_STARTED.load(Acquire) {
+        return;
+    }
     {
-        let mut crew = CREW.lock();
-        if crew.size == 0 || core::mem::replace(&mut crew.is_stopping, true) {
+        let pool = POOL.lock();
+        if pool.scheduler.queue.is_closed() {
             return;
         }
-        while let Some(sleeper) = crew.summon() {
-            sleeper.wake();
-        }
+        pool.exiting.set(is_exit.then(Thread::current));
+        pool.scheduler.receive_new_jobs();
+        pool.scheduler.queue.close();
+        core::iter::from_fn(|| pool.scheduler.unpark()).for_each(|worker| worker.wake());
     }
-    // No lock is held while joining: a job that is still running may fork.
-    let (count, mut caller) = (THREADS.lock().count, None);
-    for index in 0..count {
-        let thread = THREADS.lock().started[index];
-        // Fails only for the calling thread, when a job has called exit().
-        if thread.join().is_err() {
-            caller = Some(thread);
-        }
+    // Without the lock, which the workers need. If a job has called this, its thread stays.
+    for thread in core::iter::from_fn(|| POOL.lock().take_other_thread()) {
+        // It fails only if the program has detached or joined a worker.
+        let _ = thread.join();
     }
-    let (mut threads, mut crew) = (THREADS.lock(), CREW.lock());
-    let Some(caller) = caller else { return forget_threads(&mut threads, &mut crew) };
-    // That job is still running. Cancelling it would let its loop end, and race it to exit().
-    (threads.started[0], threads.count) = (caller, 1);
-    (crew.size, crew.is_stopping) = (1, false);
-}
-
-/// Leaves the pool as if it had never started, and cancels the jobs that nobody will now finish.
-fn forget_threads(threads: &mut Threads, crew: &mut Crew) {
-    INTAKE.receive(&crew.queued);
-    for jobs in [&crew.running, &crew.held_back, &crew.queued] {
-        jobs.drain(|letter| {
-            let job = letter.whole::<Job>();
-            job.set_stage(Stage::Cancelled);
-            job.send_home(Haste::Urgent);
-        });
-    }
-    *crew = Crew::new();
-    threads.count = 0;
+    let pool = POOL.lock();
     IS_STARTED.store(false, Relaxed);
+    pool.scheduler.queue.reopen();
+    pool.scheduler.receive_new_jobs();
+    if !is_exit && pool.scheduler.queue.peek(true).is_some() {
+        drop(pool);
+        // Another thread has submitted meanwhile. With no threads to be had, the next job retries.
+        let _ = start();
+    }
 }
 
 pub fn before_fork() {
-    THREADS.lock().hold_for_fork();
-    let crew = CREW.lock();
-    crew.workers.iter().for_each(Ptr::await_delivery);
-    crew.hold_for_fork();
+    POOL.before_fork();
 }
 
 pub fn after_fork_in_parent() {
-    drop(CREW.resume_after_fork());
-    drop(THREADS.resume_after_fork());
+    POOL.after_fork();
 }
 
+/// At once if possible, since the child may reuse the memory of other threads' requests.
 pub fn after_fork_in_child() {
-    forget_threads(&mut THREADS.resume_after_fork(), &mut CREW.resume_after_fork());
+    IS_STARTED.store(false, Relaxed);
+    IS_FORKED.store(true, Relaxed);
+    POOL.after_fork().inspect(|pool| pool.forget_threads());
+}
+
+/// Does what [`after_fork_in_child`] could not, if the `fork()` came from a signal handler that had
+/// interrupted the pool's own code.
+pub fn recover_from_fork() {
+    let pool = POOL.lock();
+    if IS_FORKED.swap(false, Relaxed) {
+        pool.forget_threads();
+    }
 }
 
 #[cfg(test)]

@@ -5,30 +5,34 @@
 
 #[allow(unsafe_code)]
 pub mod api;
-mod crew;
 mod lifetime;
+mod queue;
+mod scheduler;
 mod worker;
 
-pub use lifetime::{after_fork_in_child, after_fork_in_parent, before_fork, shut_down};
+pub use lifetime::{
+    after_fork_in_child, after_fork_in_parent, before_fork, recover_from_fork, shut_down,
+};
 
 use core::ops::Deref;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::abi::{Errand, Job, Letter, Loop, Request, Steps, Topic, Work};
-use crate::raw::{Error, Has, Haste, Mailbox, Ptr, Result, Status};
+use crate::raw::{Error, Has, Mailbox, Ptr, Result, Status};
+use crate::reactor::Wakeup;
 use crate::sys::Lock;
 use crate::testbuild::{self, OBSERVERS, Switch, faults, is_on};
-use crew::Crew;
+use lifetime::Pool;
 
-/// New jobs. It is armed while no worker is about to look at it.
-static INTAKE: Apart<Mailbox<Letter>> = Apart(Mailbox::new());
-static CREW: Apart<Lock<Crew>> = Apart(Lock::new(Crew::new()));
+/// New jobs. It is armed while no worker is searching.
+static INJECT: CachePadded<Mailbox<Letter>> = CachePadded(Mailbox::new());
+static POOL: CachePadded<Lock<Pool>> = CachePadded(Lock::new(Pool::new()));
 
 /// Keeps what threads write all the time out of the cache lines of its neighbours.
 #[repr(align(128))]
-struct Apart<T>(T);
+struct CachePadded<T>(T);
 
-impl<T> Deref for Apart<T> {
+impl<T> Deref for CachePadded<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -46,6 +50,23 @@ pub trait Task: Has<Request> + Sized {
 
     /// Calls back, on the loop's thread. The only error is `ECANCELED`, when `run` was not called.
     fn finish(request: Ptr<Self>, outcome: Result);
+
+    /// In the child of a `fork()` that came during `run`: forgets what that left half done, and
+    /// returns the outcome for `finish`.
+    fn abandon(_request: Ptr<Self>) -> Result {
+        Err(Error::ECANCELED)
+    }
+}
+
+impl Steps {
+    const fn of<T: Task>() -> Self {
+        Self {
+            run: |request| T::run(request.whole()),
+            finish: |request, outcome| T::finish(request.whole(), outcome),
+            abandon: |request| T::abandon(request.whole()),
+            is_lookup: T::IS_LOOKUP,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -61,26 +82,17 @@ impl<T: Task> Ptr<T> {
     /// Queues an initialised request. Fails only if the pool can get no thread at all.
     pub fn submit(self, event_loop: Ptr<Loop>) -> Result {
         lifetime::ensure_started()?;
-        let job = self.entrust(event_loop, true);
+        let job = self.entrust(event_loop);
         job.set_stage(Stage::Queued);
-        event_loop.active_reqs.in_pool.update(|count| count + 1);
-        INTAKE.send(job.part(), Haste::Urgent, crew::summon_if_needed);
+        if let Some(_waking) = INJECT.send(job.part()) {
+            let searcher = POOL.lock().scheduler.ensure_searcher();
+            searcher.inspect(|worker| worker.wake());
+        }
         Ok(())
     }
 
-    /// Schedules the callback of a request whose work has been done on the spot.
-    pub fn submit_as_done(self, event_loop: Ptr<Loop>) {
-        self.entrust(event_loop, false).send_home(Haste::Urgent);
-    }
-
-    fn entrust(self, home: Ptr<Loop>, is_queued: bool) -> Ptr<Job> {
-        let mut steps = &const {
-            Steps {
-                run: |request| T::run(request.whole()),
-                finish: |request, outcome| T::finish(request.whole(), outcome),
-                is_lookup: T::IS_LOOKUP,
-            }
-        };
+    fn entrust(self, home: Ptr<Loop>) -> Ptr<Job> {
+        let mut steps = &const { Steps::of::<T>() };
         let observed_steps = &const {
             Steps {
                 run: |request| testbuild::run_job(request, |request| T::run(request.whole())),
@@ -88,11 +100,11 @@ impl<T: Task> Ptr<T> {
                     testbuild::job_returned(request, outcome);
                     T::finish(request.whole(), outcome);
                 },
-                is_lookup: T::IS_LOOKUP,
+                ..Steps::of::<T>()
             }
         };
         if is_on(OBSERVERS) {
-            testbuild::job_submitted(self.request(), home, is_queued);
+            testbuild::job_submitted(self.request(), home, true);
             steps = observed_steps;
         }
         self.accept_on(home);
@@ -115,15 +127,19 @@ impl Ptr<Job> {
         self.stage.load(Relaxed) == stage as u8
     }
 
-    /// The pool's last use of the job.
-    fn send_home(self, haste: Haste) {
-        self.errand().home.reactor.inbox.post(self.part(), haste);
+    fn is_lookup(self) -> bool {
+        self.errand().steps.is_lookup
     }
-}
 
-/// Whether every job that `event_loop` gave the pool has been run, so none can be overtaken.
-pub fn is_idle_for(event_loop: &Loop) -> bool {
-    event_loop.active_reqs.in_pool.get() == 0
+    /// Hands the job back to its loop. This is the pool's last use of it.
+    fn complete(self) -> Option<Wakeup> {
+        self.errand().home.reactor.inbox.post(self.part())
+    }
+
+    fn cancel(self) {
+        self.set_stage(Stage::Cancelled);
+        self.complete();
+    }
 }
 
 /// Takes a job that has not started out of the queue. Its callback gets `ECANCELED`.
@@ -135,8 +151,8 @@ pub fn cancel(request: Ptr<Request>) -> Result {
     if !job.is_at(Stage::Queued) {
         return Err(Error::EBUSY);
     }
-    CREW.lock().withdraw(job)?;
-    job.send_home(Haste::Urgent);
+    POOL.lock().scheduler.withdraw(job)?;
+    job.complete();
     Ok(())
 }
 
@@ -145,16 +161,13 @@ pub fn cancel(request: Ptr<Request>) -> Result {
 pub fn run_finished<const OBSERVED: bool>(event_loop: Ptr<Loop>) {
     let finished = event_loop.reactor.inbox.latest_about(Topic::JobDone);
     // A single thread does keep the order.
-    if OBSERVED && is_on(Switch::FAULTS) && CREW.lock().size > 1 {
+    if OBSERVED && is_on(Switch::FAULTS) && POOL.lock().scheduler.size.get() > 1 {
         faults::shuffle_jobs(&event_loop, finished);
     }
     finished.drain(|letter| {
         let job = letter.whole::<Job>();
         let outcome = if job.is_at(Stage::Cancelled) { Err(Error::ECANCELED) } else { Ok(()) };
-        if !job.is_at(Stage::Home) {
-            event_loop.active_reqs.in_pool.update(|count| count - 1);
-            job.set_stage(Stage::Home);
-        }
+        job.set_stage(Stage::Home);
         event_loop.reactor.counters.events.update(|count| count + 1);
         let request = job.whole::<Request>();
         request.retire_from(event_loop);

@@ -4,7 +4,7 @@
 //! handle, so leaving one must not need to know which list that is.
 
 use core::cell::Cell;
-use core::marker::PhantomData;
+use core::marker::{PhantomData, PhantomPinned};
 
 use super::{Has, Ptr};
 
@@ -14,11 +14,18 @@ pub struct Link<Role = ()> {
     pub(super) next: Cell<Option<Ptr<Self>>>,
     prev: Cell<Option<Ptr<Self>>>,
     role: PhantomData<Role>,
+    /// Neighbours write here through pointers of their own, so no `&mut` may claim to be unique.
+    _pinned: PhantomPinned,
 }
 
 impl<Role> Link<Role> {
     pub const fn new() -> Self {
-        Self { next: Cell::new(None), prev: Cell::new(None), role: PhantomData }
+        Self {
+            next: Cell::new(None),
+            prev: Cell::new(None),
+            role: PhantomData,
+            _pinned: PhantomPinned,
+        }
     }
 
     pub fn is_linked(&self) -> bool {
@@ -75,6 +82,11 @@ impl<T, Role> List<T, Role> {
             join(other.back_link(), self.end());
             join(other.end(), other.end());
         }
+    }
+
+    /// Empties the list without touching its items, whose memory may be gone.
+    pub fn forget_items(&self) {
+        join(self.end(), self.end());
     }
 
     fn end(&self) -> Ptr<Link<Role>> {

@@ -1,6 +1,6 @@
 //! A lock-free queue from any thread or signal handler to one receiver, who may be asleep.
 //!
-//! One word holds both the newest item and what the receiver wants waking for, so a single
+//! One word holds both the newest item and whether the receiver wants waking, so a single
 //! compare-and-swap delivers an item and learns if a system call is needed. Of all the senders
 //! that find the receiver asleep, exactly one wakes it.
 
@@ -11,15 +11,8 @@ use core::sync::atomic::{AtomicPtr, AtomicU32};
 
 use super::{Has, Link, List, Ptr};
 
-/// How soon the receiver should see an item. As a bit of the word, a request to be woken for it.
-#[derive(Clone, Copy)]
-pub enum Haste {
-    Urgent = 1,
-    /// It can wait for a receiver who will soon look anyway.
-    Routine = 2,
-}
-
-const ARMED: usize = Haste::Urgent as usize | Haste::Routine as usize;
+/// The bit of the word that asks for a wake-up.
+const ARMED: usize = 1;
 const EMPTY: *mut Link = ptr::null_mut();
 
 pub struct Mailbox<T> {
@@ -39,72 +32,52 @@ impl<T: Has<Link>> Mailbox<T> {
         }
     }
 
-    /// Hands over `item`, which is in no list, and calls `wake` if the mailbox was armed for it.
+    /// Hands over `item`, which is in no list. If the mailbox was armed, the caller must wake the
+    /// receiver, and only then drop the result.
     #[inline]
-    pub fn send(&self, item: Ptr<T>, haste: Haste, wake: impl FnOnce()) {
+    #[must_use]
+    pub fn send(&self, item: Ptr<T>) -> Option<Waking> {
         let link = item.part::<Link>();
         let mut newest = self.newest.load(Relaxed);
         loop {
-            let armed = newest.addr() & haste as usize != 0;
-            let still_armed = if armed { 0 } else { newest.addr() & ARMED };
-            let word = link.raw().map_addr(|address| address | still_armed);
             link.next.set(as_link(newest));
-            if armed {
-                self.wakers.fetch_add(1, Relaxed);
-            }
+            let waking = (newest.addr() == ARMED).then(|| Waking::begin(&self.wakers));
             // Once this succeeds, the receiver may free the item and, unless we count among the
             // wakers, the mailbox.
-            match self.newest.compare_exchange(newest, word, AcqRel, Relaxed) {
-                Ok(_) if armed => break,
-                Ok(_) => return,
+            match self.newest.compare_exchange(newest, link.raw(), AcqRel, Relaxed) {
+                Ok(_) => return waking,
                 Err(newer) => newest = newer,
             }
-            if armed {
-                self.wakers.fetch_sub(1, Relaxed);
-            }
         }
-        wake();
-        self.wakers.fetch_sub(1, Release);
     }
 
     pub fn has_mail(&self) -> bool {
         as_link(self.newest.load(Relaxed)).is_some()
     }
 
-    /// Moves all items to the back of `list`, oldest first, and returns how many they were.
-    pub fn receive(&self, list: &List<T>) -> usize {
+    /// Moves all items to the back of `list`, oldest first.
+    pub fn receive(&self, list: &List<T>) {
         if !self.has_mail() {
-            return 0;
+            return;
         }
-        let (arrivals, mut count) = (List::new(), 0);
+        let arrivals = List::new();
         let mut next = as_link(self.newest.swap(EMPTY, Acquire));
         while let Some(link) = next {
             next = link.next.take();
             arrivals.push_front(link.whole());
-            count += 1;
         }
         list.append(&arrivals);
-        count
     }
 
     /// Asks the next sender for a wake-up. Returns false, and asks nothing, if there is mail.
     pub fn arm(&self) -> bool {
-        self.arm_for(ARMED)
-    }
-
-    /// The same, but routine items pile up in silence.
-    pub fn arm_for_urgent(&self) -> bool {
-        self.arm_for(Haste::Urgent as usize)
-    }
-
-    fn arm_for(&self, bits: usize) -> bool {
-        let arm = |word| as_link(word).is_none().then_some(ptr::without_provenance_mut(bits));
+        let arm = |word| as_link(word).is_none().then_some(ptr::without_provenance_mut(ARMED));
         self.newest.fetch_update(Release, Relaxed, arm).is_ok()
     }
 
     /// Withdraws the request for a wake-up.
     pub fn disarm(&self) {
-        let disarm = |word: *mut Link| (word.addr() & ARMED != 0).then(|| without_requests(word));
+        let disarm = |word: *mut Link| (word.addr() == ARMED).then_some(EMPTY);
         let _was_not_armed = self.newest.fetch_update(Relaxed, Relaxed, disarm);
     }
 
@@ -125,10 +98,22 @@ impl<T: Has<Link>> Default for Mailbox<T> {
     }
 }
 
-fn without_requests(word: *mut Link) -> *mut Link {
-    word.map_addr(|address| address & !ARMED)
+/// Keeps the receiver from going away while a sender wakes it.
+pub struct Waking(Ptr<AtomicU32>);
+
+impl Waking {
+    fn begin(wakers: &AtomicU32) -> Self {
+        wakers.fetch_add(1, Relaxed);
+        Self(Ptr::to(wakers))
+    }
+}
+
+impl Drop for Waking {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Release);
+    }
 }
 
 fn as_link(word: *mut Link) -> Option<Ptr<Link>> {
-    Ptr::from_raw(without_requests(word))
+    Ptr::from_raw(word.map_addr(|address| address & !ARMED))
 }

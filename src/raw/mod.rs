@@ -39,7 +39,7 @@ pub use enums::{CEnum, Unchecked};
 pub(crate) use enums::{c_enum, c_flags};
 pub use error::{Error, Result, Status};
 pub use list::{Link, List};
-pub use mailbox::{Haste, Mailbox};
+pub use mailbox::{Mailbox, Waking};
 pub use out::{Out, deliver, deliver_array};
 pub use packer::Packer;
 pub use private::Private;

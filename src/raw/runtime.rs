@@ -1,18 +1,22 @@
 //! What `std` would otherwise supply.
 
-#[link(name = "c")]
-unsafe extern "C" {
-    fn dprintf(fd: libc::c_int, format: *const libc::c_char, ...) -> libc::c_int;
-}
+use core::fmt::Write;
 
-/// A panic is a fault in uvrs. Unwinding into C is not an option, so say where and stop.
+use arrayvec::ArrayString;
+
+#[link(name = "c")]
+unsafe extern "C" {}
+
+/// A panic is a fault in uvrs. Unwinding into C is not an option, so say what and where, and stop.
 #[panic_handler]
 fn panic(info: &core::panic::PanicInfo) -> ! {
-    let (file, line) = info.location().map_or(("?", 0), |at| (at.file(), at.line()));
-    let format = c"uvrs: internal error at %.*s:%u\n";
-    // SAFETY: the arguments match the format.
+    let mut line = ArrayString::<512>::new();
+    let (file, number) = info.location().map_or(("?", 0), |at| (at.file(), at.line()));
+    // What does not fit is left out.
+    let _ = writeln!(line, "uvrs: internal error at {file}:{number}: {}", info.message());
+    // SAFETY: the pointer and the length are the line's own.
     unsafe {
-        dprintf(2, format.as_ptr(), file.len() as libc::c_int, file.as_ptr(), line);
+        libc::write(2, line.as_ptr().cast(), line.len());
         libc::abort()
     }
 }

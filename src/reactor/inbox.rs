@@ -9,7 +9,7 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::AcqRel;
 
 use crate::abi::{Inbox, Letter, Topic};
-use crate::raw::{Haste, Link, List, Mailbox, Ptr};
+use crate::raw::{Link, List, Mailbox, Ptr, Waking};
 use crate::sys::poller::Poller;
 use crate::sys::thread;
 
@@ -19,20 +19,35 @@ impl Letter {
     }
 }
 
+/// Wakes a loop when dropped, so that a sender can release its locks first.
+pub struct Wakeup {
+    poller: Poller,
+    _waking: Waking,
+}
+
+impl Drop for Wakeup {
+    fn drop(&mut self) {
+        self.poller.ring();
+    }
+}
+
 impl Inbox {
     pub(super) fn new(poller: Poller) -> Self {
         Self {
             sorted: Default::default(),
             is_lively: Cell::new(false),
             _gap: Default::default(),
-            poller,
+            poller: Cell::new(poller),
             mailbox: Mailbox::new(),
         }
     }
 
     /// From any thread or signal handler. The letter must not be on its way already.
-    pub fn post(&self, letter: Ptr<Letter>, haste: Haste) {
-        self.mailbox.send(letter, haste, || self.poller.ring());
+    ///
+    /// If the loop must be woken, dropping the result does that.
+    pub fn post(&self, letter: Ptr<Letter>) -> Option<Wakeup> {
+        let waking = self.mailbox.send(letter)?;
+        Some(Wakeup { poller: self.poller.get(), _waking: waking })
     }
 
     /// The letters about `topic` that have been received.
@@ -100,7 +115,7 @@ impl Inbox {
     /// On leaving `uv_run`: from now on, any letter makes the poller's descriptor readable.
     pub fn leave(&self) {
         if self.has_letters() || !self.mailbox.arm() {
-            self.poller.ring();
+            self.poller.get().ring();
         }
     }
 

@@ -14,6 +14,8 @@ mod watcher;
 
 pub use clock::hrtime;
 pub use descriptor::{Origin, guess_kind};
+pub use inbox::Wakeup;
+pub use wait::News;
 
 use core::cell::Cell;
 
@@ -36,7 +38,8 @@ impl Reactor {
     /// Gives back the descriptors and memory of a loop that has no handles or requests left.
     pub fn release(&self) {
         self.inbox.await_wakers();
-        self.inbox.poller.close();
+        self.inbox.poller.get().close();
+        self.watchers.edge_poller.take();
         self.watchers.by_fd.take();
     }
 
@@ -44,14 +47,21 @@ impl Reactor {
     pub fn reopen_after_fork(&self) -> Result {
         self.inbox.mailbox.forget_wakers();
         self.watchers.forget_registrations();
-        // Whatever fails, closing a handle must no longer reach the parent's list.
-        self.inbox.poller.reopen().or_else(|error| self.inbox.poller.abandon().and(Err(error)))
+        self.watchers.edge_poller.take();
+        // First, so that no descriptors need be spare.
+        self.inbox.poller.replace(Poller::CLOSED).close();
+        Poller::open().map(|poller| self.inbox.poller.set(poller))
     }
 }
 
 impl Loop {
     pub(crate) fn poller(&self) -> Poller {
-        self.reactor.inbox.poller
+        self.reactor.inbox.poller.get()
+    }
+
+    /// Whether the program has asked for the poller's descriptor, and so may be waiting on it.
+    pub(crate) fn is_embedded(&self) -> bool {
+        self.reactor.watchers.is_embedded.load(core::sync::atomic::Ordering::Relaxed)
     }
 
     /// Whether any referenced handle or any request is waiting for something.

@@ -14,6 +14,7 @@ impl Request {
             letter: Letter::new(Topic::JobDone),
             errand: Cell::new(None),
             stage: AtomicU8::new(0),
+            ticket: Cell::default(),
         };
         Self { data: Cell::default(), r#type: kind, job: Private::new(job) }
     }

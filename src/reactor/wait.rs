@@ -2,13 +2,11 @@
 
 use core::ffi::c_int;
 use core::mem::MaybeUninit;
-use core::sync::atomic::Ordering::Relaxed;
 
-use super::watcher::BRIEF_SLEEP;
 use crate::abi::{Loop, Topic};
 use crate::raw::{Error, Ptr};
 use crate::sys::clock;
-use crate::sys::poller::{Events, Readiness};
+use crate::sys::poller::{EdgePoller, Events, Poller, Readiness};
 use crate::testbuild::{self, Switch, is_on};
 
 const BATCH: usize = 1024;
@@ -16,11 +14,8 @@ const BATCH: usize = 1024;
 /// A full batch suggests more, but timers must get their turn.
 const MOST_BATCHES: u32 = 48;
 
-/// A loop that is collecting this many jobs dozes: it leaves its core to the workers, who wake it
-/// once they have a batch.
-const MANY_JOBS: u32 = 12;
-/// For this many milliseconds at most, in case they block first.
-const DOZE: u64 = 1;
+/// What stands in for a wait that the kernel cannot provide, in milliseconds.
+const BRIEF_SLEEP: u32 = 1;
 
 /// Which letters the poll phase is to act on. Those that its I/O callbacks cause are not reason
 /// enough: as in libuv, they wait for the next iteration.
@@ -29,6 +24,8 @@ pub struct News {
     /// By an async send or a finished job.
     pub is_woken: bool,
     pub is_signalled: bool,
+    /// The time ran out with nothing to report.
+    pub has_timed_out: bool,
 }
 
 impl Ptr<Loop> {
@@ -62,7 +59,7 @@ impl Ptr<Loop> {
         let mut handled = watchers.submit_changes(self);
         // To tell which events were waiting already, look once without sleeping.
         let mut is_glance = counters.measures_idle_time.get();
-        let mut batches = 0;
+        let (mut batches, mut has_stale) = (0, false);
         loop {
             let patience = deadline.map(|deadline| deadline.saturating_sub(self.time.get()));
             let may_sleep = !inbox.collect() && handled == 0 && !is_glance && patience != Some(0);
@@ -70,14 +67,15 @@ impl Ptr<Loop> {
             // exited is read first.
             let is_signalled = inbox.has(Topic::Signal);
             let batch = if may_sleep {
-                counters.idling(|| self.sleep(&mut room, patience))
+                counters.idling(|| self.sleep(&mut room, patience, has_stale))
             } else {
                 self.glance(&mut room)
             };
             self.uv__update_time();
             inbox.collect();
             let (has_jobs, has_sends) = (inbox.has(Topic::JobDone), inbox.has(Topic::Wake));
-            handled += watchers.dispatch(batch, self.poller());
+            handled += watchers.dispatch(batch);
+            has_stale |= handled == 0 && batch.iter().any(|event| event.token().is_some());
             batches += u32::from(batch.len() == BATCH);
 
             // As in libuv, all sends are one event and so are all signals. Each job is another,
@@ -89,60 +87,87 @@ impl Ptr<Loop> {
             }
             let is_late = deadline.is_some_and(|end| end <= self.time.get());
             let is_over = events > 0 || has_jobs || is_late && !inbox.has(Topic::Signal);
-            if is_over && (batch.len() < BATCH || batches == MOST_BATCHES) {
+            if is_over && (batch.len() < BATCH || batches >= MOST_BATCHES) {
                 counters.events.update(|count| count + events);
                 let is_woken = has_jobs || has_sends;
                 inbox.is_lively.set(is_woken || is_signalled);
-                return News { is_woken, is_signalled };
+                return News { is_woken, is_signalled, has_timed_out: events == 0 && !has_jobs };
             }
         }
     }
 
     /// May end early with nothing to show.
-    fn sleep(self, room: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) -> &[Readiness] {
+    fn sleep(
+        self,
+        room: &mut [MaybeUninit<Readiness>],
+        timeout: Option<u64>,
+        has_stale: bool,
+    ) -> &[Readiness] {
+        debug_assert!(self.reactor.watchers.changed.is_empty());
         let inbox = &self.reactor.inbox;
         let has_mail = || inbox.mailbox.has_mail();
-        let is_lively = inbox.is_lively.take();
-        let is_dozing = is_lively && self.active_reqs.in_pool.get() >= MANY_JOBS;
-        let is_armed = match (is_dozing, is_lively) {
-            (true, _) => inbox.mailbox.arm_for_urgent(),
-            (_, true) if self.reactor.spinner.spin_until(has_mail) => false,
-            _ => inbox.mailbox.arm(),
-        };
-        if !is_armed {
+        if inbox.is_lively.take() && self.reactor.spinner.spin_until(has_mail)
+            || !inbox.mailbox.arm()
+        {
             return self.glance(room);
         }
-        let timeout = if is_dozing { Some(DOZE) } else { timeout };
-        let batch = self.ask_kernel(room, timeout);
+        let batch = if has_stale {
+            self.wait_for_edge(room, timeout);
+            self.ask_kernel(self.poller(), room, Some(0))
+        } else {
+            self.ask_kernel(self.poller(), room, timeout)
+        };
         inbox.mailbox.disarm();
         batch
     }
 
+    /// A stale registration is one whose descriptor was closed while a duplicate lives on. It
+    /// cannot be removed, and while it is ready the poller will not block. So wait for a change.
+    #[cold]
+    fn wait_for_edge(self, room: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) {
+        let kept = &self.reactor.watchers.edge_poller;
+        let edge = kept.take().or_else(|| EdgePoller::watching(self.poller()).ok());
+        let poller = edge.as_ref().map_or(Poller::CLOSED, EdgePoller::as_poller);
+        kept.set(edge);
+        self.ask_kernel(poller, room, timeout);
+    }
+
     fn glance(self, room: &mut [MaybeUninit<Readiness>]) -> &[Readiness] {
-        if self.kernel_has_news() { self.ask_kernel(room, Some(0)) } else { &[] }
+        if self.kernel_has_news() { self.ask_kernel(self.poller(), room, Some(0)) } else { &[] }
     }
 
     /// With nothing registered, only an embedder cares whether the doorbell has been heard.
     fn kernel_has_news(self) -> bool {
-        let watchers = &self.reactor.watchers;
-        watchers.registered.get() > 0 || watchers.is_embedded.load(Relaxed)
+        self.reactor.watchers.registered.get() > 0 || self.is_embedded()
     }
 
     #[inline(always)]
-    fn ask_kernel(self, room: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) -> &[Readiness] {
+    fn ask_kernel(
+        self,
+        poller: Poller,
+        room: &mut [MaybeUninit<Readiness>],
+        timeout: Option<u64>,
+    ) -> &[Readiness] {
         if is_on(Switch::CLOCK | Switch::FAULTS) {
-            return testbuild::around_wait(self, timeout, |timeout| self.wait(room, timeout));
+            return testbuild::around_wait(self, timeout, |timeout| {
+                self.wait(poller, room, timeout)
+            });
         }
-        self.wait(room, timeout)
+        self.wait(poller, room, timeout)
     }
 
-    fn wait(self, room: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) -> &mut [Readiness] {
+    fn wait(
+        self,
+        poller: Poller,
+        room: &mut [MaybeUninit<Readiness>],
+        timeout: Option<u64>,
+    ) -> &mut [Readiness] {
         let timeout = timeout.map_or(-1, |ms| ms.min(c_int::MAX as u64) as c_int);
-        match self.poller().wait(room, timeout, self.reactor.watchers.block_profiler.get()) {
+        match poller.wait(room, timeout, self.reactor.watchers.block_profiler.get()) {
             Ok(batch) => batch,
             Err(Error::EINTR) => &mut [],
-            // The program has closed the loop's own descriptor. There is nobody to tell, and the
-            // number may be in use again, so keep timers and letters going without spinning.
+            // The program has closed the loop's own descriptor, or none could be had. There is
+            // nobody to tell, so keep timers and letters going without spinning.
             Err(_) => {
                 clock::sleep(timeout.cast_unsigned().min(BRIEF_SLEEP));
                 &mut []

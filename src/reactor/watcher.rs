@@ -9,15 +9,11 @@ use core::iter;
 use crate::abi::{Handler, Loop, Watcher, Watchers};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Link, Private, Ptr, Result};
-use crate::sys::clock;
 use crate::sys::fd::Fd;
 use crate::sys::poller::{Events, Poller, Readiness};
 
 /// How long a resting watcher is left alone, in milliseconds.
 const REST: u64 = 50;
-
-/// What stands in for a wait that the kernel cannot provide, in milliseconds.
-pub const BRIEF_SLEEP: u32 = 10;
 
 impl Watcher {
     pub(crate) fn new(handler: Handler, fd: Fd) -> Self {
@@ -168,9 +164,9 @@ impl Watchers {
     fn deregister(&self, watcher: Ptr<Watcher>, poller: Poller) {
         if watcher.is_registered() {
             self.note_registration(watcher, Events::empty());
-            if poller.deregister(watcher.fd.get()).is_err() {
-                self.may_be_haunted.set(true);
-            }
+            // If the program has closed the descriptor, a duplicate may keep the registration
+            // alive. Its events then carry a token that matches no watcher.
+            let _ = poller.deregister(watcher.fd.get());
         }
     }
 
@@ -208,15 +204,14 @@ impl Watchers {
     }
 
     /// Notifies the watchers that `batch` is about, and returns how many that were.
-    pub(super) fn dispatch(&self, batch: &[Readiness], poller: Poller) -> u64 {
-        let (mut notified, mut has_stray) = (0, false);
+    pub(super) fn dispatch(&self, batch: &[Readiness]) -> u64 {
+        let mut notified = 0;
         for readiness in batch {
             let Some(token) = readiness.token() else { continue };
             // An earlier callback may have stopped the watcher, or closed it and reused the number.
             let watcher = self.owner_of(Fd(token as i32));
             let Some(watcher) = watcher.filter(|it| it.is_registered() && it.token() == token)
             else {
-                has_stray = true;
                 continue;
             };
             let events = readiness.events() & (watcher.wanted() | Events::ERROR | Events::HANG_UP);
@@ -225,23 +220,10 @@ impl Watchers {
                 watcher.notify(Ok(events));
             }
         }
-        // The registration of a descriptor that was closed behind our back can no longer be named.
-        // The only way to silence it is to start over. Until there are descriptors for that, the
-        // kernel will not let the loop sleep.
-        if has_stray && self.may_be_haunted.get() && self.reopen(poller).is_err() && notified == 0 {
-            clock::sleep(BRIEF_SLEEP);
-        }
         notified
     }
 
-    /// Moves every watcher to a fresh list in the kernel.
-    #[cold]
-    fn reopen(&self, poller: Poller) -> Result {
-        poller.reopen().map(|()| self.forget_registrations())
-    }
-
     pub(super) fn forget_registrations(&self) {
-        self.may_be_haunted.set(false);
         for &watcher in self.by_fd.borrow().iter().flatten() {
             self.note_registration(watcher, Events::empty());
             if !watcher.wanted().is_empty() && !watcher.changed.is_linked() {

@@ -11,7 +11,7 @@ use crate::raw::{Error, List, Private, Ptr, Result};
 use crate::sys::Lock;
 use crate::sys::poller::Poller;
 use crate::testbuild::{OBSERVERS, Switch, check, is_on};
-use crate::{fs, process, testbuild};
+use crate::{fs, pool, process, testbuild};
 
 /// The default loop, while it is open.
 static DEFAULT: AtomicPtr<Loop> = AtomicPtr::new(ptr::null_mut());
@@ -95,6 +95,7 @@ impl Ptr<Loop> {
 
     /// Takes every step even if one fails, so that nothing stays shared with the parent.
     pub(super) fn reopen_after_fork(self) -> Result {
+        pool::recover_from_fork();
         let reopened = self.reactor.reopen_after_fork();
         self.reactor.inbox.collect();
         for handle in self.handles.iter() {

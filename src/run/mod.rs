@@ -8,6 +8,7 @@ mod lifetime;
 use crate::abi::{Check, Idle, Loop, Prepare, RunMode};
 use crate::hook::{self, Hook};
 use crate::raw::Ptr;
+use crate::reactor::News;
 use crate::testbuild::{self, Switch, check, is_on, phase};
 use crate::{pool, signal, timer, wake};
 
@@ -60,7 +61,7 @@ impl Ptr<Loop> {
         }
         self.reactor.counters.iterations.update(|count| count + 1);
         phase::<OBSERVED>(self, "poll", || {
-            let news = self.poll(if may_wait { self.patience() } else { Some(0) });
+            let news = if may_wait { self.wait_for_work() } else { self.poll(Some(0)) };
             if news.is_woken {
                 pool::run_finished::<OBSERVED>(self);
                 wake::run_woken(self);
@@ -79,6 +80,21 @@ impl Ptr<Loop> {
         phase::<OBSERVED>(self, "check", || hook::run::<Check>(self));
         phase::<OBSERVED>(self, "closing", || close::finish_all(self));
         self.run_timers::<OBSERVED>();
+    }
+
+    /// The timers' deadline may be early, and reaching it then is no reason to end the iteration.
+    fn wait_for_work(self) -> News {
+        let timeout = || {
+            timer::refresh_deadline(&self);
+            self.patience()
+        };
+        let mut news = self.poll(timeout());
+        while news.has_timed_out
+            && let longer @ (None | Some(1..)) = timeout()
+        {
+            news = self.poll(longer);
+        }
+        news
     }
 
     fn run_timers<const OBSERVED: bool>(self) {
@@ -100,7 +116,7 @@ impl Loop {
         self.has_pending() || !Idle::started(self).is_empty()
     }
 
-    /// How many milliseconds the poll phase may wait, if there is a limit.
+    /// How many milliseconds the poll phase may wait, if there is a limit. It only reads.
     fn patience(&self) -> Option<u64> {
         let must_go_on = self.is_stopping()
             || !self.is_expecting()

@@ -16,7 +16,7 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use crate::abi::{Handle, HandleKind, Letter, Loop, Signal, SignalCb, Topic};
-use crate::raw::{Error, Haste, List, Private, Ptr, Result};
+use crate::raw::{Error, List, Private, Ptr, Result};
 use crate::sys::signal::can_be_caught;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,7 +85,7 @@ impl Ptr<Signal> {
     fn count_one(self, arrival: u64) {
         if self.letter.events.fetch_add(1, AcqRel) == 0 {
             self.arrival.store(arrival, Relaxed);
-            self.r#loop.reactor.inbox.post(self.part(), Haste::Urgent);
+            self.r#loop.reactor.inbox.post(self.part());
         }
     }
 

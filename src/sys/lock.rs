@@ -2,22 +2,30 @@
 
 use core::cell::UnsafeCell;
 use core::ops::{Deref, DerefMut};
-use core::sync::atomic::AtomicU32;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use super::futex;
+use super::thread::Thread;
 
-const FREE: u32 = 0;
-const HELD: u32 = 1;
-const CONTENDED: u32 = 2;
+const NOBODY: usize = 0;
 
 /// Locks are held for a few instructions, so a short wait usually saves a sleep.
 const SPINS: u32 = 50;
 
 #[derive(Default)]
 pub struct Lock<T> {
-    state: AtomicU32,
+    state: State,
     value: UnsafeCell<T>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The thread that has the lock, so that a signal handler can tell if it has interrupted it.
+    holder: AtomicUsize,
+    /// The futex: 1 if a thread may be asleep on it.
+    is_contended: AtomicU32,
+    is_held_for_fork: AtomicBool,
 }
 
 // SAFETY: one thread at a time reaches the value. It need not be `Send`: what the `Ptr`s in it
@@ -28,56 +36,93 @@ pub struct Guard<'a, T>(&'a Lock<T>);
 
 impl<T> Lock<T> {
     pub const fn new(value: T) -> Self {
-        Self { state: AtomicU32::new(FREE), value: UnsafeCell::new(value) }
+        let state = State {
+            holder: AtomicUsize::new(NOBODY),
+            is_contended: AtomicU32::new(0),
+            is_held_for_fork: AtomicBool::new(false),
+        };
+        Self { state, value: UnsafeCell::new(value) }
     }
 
     pub fn lock(&self) -> Guard<'_, T> {
-        if !try_acquire(&self.state) {
-            acquire_slowly(&self.state);
+        if !self.state.try_acquire() {
+            self.state.acquire_slowly();
         }
         Guard(self)
     }
 
     pub fn try_lock(&self) -> Option<Guard<'_, T>> {
-        try_acquire(&self.state).then(|| Guard(self))
+        self.state.try_acquire().then(|| Guard(self))
+    }
+
+    /// Holds the lock across a `fork()`, so that the child gets a consistent value.
+    ///
+    /// It does nothing if the `fork()` comes from a signal handler that interrupted the holder.
+    pub fn before_fork(&self) {
+        if !self.state.is_mine() {
+            self.lock().hold_for_fork();
+        }
+    }
+
+    /// Picks up, on either side of the `fork()`, the lock that [`Lock::before_fork`] took.
+    pub fn after_fork(&self) -> Option<Guard<'_, T>> {
+        let is_held = self.state.is_mine() && self.state.is_held_for_fork.swap(false, Relaxed);
+        is_held.then(|| Guard(self))
     }
 
     /// Picks up, on either side of the `fork()`, the lock that [`Guard::hold_for_fork`] kept.
     pub fn resume_after_fork(&self) -> Guard<'_, T> {
-        assert!(self.state.load(Relaxed) != FREE);
-        Guard(self)
+        self.after_fork().expect("the lock was held for the fork")
     }
 }
 
-fn try_acquire(state: &AtomicU32) -> bool {
-    state.compare_exchange(FREE, HELD, Acquire, Relaxed).is_ok()
-}
+impl State {
+    fn is_mine(&self) -> bool {
+        self.holder.load(Relaxed) == Thread::current().number()
+    }
 
-#[cold]
-fn acquire_slowly(state: &AtomicU32) {
-    for _ in 0..SPINS {
-        if state.load(Relaxed) == FREE && try_acquire(state) {
-            return;
+    fn try_acquire(&self) -> bool {
+        self.holder.compare_exchange(NOBODY, Thread::current().number(), SeqCst, SeqCst).is_ok()
+    }
+
+    #[cold]
+    fn acquire_slowly(&self) {
+        for _ in 0..SPINS {
+            if self.holder.load(Relaxed) == NOBODY && self.try_acquire() {
+                return;
+            }
+            core::hint::spin_loop();
         }
-        core::hint::spin_loop();
+        loop {
+            // Either the holder sees this as it leaves, or we see that it has left.
+            self.is_contended.store(1, SeqCst);
+            if self.try_acquire() {
+                return;
+            }
+            futex::wait(&self.is_contended, 1, None);
+        }
     }
-    while state.swap(CONTENDED, Acquire) != FREE {
-        futex::wait(state, CONTENDED, None);
+
+    fn release(&self) {
+        self.holder.store(NOBODY, SeqCst);
+        if self.is_contended.load(SeqCst) == 1 {
+            self.is_contended.store(0, SeqCst);
+            futex::wake_one(&self.is_contended);
+        }
     }
 }
 
 impl<T> Guard<'_, T> {
     /// Keeps the lock across a `fork()`, so that the child gets a consistent value.
     pub fn hold_for_fork(self) {
+        self.0.state.is_held_for_fork.store(true, Relaxed);
         core::mem::forget(self);
     }
 }
 
 impl<T> Drop for Guard<'_, T> {
     fn drop(&mut self) {
-        if self.0.state.swap(FREE, Release) == CONTENDED {
-            futex::wake_one(&self.0.state);
-        }
+        self.0.state.release();
     }
 }
 

@@ -7,9 +7,13 @@ mod queue;
 mod tests;
 
 use core::cell::Cell;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::abi::{Handle, HandleKind, Loop, Timer, TimerCb, Turn};
 use crate::raw::{Error, Private, Ptr, Result};
+
+static IS_DEADLINE_WATCHED: AtomicBool = AtomicBool::new(false);
 
 impl Timer {
     pub(crate) fn new(base: Handle) -> Self {
@@ -28,6 +32,11 @@ impl Timer {
         Turn { due: self.timeout.get(), start_id: self.start_id.get() }
     }
 
+    /// Whether it has been restarted since it was filed, if it is active.
+    fn is_postponed(&self) -> bool {
+        self.start_id.get() != self.filed.get().start_id
+    }
+
     fn due_in(&self) -> u64 {
         self.timeout.get().saturating_sub(self.r#loop.time.get())
     }
@@ -42,30 +51,55 @@ impl Ptr<Timer> {
     pub fn start(self, callback: TimerCb, delay: u64, repeat: u64) -> Result {
         self.ensure_open()?;
         callback.ok_or(Error::EINVAL)?;
-        let (event_loop, was_active) = (self.r#loop, self.is_active());
-        let due = event_loop.time.get().saturating_add(delay);
+        let due = self.r#loop.time.get().saturating_add(delay);
         self.callback.set(callback);
-        self.timeout.set(due);
         self.repeat.set(repeat);
-        self.start_id.set(event_loop.timer_counter.replace(event_loop.timer_counter.get() + 1));
         // A postponed timer stays where it is, and the queue moves it when it gets there.
-        let is_postponed = was_active && delay > 0 && due >= self.filed.get().due;
-        if !is_postponed {
-            self.schedule();
+        if self.is_active() && self.is_postponed() && delay > 0 && due >= self.filed.get().due {
+            self.set_due(due);
+            return Ok(());
         }
-        Ok(())
+        self.schedule(due)
+    }
+
+    fn set_due(self, due: u64) {
+        let counter = &self.r#loop.timer_counter;
+        self.timeout.set(due);
+        self.start_id.set(counter.replace(counter.get() + 1));
     }
 
     #[inline(never)]
-    fn schedule(self) {
-        self.r#loop.features.timers.refile(self);
+    fn schedule(self, due: u64) -> Result {
+        if self.is_active() && self.try_stay_until(due) {
+            self.set_due(due);
+            return Ok(());
+        }
+        // The loop has been closed.
+        self.r#loop.features.timers.recent_wheel.get().ok_or(Error::EINVAL)?;
+        self.stop();
+        self.set_due(due);
+        self.r#loop.features.timers.insert(self);
         self.activate();
+        Ok(())
+    }
+
+    fn try_stay_until(self, due: u64) -> bool {
+        let (timers, filed) = (&self.r#loop.features.timers, self.filed.get().due);
+        if due < filed || due <= self.r#loop.time.get() {
+            return false;
+        }
+        let is_watched = filed == timers.earliest.get() && IS_DEADLINE_WATCHED.load(Relaxed);
+        !is_watched && timers.try_postpone()
     }
 
     pub fn stop(self) {
         if self.is_active() {
-            self.r#loop.features.timers.remove(self);
+            let timers = &self.r#loop.features.timers;
+            timers.remove(self);
             self.deactivate();
+            if self.filed.get().due == timers.earliest.get() {
+                timers.first(0);
+            }
         }
     }
 
@@ -81,7 +115,7 @@ impl Ptr<Timer> {
 /// Fires the timers that are due now. Those that their callbacks start wait for the next time.
 #[inline(always)]
 pub fn run_due(event_loop: Ptr<Loop>) {
-    if event_loop.time.get() >= event_loop.features.timers.quiet_until.get() {
+    if event_loop.time.get() >= event_loop.features.timers.earliest.get() {
         fire_due(event_loop);
     }
 }
@@ -97,7 +131,24 @@ fn fire_due(event_loop: Ptr<Loop>) {
     }
 }
 
-/// When the first timer is due.
+/// No timer is due before this. It is early only if the first timers have been postponed.
+///
+/// It reads the loop alone, since embedders ask from another thread.
 pub fn next_deadline(event_loop: &Loop) -> Option<u64> {
-    event_loop.features.timers.next_deadline()
+    let timers = &event_loop.features.timers;
+    (!timers.is_empty.get()).then(|| timers.earliest.get())
+}
+
+/// From now on a loop's first timer is moved as soon as it is postponed, so that [`next_deadline`]
+/// stays exact. That makes restarts among few timers ten times slower, so only embedders pay for it.
+pub fn watch_deadlines() {
+    IS_DEADLINE_WATCHED.store(true, Relaxed);
+}
+
+/// Works towards making [`next_deadline`] exact. Afterwards it is in the past only if a timer is due.
+pub fn refresh_deadline(event_loop: &Loop) {
+    let timers = &event_loop.features.timers;
+    if timers.postponed.get() > 0 {
+        timers.first(event_loop.time.get());
+    }
 }

@@ -9,7 +9,7 @@
 //! - Starting a timer appends it to a list, at most 11 wheels from the last one used.
 //! - Stopping one unlinks it. A wheel is freed with its last timer.
 //! - Postponing one, as idle timeouts are all day, leaves it filed too early. It is moved only if it
-//!   reaches the front, however often it was postponed.
+//!   reaches the front, however often it was postponed. Two limits keep that from causing a pause.
 //! - A slot is put in order only when it becomes the first.
 //!
 //! Without memory for a finer wheel, the list just stays long, so starting a timer cannot fail.
@@ -27,13 +27,20 @@ const CROWDED: usize = 256;
 /// So is the first slot, if it has more timers to sort than this.
 const QUICK_TO_SORT: usize = 8;
 
+/// How many timers may be filed too early: the most that one iteration can ever have to move.
+const MAX_POSTPONED: usize = 1 << 17;
+/// How many of those are moved ahead of their time, in one search for the deadline.
+const MAX_MOVED_EARLY: usize = 64;
+
 impl TimerQueue {
     pub fn new() -> Result<Self> {
         let all_time = Some(Wheel::allocate(0, COARSEST, None)?);
         Ok(Self {
             first_wheel: Cell::new(all_time),
             recent_wheel: Cell::new(all_time),
-            quiet_until: Cell::new(u64::MAX),
+            earliest: Cell::new(u64::MAX),
+            is_empty: Cell::new(true),
+            postponed: Cell::new(0),
         })
     }
 
@@ -45,13 +52,19 @@ impl TimerQueue {
         }
     }
 
-    /// Files `timer` under its present turn, wherever it was before.
-    pub(super) fn refile(&self, timer: Ptr<Timer>) {
-        self.remove(timer);
+    /// Counts one more timer as postponed, unless there are too many.
+    pub(super) fn try_postpone(&self) -> bool {
+        let is_allowed = self.postponed.get() < MAX_POSTPONED;
+        self.postponed.update(|count| count + usize::from(is_allowed));
+        is_allowed
+    }
+
+    pub(super) fn insert(&self, timer: Ptr<Timer>) {
         let turn = timer.turn();
         timer.filed.set(turn);
-        self.quiet_until.update(|quiet_until| quiet_until.min(turn.due));
-        let wheel = self.wheel_for(turn.due);
+        self.earliest.update(|earliest| earliest.min(turn.due));
+        self.is_empty.set(false);
+        let Some(wheel) = self.wheel_for(turn.due) else { return };
         if self.first_wheel.get().is_some_and(|first| turn.due < first.start) {
             self.first_wheel.set(Some(wheel));
         }
@@ -65,6 +78,7 @@ impl TimerQueue {
     pub(super) fn remove(&self, timer: Ptr<Timer>) {
         let Some(wheel) = timer.wheel.take() else { return };
         let due = timer.filed.get().due;
+        self.postponed.update(|count| count - usize::from(timer.is_postponed()));
         wheel.slots[wheel.index_of(due)].count.update(|count| count - 1);
         if timer.link.unlink() {
             self.vacate(wheel, due);
@@ -77,45 +91,66 @@ impl TimerQueue {
         self.first(horizon.due).filter(|timer| timer.turn() < horizon)
     }
 
-    pub(super) fn next_deadline(&self) -> Option<u64> {
-        self.first(0).map(|timer| timer.timeout.get())
-    }
-
-    /// A timer with the earliest deadline. If that is no later than `now`, the one to fire first.
-    fn first(&self, now: u64) -> Option<Ptr<Timer>> {
+    /// Brings `earliest` up to date, and returns a timer that is due then. If that is no later than
+    /// `now`, it is the one to fire first. Behind many postponed timers it may find none.
+    pub(super) fn first(&self, now: u64) -> Option<Ptr<Timer>> {
+        let mut moved = 0;
         loop {
             let wheel = self.first_wheel.get()?;
             let index = wheel.occupied.get().trailing_zeros() as usize;
             let Some(slot) = wheel.slots.get(index) else {
-                self.quiet_until.set(u64::MAX);
+                self.earliest.set(u64::MAX);
+                self.is_empty.set(true);
                 return None;
             };
             if wheel.is_shuffled(index) && (wheel.scale > 0 || wheel.start_of(index) <= now) {
-                wheel.put_in_order(index);
+                self.put_in_order(wheel, index);
             }
             match slot.timers.front() {
                 None => self.first_wheel.set(slot.finer.get()),
-                Some(timer) if timer.filed.get() != timer.turn() => self.refile(timer),
                 Some(timer) => {
-                    self.quiet_until.set(timer.timeout.get());
-                    return Some(timer);
+                    let filed = timer.filed.get();
+                    self.earliest.set(filed.due);
+                    if filed == timer.turn() {
+                        return Some(timer);
+                    }
+                    if moved >= MAX_MOVED_EARLY && filed.due > now {
+                        return None;
+                    }
+                    self.remove(timer);
+                    self.insert(timer);
+                    moved += 1;
                 }
             }
         }
     }
 
-    /// The finest wheel that spans `due`.
+    fn put_in_order(&self, wheel: Ptr<Wheel>, index: usize) {
+        let Slot { timers, count, .. } = &wheel.slots[index];
+        if count.get() > QUICK_TO_SORT && wheel.try_split(index) {
+            return;
+        }
+        // Timers restarted for the same millisecond stay here: sort them now, not one by one.
+        for timer in timers.iter().filter(|timer| timer.timeout.get() == timer.filed.get().due) {
+            self.postponed.update(|count| count - usize::from(timer.is_postponed()));
+            timer.filed.set(timer.turn());
+        }
+        timers.sort_by_key(|timer| timer.filed.get());
+        wheel.shuffled.update(|bits| bits & !(1 << index));
+    }
+
+    /// The finest wheel that spans `due`. There is none once the loop is closed.
     #[inline]
-    fn wheel_for(&self, due: u64) -> Ptr<Wheel> {
-        let mut wheel = self.recent_wheel.get().expect("the loop is initialised");
+    fn wheel_for(&self, due: u64) -> Option<Ptr<Wheel>> {
+        let mut wheel = self.recent_wheel.get()?;
         while !wheel.spans(due) {
-            wheel = wheel.parent.expect("the coarsest wheel spans all time");
+            wheel = wheel.parent?;
         }
         while let Some(finer) = wheel.slots[wheel.index_of(due)].finer.get() {
             wheel = finer;
         }
         self.recent_wheel.set(Some(wheel));
-        wheel
+        Some(wheel)
     }
 
     /// Notes that the slot for `due` has emptied, and frees the wheels that it leaves empty.
@@ -183,20 +218,6 @@ impl Ptr<Wheel> {
         timer.wheel.set(Some(self));
         self.occupied.update(|bits| bits | 1 << index);
         index
-    }
-
-    #[inline(never)]
-    fn put_in_order(self, index: usize) {
-        let Slot { timers, count, .. } = &self.slots[index];
-        if count.get() > QUICK_TO_SORT && self.try_split(index) {
-            return;
-        }
-        // Timers restarted for the same millisecond stay here: sort them now, not one by one.
-        for timer in timers.iter().filter(|timer| timer.timeout.get() == timer.filed.get().due) {
-            timer.filed.set(timer.turn());
-        }
-        timers.sort_by_key(|timer| timer.filed.get());
-        self.shuffled.update(|bits| bits & !(1 << index));
     }
 
     /// Moves a slot's timers to a finer wheel, if there is such a thing and memory for it.

@@ -50,8 +50,14 @@ fn follow_model(seed: u64, count: usize, bits: u32, steps: usize) -> BTreeSet<u3
             timer.data.set(id as *mut _);
             timer.start(Some(record), delay, 0).unwrap();
         }
+        let first = model.keys().next().map(|turn| turn.0);
+        let deadline = next_deadline(&event_loop);
+        assert!(deadline <= first && deadline.is_some() == first.is_some());
+        let postponed = timers.iter().filter(|timer| timer.is_active() && timer.is_postponed());
+        assert_eq!(event_loop.features.timers.postponed.get(), postponed.count());
         if choice.bool() {
-            assert_eq!(next_deadline(&event_loop), model.keys().next().map(|turn| turn.0));
+            (0..=count / 64).for_each(|_| refresh_deadline(&event_loop));
+            assert_eq!(next_deadline(&event_loop), first);
         }
         scales.insert(event_loop.features.timers.first_wheel.get().unwrap().scale);
 

@@ -8,7 +8,7 @@ use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use crate::abi::{Async, AsyncCb, HandleKind, Letter, Loop, Topic};
 use crate::raw::heap::TryGrow;
-use crate::raw::{Haste, List, Private, Ptr};
+use crate::raw::{List, Private, Ptr};
 
 const SHORT_BATCH: usize = 16;
 
@@ -22,7 +22,7 @@ impl Ptr<Async> {
     fn send(self) {
         // Always a write, even when one is pending: that is what publishes the sender's data.
         if self.letter.events.swap(1, AcqRel) == 0 {
-            self.r#loop.reactor.inbox.post(self.part(), Haste::Urgent);
+            self.r#loop.reactor.inbox.post(self.part());
         }
     }
 

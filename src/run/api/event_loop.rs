@@ -6,6 +6,7 @@ use crate::abi::{Loop, LoopOption, Metrics, RunMode, WalkCb};
 use crate::raw::{Error, Out, Ptr, Status, Unchecked};
 use crate::run::lifetime::default_loop;
 use crate::testbuild::{Switch, check, is_on};
+use crate::timer;
 
 /// Initialises a loop, which must then stay where it is until uv_loop_close().
 #[unsafe(no_mangle)]
@@ -114,14 +115,18 @@ pub extern "C" fn uv_update_time(r#loop: Ptr<Loop>) {
 /// A descriptor that turns readable when the loop has something to do, for embedding it in another.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_backend_fd(r#loop: &Loop) -> c_int {
+    timer::watch_deadlines();
     r#loop.reactor.watchers.is_embedded.store(true, Relaxed);
     r#loop.poller().fd().0
 }
 
 /// How many milliseconds an embedder may wait on uv_backend_fd(), or -1 for no limit.
+/// It changes nothing in the loop.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_backend_timeout(r#loop: &Loop) -> c_int {
-    if !r#loop.reactor.watchers.changed.is_empty() {
+    timer::watch_deadlines();
+    let has_run = r#loop.reactor.counters.iterations.get() > 0;
+    if !has_run || !r#loop.reactor.watchers.changed.is_empty() {
         return 0;
     }
     r#loop.patience().map_or(-1, |timeout| timeout.try_into().unwrap_or(c_int::MAX))

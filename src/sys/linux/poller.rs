@@ -30,6 +30,7 @@ bitflags::bitflags! {
 pub struct Readiness(libc::epoll_event);
 
 const DOORBELL: u64 = u64::MAX;
+const EDGE: u32 = (libc::EPOLLIN | libc::EPOLLET) as u32;
 
 impl Readiness {
     /// The token that the descriptor was registered with, or none for [`Poller::ring`].
@@ -42,7 +43,6 @@ impl Readiness {
     }
 }
 
-/// The numbers of its descriptors never change, so other threads may use them at any time.
 #[derive(Clone, Copy)]
 pub struct Poller {
     epoll: Fd,
@@ -53,36 +53,18 @@ impl Poller {
     pub const CLOSED: Self = Self { epoll: Fd::NONE, doorbell: Fd::NONE };
 
     pub fn open() -> Result<Self> {
-        // SAFETY: takes no pointer.
-        let epoll = OwnedFd::from_call(unsafe { libc::epoll_create1(libc::EPOLL_CLOEXEC) })?;
-        let epoll = epoll.clear_of_stdio()?;
+        let epoll = create_epoll()?;
         // SAFETY: takes no pointer.
         let doorbell = unsafe { libc::eventfd(0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK) };
         let doorbell = OwnedFd::from_call(doorbell)?.clear_of_stdio()?;
         // Edge-triggered, so that it never has to be read.
-        let edge = (libc::EPOLLIN | libc::EPOLLET) as u32;
         let poller = Self { epoll: *epoll, doorbell: *doorbell };
-        poller.control(libc::EPOLL_CTL_ADD, *doorbell, edge, DOORBELL)?;
+        poller.control(libc::EPOLL_CTL_ADD, *doorbell, EDGE, DOORBELL)?;
         Ok(Self { epoll: epoll.release(), doorbell: doorbell.release() })
     }
 
     pub fn close(self) {
         drop([self.epoll, self.doorbell].map(OwnedFd::new));
-    }
-
-    /// Starts over with nothing registered, and nothing shared with a parent process.
-    pub fn reopen(self) -> Result {
-        let fresh = Self::open()?;
-        let result = (fresh.epoll.duplicate_onto(self.epoll))
-            .and_then(|()| fresh.doorbell.duplicate_onto(self.doorbell));
-        fresh.close();
-        result
-    }
-
-    /// Lets go of the kernel's list without needing a new descriptor. Until [`Poller::reopen`],
-    /// every use of the list fails.
-    pub fn abandon(self) -> Result {
-        self.doorbell.duplicate_onto(self.epoll)
     }
 
     /// A descriptor that is readable whenever [`Poller::wait`] would not block.
@@ -143,4 +125,25 @@ impl Poller {
         // SAFETY: `event` is valid for the call.
         check(unsafe { libc::epoll_ctl(self.epoll.0, operation, fd.0, &mut event) }).map(drop)
     }
+}
+
+/// Watches a [`Poller`], edge-triggered, so that a wait on it ends only for a new event.
+pub struct EdgePoller(OwnedFd);
+
+impl EdgePoller {
+    pub fn watching(poller: Poller) -> Result<Self> {
+        let this = Self(create_epoll()?);
+        this.as_poller().control(libc::EPOLL_CTL_ADD, poller.epoll, EDGE, DOORBELL)?;
+        Ok(this)
+    }
+
+    /// Only for [`Poller::wait`].
+    pub fn as_poller(&self) -> Poller {
+        Poller { epoll: *self.0, ..Poller::CLOSED }
+    }
+}
+
+fn create_epoll() -> Result<OwnedFd> {
+    // SAFETY: takes no pointer.
+    OwnedFd::from_call(unsafe { libc::epoll_create1(libc::EPOLL_CLOEXEC) })?.clear_of_stdio()
 }

@@ -51,6 +51,11 @@ impl Thread {
         Self(unsafe { libc::pthread_self() })
     }
 
+    /// Never zero, and the same in the child of a `fork()`.
+    pub fn number(self) -> usize {
+        self.0 as usize
+    }
+
     pub fn name(self, room: &mut [u8; 16]) -> Result<&CStr> {
         // SAFETY: the size is the room's own.
         check_code(unsafe {

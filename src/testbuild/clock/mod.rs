@@ -161,9 +161,8 @@ fn time_to_settle(all: Sleep) -> Option<u64> {
 
 /// Moves the clock unless news is waiting. Returns how soon to judge again.
 fn skip_to(running: &List<Runner>, millisecond: u64) -> u64 {
-    let has_news = |home: Ptr<Loop>| {
-        home.reactor.inbox.mailbox.has_mail() || home.reactor.inbox.poller.fd().is_readable()
-    };
+    let has_news =
+        |home: Ptr<Loop>| home.reactor.inbox.mailbox.has_mail() || home.poller().fd().is_readable();
     if running.iter().map(Ptr::home).any(has_news) {
         return RECESS;
     }
@@ -192,7 +191,7 @@ fn skip(running: &List<Runner>, nanoseconds: u64) {
 fn ring_those_with_timers(running: &List<Runner>) {
     for runner in running.iter() {
         if runner.sleep.get().is_some_and(|sleep| sleep.until < u64::MAX) {
-            runner.home().reactor.inbox.poller.ring();
+            runner.home().poller().ring();
         }
     }
 }

@@ -5,7 +5,7 @@ mod file;
 pub(super) use file::start;
 
 use core::ffi::{CStr, c_int};
-use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::text::{Text, pieces};
@@ -21,7 +21,7 @@ const LONGEST_COMMAND: usize = 512;
 const LONGEST_NAME: usize = 119;
 
 /// Counts callbacks, so that a phase in which nothing happened can be left out.
-static CALLBACKS: AtomicUsize = AtomicUsize::new(0);
+static CALLBACKS: AtomicU32 = AtomicU32::new(0);
 
 /// Finding a function's name means searching a file.
 static NAMES: Lock<[Name; 509]> = Lock::new([Name { function: 0, len: 0, bytes: [0; _] }; _]);

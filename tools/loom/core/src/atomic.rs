@@ -25,6 +25,13 @@ pub fn spin_loop() {
     SPINNING_ON.set(LAST_LOAD.get());
 }
 
+/// loom takes `SeqCst` for `AcqRel`, except on a fence.
+fn fence_if_sequential(order: Ordering) {
+    if order == Ordering::SeqCst {
+        loom::sync::atomic::fence(order);
+    }
+}
+
 macro_rules! atomic {
     ($name:ident$(<$t:ident>)?: $value:ty, $to_bits:expr, $from_bits:expr) => {
         #[repr(transparent)]
@@ -61,7 +68,9 @@ macro_rules! atomic {
 
             pub fn swap(&self, value: $value, order: Ordering) -> $value {
                 let Some(shadow) = self.shadow() else { return self.0.swap(value, order) };
-                self.value_at(shadow.swap(self.distance_to(value), order))
+                let old = shadow.swap(self.distance_to(value), order);
+                fence_if_sequential(order);
+                self.value_at(old)
             }
 
             pub fn compare_exchange(
@@ -117,6 +126,7 @@ macro_rules! atomic {
 
 atomic!(AtomicBool: bool, u64::from, |bits| bits != 0);
 atomic!(AtomicU8: u8, u64::from, |bits| bits as u8);
+atomic!(AtomicUsize: usize, |word| word as u64, |bits| bits as usize);
 atomic!(AtomicU32: u32, u64::from, |bits| bits as u32);
 atomic!(
     AtomicPtr<T>: *mut T,

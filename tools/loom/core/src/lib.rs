@@ -13,7 +13,7 @@ mod atomic;
 
 pub mod sync {
     pub mod atomic {
-        pub use crate::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU32};
+        pub use crate::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU32, AtomicUsize};
         pub use core::sync::atomic::*;
     }
 }

@@ -96,3 +96,7 @@ pub(crate) fn note_write<T: ?Sized>(place: *const T) {
 pub fn atomic_at<T>(place: *const T) -> Option<Rc<AtomicU64>> {
     MEMORY.with_borrow_mut(|memory| Some(memory.as_mut()?.atomics.of(place.addr())))
 }
+
+pub fn is_running() -> bool {
+    MEMORY.with_borrow(Option::is_some)
+}

@@ -7,6 +7,7 @@ pub use libc::*;
 
 use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use loom::thread::{self, JoinHandle, Thread};
@@ -58,6 +59,16 @@ pub unsafe fn pthread_create(
     0
 }
 
+/// Differs between threads, and from what `pthread_create` stores.
+pub unsafe fn pthread_self() -> pthread_t {
+    if !model::is_running() {
+        return 1;
+    }
+    let mut hasher = DefaultHasher::new();
+    thread::current().id().hash(&mut hasher);
+    hasher.finish() | 1
+}
+
 pub unsafe fn pthread_join(thread: pthread_t, _: *mut *mut c_void) -> c_int {
     let thread = unsafe { Box::from_raw(thread as *mut JoinHandle<()>) };
     thread.join().map_or(EINVAL, |()| 0)
@@ -89,24 +100,25 @@ pub unsafe fn epoll_pwait(
 
 // Only a declaration can be variadic. On Linux, such arguments arrive where fixed ones do.
 unsafe extern "C" {
-    #[link_name = "loom_futex"]
+    #[link_name = "loom_syscall"]
     pub fn syscall(number: c_long, ...) -> c_long;
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn loom_futex(
+unsafe extern "C" fn loom_syscall(
     number: c_long,
     word: *const AtomicU32,
     operation: c_int,
     value: u32,
     limit: *const timespec,
 ) -> c_long {
-    assert_eq!(number, SYS_futex);
+    if number == SYS_close {
+        return unsafe { close(word.addr() as c_int) }.into();
+    }
+    assert!(number == SYS_futex && limit.is_null());
     match operation & !FUTEX_PRIVATE_FLAG {
         FUTEX_WAKE => wake_one(word),
-        FUTEX_WAIT if limit.is_null() => wait(unsafe { &*word }, value),
-        // The time runs out, at whatever moment loom picks.
-        _ => thread::yield_now(),
+        _ => wait(unsafe { &*word }, value),
     }
     0
 }
