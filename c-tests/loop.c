@@ -1,6 +1,7 @@
 // The loop's life cycle, run modes, phases and clock.
 
 #include "harness/noting.h"
+#include "harness/seccomp.h"
 
 static uv_timer_t timer, other;
 static uv_idle_t idle;
@@ -266,4 +267,22 @@ TEST(loop_in_each_of_several_threads) {
     CHECK_OK(uv_thread_join(&threads[i]));
     CHECK_EQ(fired[i], 50);
   }
+}
+
+static void do_no_work(uv_work_t* work) {}
+static void note_work(uv_work_t* work, int status) { note("work:%s", status_name(status)); }
+
+TEST_DIFFERENCE(loop_runs_timers_and_jobs_where_epoll_ctl_is_refused, "aborts once it runs") {
+  uv_loop_t own;
+  uv_timer_t timer;
+  uv_work_t work;
+  refuse_syscall(SYS_epoll_ctl, EPERM);
+  CHECK_OK(uv_loop_init(&own));
+  CHECK_OK(uv_queue_work(&own, &work, do_no_work, note_work));
+  uv_run(&own, UV_RUN_DEFAULT);
+  CHECK_OK(uv_timer_init(&own, &timer));
+  CHECK_OK(uv_timer_start(&timer, note_timer, 2, 0));
+  uv_run(&own, UV_RUN_DEFAULT);
+  CHECK_NOTES("work:ok timer");
+  close_loop(&own);
 }

@@ -323,6 +323,7 @@ TEST(pool_reports_a_finished_job_at_once_however_long_its_backlog) {
   set_size("1");
   occupy(1);
   for (int i = 0; i < 64; i++) queue("job", block);
+  run_turns(1);
   for (int i = 0; i < 64; i++) {
     release(1);
     uv_sem_wait(&started);

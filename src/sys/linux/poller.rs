@@ -59,8 +59,12 @@ impl Poller {
         let doorbell = OwnedFd::from_call(doorbell)?.clear_of_stdio()?;
         // Edge-triggered, so that it never has to be read.
         let poller = Self { epoll: *epoll, doorbell: *doorbell };
-        poller.control(libc::EPOLL_CTL_ADD, *doorbell, EDGE, DOORBELL)?;
-        Ok(Self { epoll: epoll.release(), doorbell: doorbell.release() })
+        let epoll = match poller.control(libc::EPOLL_CTL_ADD, *doorbell, EDGE, DOORBELL) {
+            // A sandbox may allow a loop that watches nothing. Its waits fail, and do not hang.
+            Err(Error::EPERM | Error::ENOSYS) => Fd::NONE,
+            added => added.map(|()| epoll.release())?,
+        };
+        Ok(Self { epoll, doorbell: doorbell.release() })
     }
 
     pub fn close(self) {
