@@ -56,7 +56,7 @@ impl Buffers {
         if (1..=1 << 20).contains(&bufs.len()) { Ok(()) } else { Err(Error::EINVAL) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy_of(originals: &[Buf]) -> Result<Self> {
         if originals.len() > INLINE {
             return Ok(Self::Many {
@@ -64,10 +64,14 @@ impl Buffers {
                 first: 0,
             });
         }
-        let bufs = core::array::from_fn(|i| originals.get(i).copied().unwrap_or(Buf::EMPTY));
+        let bufs = match *originals {
+            [only] => [only, Buf::EMPTY, Buf::EMPTY, Buf::EMPTY],
+            _ => core::array::from_fn(|i| originals.get(i).copied().unwrap_or(Buf::EMPTY)),
+        };
         Ok(Self::Few { bufs, first: 0, end: originals.len() as u8 })
     }
 
+    #[inline(always)]
     pub fn remaining(&self) -> &[Buf] {
         match self {
             Self::Few { bufs, first, end } => &bufs[usize::from(*first)..usize::from(*end)],
@@ -77,6 +81,7 @@ impl Buffers {
 
     /// Drops up to `count` bytes from the front, with any empty buffers that follow them, and
     /// returns how many it dropped.
+    #[inline(always)]
     pub fn advance(&mut self, count: usize) -> usize {
         let mut left = count;
         let mut consume = |bufs: &mut [Buf]| {

@@ -250,6 +250,7 @@ impl Ptr<Write> {
 }
 
 impl WriteStage {
+    #[inline(always)]
     pub(crate) fn remaining(&self) -> &[Buf] {
         match self {
             Self::Queued(buffers) => buffers.remaining(),
@@ -268,6 +269,7 @@ impl WriteStage {
         }
     }
 
+    #[inline(always)]
     fn finish(&mut self, outcome: Result) {
         *self = Self::Finished { outcome, never_sent: total_len(self.remaining()) };
     }
