@@ -95,6 +95,14 @@ TEST(sandbox_socket_file_is_removed_without_stat) {
   CHECK(access("socket", F_OK) != 0);
 }
 
+TEST(sandbox_guessing_a_handle_needs_no_fstatat) {
+  int reader = open_writing_end();
+  refuse_syscall(SYS_newfstatat, EPERM);
+  int kind = uv_guess_handle(reader);
+  if (on_reference && kind == UV_UNKNOWN_HANDLE) SKIP("this libuv was built to use fstatat");
+  CHECK_EQ(kind, UV_NAMED_PIPE);
+}
+
 TEST(sandbox_udp_needs_only_sendmsg_and_recvmsg) {
   static const int calls[] = {SYS_sendto,   SYS_sendmmsg,   SYS_recvfrom,
                               SYS_recvmmsg, SYS_getsockopt, SYS_getsockname};

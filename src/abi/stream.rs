@@ -56,8 +56,7 @@ pub(crate) enum Transport {
     /// Finding out takes system calls, so it waits for the first backlog.
     #[default]
     Unknown,
-    NetworkSocket,
-    LocalSocket,
+    StreamSocket,
     /// A socket of the program's, which may carry messages.
     UnknownSocket,
     Pipe,

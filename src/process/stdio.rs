@@ -88,7 +88,7 @@ impl Plumbing {
         let mut abilities = Flags::empty();
         abilities.set(Flags::WRITABLE, flags.contains(StdioFlags::READABLE_PIPE));
         abilities.set(Flags::READABLE, flags.contains(StdioFlags::WRITABLE_PIPE));
-        stream.adopt(ours, Transport::LocalSocket, abilities)?;
+        stream.adopt(ours, Transport::StreamSocket, abilities)?;
         let child_fd = *theirs;
         self.sockets.try_push((stream, theirs))?;
         Ok(child_fd)

@@ -34,7 +34,7 @@ impl Ptr<Stream> {
             && was_cut()
             && self.transport() == Transport::UnknownSocket
         {
-            self.state.transport.set(Transport::LocalSocket);
+            self.state.transport.set(Transport::StreamSocket);
         }
     }
 
@@ -43,7 +43,7 @@ impl Ptr<Stream> {
     #[inline(never)]
     pub(super) fn send_gathered(self, limit: usize) -> Option<(Offer, Result<usize>)> {
         let mut room = match self.transport() {
-            Transport::NetworkSocket | Transport::LocalSocket => limit,
+            Transport::StreamSocket => limit,
             // Any more, and another process's write could land inside one of ours.
             Transport::Pipe => ATOMIC_PIPE_WRITE,
             Transport::Other | Transport::Unknown | Transport::UnknownSocket => return None,

@@ -100,7 +100,7 @@ impl Ptr<Stream> {
         }
         let transport = match client.r#type {
             _ if !self.carries_handles() => self.state.transport.get(),
-            HandleKind::Tcp => Transport::NetworkSocket,
+            HandleKind::Tcp => Transport::StreamSocket,
             _ => Transport::Unknown,
         };
         client.whole::<Stream>().adopt(arrival, transport, DUPLEX | Flags::BOUND)

@@ -141,7 +141,7 @@ impl Transport {
             // program its sockets may kill it for one. But faults cannot be injected without knowing.
             Ok(FileKind::Socket) if !is_on(Switch::FAULTS) => Self::UnknownSocket,
             Ok(FileKind::Socket) if fd.setting(Setting::STYLE) == Ok(socket::STREAM) => {
-                Self::LocalSocket
+                Self::StreamSocket
             }
             Ok(FileKind::Pipe) if fd.open_mode().is_ok_and(|mode| !mode.is_direct()) => Self::Pipe,
             _ => Self::Other,

@@ -56,7 +56,7 @@ impl Ptr<Pipe> {
             extras.socket_file.get_or_init(|| SocketFile::just_bound_to(path));
         }
         self.pipe_fname.set(path);
-        self.stream().adopt(socket, Transport::LocalSocket, Flags::BOUND)
+        self.stream().adopt(socket, Transport::StreamSocket, Flags::BOUND)
     }
 
     /// Fails only on bad arguments. Any other failure goes to the callback.
@@ -77,7 +77,7 @@ impl Ptr<Pipe> {
     fn start_connecting(self, address: &Address) -> Result {
         if self.stream().fd().is_err() {
             let socket = socket::open(Family::LOCAL, socket::STREAM)?;
-            self.stream().adopt(socket, Transport::LocalSocket, Flags::empty())?;
+            self.stream().adopt(socket, Transport::StreamSocket, Flags::empty())?;
         }
         self.stream().fd()?.connect(address)?;
         self.set(DUPLEX);

@@ -33,7 +33,7 @@ impl Ptr<Tcp> {
     fn socket_for(self, family: Family) -> Result<Fd> {
         if self.stream().fd().is_err() {
             let socket = socket::open(family, socket::STREAM)?;
-            self.stream().adopt(socket, Transport::NetworkSocket, Flags::empty())?;
+            self.stream().adopt(socket, Transport::StreamSocket, Flags::empty())?;
         }
         self.stream().fd()
     }

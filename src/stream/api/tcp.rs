@@ -23,7 +23,7 @@ pub extern "C" fn uv_tcp_init_ex(r#loop: Ptr<Loop>, handle: Ptr<Tcp>, flags: c_u
 /// Gives the handle a stream socket of yours, which it makes non-blocking and will close.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_open(handle: Ptr<Tcp>, sock: OsSocket) -> c_int {
-    handle.checked().stream().open(sock, Transport::NetworkSocket, DUPLEX).status()
+    handle.checked().stream().open(sock, Transport::StreamSocket, DUPLEX).status()
 }
 
 /// Turns Nagle's algorithm off, or on again.

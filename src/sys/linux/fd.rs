@@ -117,8 +117,16 @@ impl Fd {
     }
 
     pub(super) fn fstat(self) -> Result<libc::stat> {
-        // SAFETY: a successful call fills the struct.
-        unsafe { filled_by(|out| libc::fstat(self.0, out)) }
+        // SAFETY: a successful call fills the struct, whose layout is the kernel's.
+        unsafe {
+            match filled_by(|out| libc::fstat(self.0, out)) {
+                // Some versions of glibc ask by `fstatat`, which a sandbox may refuse for its path.
+                Err(Error::EPERM | Error::ENOSYS) => {
+                    filled_by(|out| libc::syscall(libc::SYS_fstat, self.0, out) as c_int)
+                }
+                outcome => outcome,
+            }
+        }
     }
 
     #[inline(never)]
