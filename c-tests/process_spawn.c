@@ -191,3 +191,20 @@ TEST(spawn_leaves_real_time_signals_ignored) {
                     &(uv_process_options_t){.file = args[0], .args = args, .exit_cb = note_exit}));
   AWAIT_NOTES("exit:0");
 }
+
+static void spawn_and_ask_about_the_machine(void* unused) {
+  uv_cpu_info_t* cpus;
+  int count;
+  run_true();
+  CHECK_OK(uv_cpu_info(&cpus, &count));
+  uv_free_cpu_info(cpus, count);
+  CHECK(uv_get_available_memory() > 0 && uv_available_parallelism() > 0);
+}
+
+TEST(spawn_and_the_machines_figures_fit_a_small_stack) {
+  uv_thread_t thread;
+  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, 32 << 10};
+  SKIP_UNDER_SANITIZER("its frames are larger");
+  CHECK_OK(uv_thread_create_ex(&thread, &options, spawn_and_ask_about_the_machine, NULL));
+  CHECK_OK(uv_thread_join(&thread));
+}
