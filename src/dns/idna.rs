@@ -30,7 +30,8 @@ pub fn to_ascii(name: &[u8]) -> Result<Name> {
     let mut label = ArrayVec::<u32, LONGEST_NAME>::new();
     for character in name.chars() {
         if DOTS.contains(&character) {
-            put_label(&mut ascii, &label.take())?;
+            put_label(&mut ascii, &label)?;
+            label.clear();
             put(&mut ascii, b".")?;
         } else {
             label.try_push(character.into()).or(Err(Error::EINVAL))?;

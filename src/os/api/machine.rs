@@ -33,19 +33,25 @@ pub unsafe extern "C" fn uv_os_gethostname(buffer: *mut c_char, size: Option<&mu
 /// Stores the names of the kernel and the hardware.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_os_uname(buffer: Option<Out<SystemName>>) -> c_int {
-    let widen = |name: &[c_char]| {
-        let mut wide = [0; _];
-        wide[..name.len()].copy_from_slice(name);
-        wide
+    let store = |buffer: Out<SystemName>| {
+        let names = names()?;
+        // SAFETY: there is room for the struct, of which all zeros is a valid value.
+        let wide = unsafe {
+            let wide = buffer.as_mut_ptr();
+            wide.write_bytes(0, 1);
+            &mut *wide
+        };
+        for (wide, name) in [
+            (&mut wide.sysname, &names.sysname),
+            (&mut wide.release, &names.release),
+            (&mut wide.version, &names.version),
+            (&mut wide.machine, &names.machine),
+        ] {
+            wide[..name.len()].copy_from_slice(name);
+        }
+        Ok(())
     };
-    deliver(buffer, || {
-        names().map(|names| SystemName {
-            sysname: widen(&names.sysname),
-            release: widen(&names.release),
-            version: widen(&names.version),
-            machine: widen(&names.machine),
-        })
-    })
+    buffer.ok_or(Error::EINVAL).and_then(store).status()
 }
 
 /// Stores the seconds since the machine started.

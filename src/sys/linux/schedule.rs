@@ -9,8 +9,27 @@ use crate::raw::Result;
 
 pub const MAX_CPUS: usize = libc::CPU_SETSIZE as usize;
 
-/// A byte for each CPU, which is zero unless the CPU is in the set.
-pub type CpuMask = [u8; MAX_CPUS];
+/// CPUs by number, below [`MAX_CPUS`].
+#[repr(transparent)]
+pub struct CpuSet(libc::cpu_set_t);
+
+impl CpuSet {
+    pub fn contains(&self, cpu: usize) -> bool {
+        // SAFETY: it only indexes the set, with a check.
+        unsafe { libc::CPU_ISSET(cpu, &self.0) }
+    }
+}
+
+impl FromIterator<usize> for CpuSet {
+    fn from_iter<Cpus: IntoIterator<Item = usize>>(cpus: Cpus) -> Self {
+        // SAFETY: all zeros is the empty set, and indexing it is checked.
+        unsafe {
+            let mut set = mem::zeroed();
+            cpus.into_iter().for_each(|cpu| libc::CPU_SET(cpu, &mut set));
+            Self(set)
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Policy(c_int);
@@ -46,24 +65,18 @@ impl Thread {
         policy.0 == libc::SCHED_OTHER && self.0 == Self::current().0
     }
 
-    pub fn affinity(self) -> Result<CpuMask> {
-        // SAFETY: all zeros is a valid set, the size is its own, and it has `MAX_CPUS` bits.
-        unsafe {
-            let mut set = mem::zeroed();
-            check_code(libc::pthread_getaffinity_np(self.0, size_of_val(&set), &mut set))?;
-            Ok(core::array::from_fn(|cpu| libc::CPU_ISSET(cpu, &set).into()))
-        }
+    pub fn affinity(self) -> Result<CpuSet> {
+        let mut set = CpuSet::from_iter([]);
+        // SAFETY: the size is the set's own.
+        check_code(unsafe {
+            libc::pthread_getaffinity_np(self.0, size_of::<CpuSet>(), &mut set.0)
+        })?;
+        Ok(set)
     }
 
-    pub fn set_affinity(self, mask: &CpuMask) -> Result {
-        // SAFETY: as in `affinity`.
-        unsafe {
-            let mut set = mem::zeroed();
-            (0..MAX_CPUS)
-                .filter(|cpu| mask[*cpu] != 0)
-                .for_each(|cpu| libc::CPU_SET(cpu, &mut set));
-            check_code(libc::pthread_setaffinity_np(self.0, size_of_val(&set), &set))
-        }
+    pub fn set_affinity(self, set: &CpuSet) -> Result {
+        // SAFETY: the size is the set's own.
+        check_code(unsafe { libc::pthread_setaffinity_np(self.0, size_of::<CpuSet>(), &set.0) })
     }
 }
 

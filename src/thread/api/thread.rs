@@ -1,14 +1,18 @@
 //! Threads: their lives, names, priorities, CPUs and keys.
 
+use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_void};
 
 use super::insist;
 use crate::abi::{Key, ThreadCb, ThreadFlags, ThreadId, ThreadOptions};
 use crate::raw::{Error, Out, Ptr, Result, Status, Str, deliver, store_cut};
 use crate::sys::check_code;
-use crate::sys::schedule::{self, CpuMask, MAX_CPUS};
+use crate::sys::schedule::{self, MAX_CPUS};
 use crate::sys::thread::{self, Thread};
 use crate::thread::{priority, set_priority, stack_size};
+
+/// A byte for each CPU, which is zero unless the CPU is in the set.
+type CpuMask = [Cell<u8>; MAX_CPUS];
 
 /// Runs `entry(arg)` on a new thread, whose stack is as large as the main thread's.
 #[unsafe(no_mangle)]
@@ -121,7 +125,7 @@ pub unsafe extern "C" fn uv_thread_setaffinity(
 ) -> c_int {
     let exchange = |mask: Ptr<CpuMask>| {
         // A copy, because the two masks may be the same.
-        let wanted = *mask;
+        let wanted = (0..MAX_CPUS).filter(|cpu| mask[*cpu].get() != 0).collect();
         as_mask(oldmask, mask_size).map_or(Ok(()), |old| store_affinity(Thread(*tid), old))?;
         Thread(*tid).set_affinity(&wanted)
     };
@@ -133,7 +137,9 @@ fn as_mask(bytes: *mut c_char, size: usize) -> Result<Ptr<CpuMask>> {
 }
 
 fn store_affinity(thread: Thread, mask: Ptr<CpuMask>) -> Result {
-    thread.affinity().map(|affinity| mask.overwrite(affinity))
+    let set = thread.affinity()?;
+    mask.iter().enumerate().for_each(|(cpu, byte)| byte.set(set.contains(cpu).into()));
+    Ok(())
 }
 
 /// The number of the CPU that the calling thread is on.

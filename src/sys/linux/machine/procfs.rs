@@ -6,18 +6,27 @@ use core::str::FromStr;
 
 use arrayvec::ArrayVec;
 
+use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Result};
 use crate::sys::fd::{self, OwnedFd};
 
 const CHUNK: usize = 4096;
 
+/// A longer path goes on the heap, so that small stacks will do.
+const USUAL_PATH: usize = 256;
+
 /// Opens the path that the pieces spell.
 fn open(pieces: &[&[u8]]) -> Result<OwnedFd> {
-    let mut path = ArrayVec::<u8, { libc::PATH_MAX as usize }>::new();
-    for piece in pieces.iter().copied().chain([b"\0".as_slice()]) {
-        path.try_extend_from_slice(piece).or(Err(Error::ENAMETOOLONG))?;
-    }
-    fd::open(CStr::from_bytes_with_nul(&path).or(Err(Error::EINVAL))?, libc::O_RDONLY)
+    let mut short = ArrayVec::<u8, USUAL_PATH>::new();
+    let mut long = Vec::new();
+    let pieces = || pieces.iter().copied().chain([b"\0".as_slice()]);
+    let path = if pieces().all(|piece| short.try_extend_from_slice(piece).is_ok()) {
+        short.as_slice()
+    } else {
+        pieces().try_for_each(|piece| long.try_extend(piece.iter().copied()))?;
+        &long
+    };
+    fd::open(CStr::from_bytes_with_nul(path).or(Err(Error::EINVAL))?, libc::O_RDONLY)
 }
 
 /// As much of a file as fits in `room`. The kernel gives that in one read.
@@ -32,7 +41,7 @@ pub fn read_whole(path: &[u8]) -> Result<Vec<u8>> {
     loop {
         let filled = text.len();
         text.try_reserve(CHUNK)?;
-        text.resize(filled + CHUNK, 0);
+        text.extend(core::iter::repeat_n(0, CHUNK));
         let count = file.read_bytes(&mut text[filled..])?;
         text.truncate(filled + count);
         if count == 0 {

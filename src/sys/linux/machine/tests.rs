@@ -97,6 +97,8 @@ fn version_2_gives_the_groups_own_memory_and_the_tightest_cpu_quota() {
     assert_eq!(mounts.limits(b"0::/bad\n"), (None, None));
     assert_eq!(mounts.limits(b"0::/../a\n"), (None, None));
     assert_eq!(mounts.limits(format!("0::/a/{}", "x".repeat(5000)).as_bytes()).0, Some(12));
+    let long = format!("0::/a/{}b\n", "./".repeat(200));
+    assert_eq!(mounts.limits(long.as_bytes()), (Some(2), Some((500, 100))));
     assert_eq!(mounts.limits(b""), (None, None));
 }
 
