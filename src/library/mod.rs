@@ -4,6 +4,9 @@
 mod api;
 
 use core::ffi::{CStr, c_int};
+use core::fmt::Write;
+
+use arrayvec::ArrayString;
 
 use crate::raw::Error;
 use crate::sys::{Lock, loader, thread};
@@ -62,12 +65,9 @@ fn describe(
     if let Some(text) = Error::from_code(code).and_then(lookup) {
         return text;
     }
-    let digits = (0..=code.unsigned_abs().checked_ilog10().unwrap_or(0))
-        .rev()
-        .map(|place| b'0' + (code.unsigned_abs() / 10u32.pow(place) % 10) as u8);
-    let sign = (code < 0).then_some(b'-');
-    let text = UNKNOWN.to_bytes().iter().copied().chain([b' ']).chain(sign).chain(digits);
-    room.iter_mut().zip(text.chain(core::iter::repeat(0))).for_each(|(slot, byte)| *slot = byte);
+    let mut text = ArrayString::<{ size_of::<UnknownText>() }>::new();
+    let _always_fits = write!(text, "{} {code}\0", UNKNOWN.to_str().unwrap_or_default());
+    room[..text.len()].copy_from_slice(text.as_bytes());
     CStr::from_bytes_until_nul(room).unwrap_or(UNKNOWN)
 }
 
