@@ -158,7 +158,8 @@ TEST(ipc_try_write_passes_a_handle_over_any_local_socket) {
   CHECK_EQ(uv_try_write2(STREAM(&sender), &(uv_buf_t){"h", 1}, 1, STREAM(&passed)), 1);
 }
 
-TEST_DIFFERENCE(ipc_try_write_cannot_pass_a_handle_over_tcp, "sends the bytes and loses the handle") {
+TEST_DIFFERENCE(ipc_try_write_cannot_pass_a_handle_over_tcp,
+                "sends the bytes and loses the handle") {
   close_later(open_tcp(&passed));
   CHECK_EQ(try_passing(&passed), UV_EINVAL);
 }

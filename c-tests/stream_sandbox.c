@@ -129,7 +129,8 @@ TEST(sandbox_zone_that_cannot_be_looked_up_is_dropped) {
 }
 
 static void* run_loop(void* unused) {
-  while (uv_run(loop, UV_RUN_NOWAIT) && udp.send_queue_count + stream.write_queue_size > 0) {}
+  while (uv_run(loop, UV_RUN_NOWAIT) && udp.send_queue_count + stream.write_queue_size > 0) {
+  }
   uv_run(loop, UV_RUN_NOWAIT);
   return NULL;
 }

@@ -202,7 +202,9 @@ TEST(tty_repeating_a_mode_does_not_stop_a_background_job) {
 
 static char flood[1 << 18];
 
-static void write_the_flood(void* fd) { CHECK_EQ(write(*(int*)fd, flood, sizeof flood), sizeof flood); }
+static void write_the_flood(void* fd) {
+  CHECK_EQ(write(*(int*)fd, flood, sizeof flood), sizeof flood);
+}
 
 TEST_DIFFERENCE(tty_mode_is_set_while_another_writer_is_stuck, "waits for the writer") {
   uv_thread_t writer;
@@ -229,7 +231,8 @@ TEST_DIFFERENCE(tty_every_changed_terminal_is_restored, "restores only the first
     CHECK_OK(uv_tty_set_mode(&ttys[i], UV_TTY_MODE_RAW));
   }
   for (size_t i = 0; i < COUNT_OF(ttys); i += 2) close_now(&ttys[i]);
-  for (size_t i = 0; i < COUNT_OF(ttys); i++) CHECK_EQ((slave = slaves[i], is_cooked()), i % 2 == 0);
+  for (size_t i = 0; i < COUNT_OF(ttys); i++)
+    CHECK_EQ((slave = slaves[i], is_cooked()), i % 2 == 0);
   signal(SIGUSR1, reset_from_a_handler);
   raise(SIGUSR1);
   for (size_t i = 0; i < COUNT_OF(ttys); i++) CHECK((slave = slaves[i], is_cooked()));
