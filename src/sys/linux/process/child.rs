@@ -186,9 +186,11 @@ impl<'a> Child<'a> {
     }
 }
 
-/// Leaves no handler of the parent's. As in libuv, only real-time signals stay ignored.
+/// As in libuv, only real-time signals stay ignored. After a `fork()` their handlers stay too: libc's
+/// `setuid` needs its own, if a fork handler has started a thread.
 fn reset_signals(on_job_signal: Option<Handler>) {
-    for signal in 1..signal::LIMIT as c_int {
+    let shares_memory = on_job_signal.is_some();
+    for signal in 1..if shares_memory { signal::LIMIT as c_int } else { signal::FIRST_REAL_TIME } {
         let handler = on_job_signal.filter(|_| JOB_SIGNALS.contains(&signal));
         let before = swap_handler(signal, handler.map_or(libc::SIG_DFL, |it| it as usize));
         if before == libc::SIG_IGN && signal >= signal::FIRST_REAL_TIME {
