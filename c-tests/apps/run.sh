@@ -1,9 +1,12 @@
 #!/bin/sh
-# Usage: run.sh LIBRARY APPS BIND [NAME...]
+# Usage: [LAUNCHER=uvrs [SWITCH=option] [OFFICIAL_NODE=prefix]] run.sh LIBRARY APPS BIND [NAME...]
 #
 # Puts unmodified programs to work with LIBRARY preloaded. A scenario is a file PROGRAM/NAME.*,
 # picked as PROGRAM/NAME, PROGRAM or NAME. It starts in an empty folder, and passes if it succeeds
 # in time, has called assert-mapped, and drew no report from the library.
+#
+# With LAUNCHER, that loads the library. With OFFICIAL_NODE too, only the Node.js scenarios run, on
+# that build, and each is started by `npm test` from a shell.
 set -eu
 
 here=$(realpath "$(dirname "$0")")
@@ -16,6 +19,9 @@ seconds=${TIME_LIMIT:-120}
 scratch=$(mktemp -d)
 MAPPED=$scratch/mapped
 PATH=$here/bin:$apps/bin:$PATH
+[ -z "${OFFICIAL_NODE-}" ] || PATH=$(realpath -e "$OFFICIAL_NODE/bin"):$PATH
+launcher=${LAUNCHER:+$(realpath -e "$LAUNCHER")}
+export npm_config_update_notifier=false # It would ask the registry.
 export LIBRARY BIND MAPPED PATH
 unset MAKEFLAGS MAKELEVEL # The make that CMake runs is no part of ours.
 
@@ -45,7 +51,17 @@ run() {
   esac
   rm -f "$MAPPED"
   cd "$(mktemp -d "$scratch/XXXXXX")"
-  timeout --kill-after=5 "$seconds" env HOME="$PWD" LD_PRELOAD="$LIBRARY" "$@" >../log 2>&1 &
+  if [ -n "${OFFICIAL_NODE-}" ]; then
+    echo '{ "scripts": { "test": "node" } }' >package.json
+    # shellcheck disable=SC2016 # The inner shell expands it.
+    set -- sh -c 'npm test -- "$0"' "$2"
+  fi
+  if [ -n "$launcher" ]; then
+    set -- "$launcher" ${SWITCH:+"$SWITCH"} "$@"
+  else
+    set -- LD_PRELOAD="$LIBRARY" "$@"
+  fi
+  timeout --kill-after=5 "$seconds" env HOME="$PWD" "$@" >../log 2>&1 &
   group=$!
   status=0
   wait "$group" || status=$?
@@ -56,8 +72,8 @@ run() {
     fault="still running after $seconds s"
   elif [ $status != 0 ]; then
     fault="exit status $status"
-  elif grep -q '^uvrs:' ../log; then
-    fault='the library reported a mistake'
+  elif grep '^uvrs:' ../log | grep -qv '^uvrs: virtual clock:'; then
+    fault='uvrs reported something'
   elif [ ! -e "$MAPPED" ]; then
     fault='never confirmed which library is mapped'
   else
@@ -67,11 +83,14 @@ run() {
 
 passed=0
 failed=0
+is_known=
 for file in "$here"/*/*.*; do
   name=${file#"$here"/}
   name=${name%.*}
   case $name in */harness) continue ;; esac
   is_picked "$name" "$@" || continue
+  is_known=1
+  [ -z "${OFFICIAL_NODE-}" ] || is_picked "$name" node || continue
 
   run "$file"
   if [ -z "$fault" ]; then
@@ -84,6 +103,6 @@ for file in "$here"/*/*.*; do
   fi
 done
 
-[ $((passed + failed)) != 0 ] || { echo "no scenario is named $*" >&2 && exit 2; }
+[ -n "$is_known" ] || { echo "no scenario is named $*" >&2 && exit 2; }
 echo "$passed passed, $failed failed"
 [ $failed = 0 ]

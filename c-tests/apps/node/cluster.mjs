@@ -27,7 +27,7 @@ async function assertServedBy(workers, port) {
   const served = new Set(await Promise.all(range(60).map(() => echo(port))));
   // Without round-robin the kernel picks, and may leave a worker out.
   if (cluster.schedulingPolicy === cluster.SCHED_RR) assert.deepEqual(served, ids);
-  else assert.ok(served.isSubsetOf(ids));
+  else assert.ok([...served].every((id) => ids.has(id)));
 }
 
 async function kill(worker) {

@@ -14,7 +14,8 @@ await Promise.all(names.map((name) => fs.writeFile(`tree/leaves/${name}`, name))
 const contents = await Promise.all(names.map((name) => fs.readFile(`tree/leaves/${name}`, 'utf8')));
 assert.deepEqual(contents, names);
 assert.deepEqual(readdirSync('tree/leaves'), names);
-const entries = await Array.fromAsync(await fs.opendir('tree/leaves'));
+const entries = [];
+for await (const entry of await fs.opendir('tree/leaves')) entries.push(entry);
 assert.deepEqual(
   entries
     .filter((entry) => entry.isFile())
