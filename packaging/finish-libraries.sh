@@ -1,8 +1,8 @@
 #!/bin/sh
 # Usage: finish-libraries.sh FROM TO
 #
-# Turns the libraries that Cargo left in the folder FROM into libuv.so.1 and libuv.a in TO.
-# CC is the compiler for their target, and names the rest of its tools.
+# Turns the libraries that Cargo left in the folder FROM into libuv.so.1, libuv.a and uv.o,
+# the one object of the archive, in TO. CC is the compiler for their target, and names the rest of its tools.
 set -eu
 
 from=$1 to=$2
@@ -26,7 +26,7 @@ ln -sf ../libuv.so.1 "$to/uvrs-preload/libuvrs.so" # See launcher/src/preload.rs
 run nm --dynamic --defined-only --portability "$from/libuv.so" | cut -d " " -f 1 >"$scratch/api"
 sed 's/^/--require-defined=/' "$scratch/api" >"$scratch/roots"
 run ld --relocatable --gc-sections --force-group-allocation --strip-debug "@$scratch/roots" \
-  -o "$scratch/uv.o" "$from/libuv.a"
-run objcopy --keep-global-symbols="$scratch/api" --remove-section='.llvm*' "$scratch/uv.o"
+  -o "$to/uv.o" "$from/libuv.a"
+run objcopy --keep-global-symbols="$scratch/api" --remove-section='.llvm*' "$to/uv.o"
 rm -f "$to/libuv.a"
-run ar crsD "$to/libuv.a" "$scratch/uv.o"
+run ar crsD "$to/libuv.a" "$to/uv.o"

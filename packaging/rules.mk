@@ -23,9 +23,11 @@ install: $(STAGE)/install.sh ## Install in PREFIX (/opt/uvrs), under DESTDIR if 
 uninstall: ## Remove what `make install` put in PREFIX
 	@packaging/install.sh --uninstall
 
-dist: $(STAGE)/install.sh ## Pack a binary archive in build/
+dist: $(STAGE)/install.sh ## Pack a binary archive and an npm package in build/
 	tar --create --gzip --sort=name --owner=0 --group=0 --numeric-owner \
 	  --file $(STAGE).tar.gz --directory $(BUILD) $(DIST)
+	packaging/pack-npm.sh $(STAGE) $(VERSION) \
+	  $(or $(RUST_TARGET),$(shell rustc --print host-tuple)) $(STAGE).tgz
 
 check-size: $(STAGE)/install.sh ## Fail if the stripped library is over twice libuv's size
 	@size=$$(wc -c < $(STAGE)/lib/libuv.so.1); \
@@ -33,6 +35,6 @@ check-size: $(STAGE)/install.sh ## Fail if the stripped library is over twice li
 	[ $$size -le $(SIZE_LIMIT) ]
 
 check-install: $(APPS)/bin/node ## Install the last commit in every way, and use it as a new user would
-	@packaging/tests/run.sh $(APPS) $(TEST)
+	@packaging/tests/run.sh $(APPS) $(OFFICIAL_NODE) $(TEST)
 
 include packaging/aarch64.mk

@@ -10,7 +10,7 @@ $(BIND)/usr/sbin/named:
 	  awk '/^Inst lib/ && !/^Inst libuv/ { print $$2 }')
 	for deb in $(BIND)/debs/*.deb; do dpkg -x $$deb $(BIND) || exit; done
 
-# The official build, with libuv 1.51.0 built in, so that its version tells whether it was swapped.
+# This one has libuv 1.51.0 built in, so its version tells whether it was swapped.
 OFFICIAL_NODE ?= $(BUILD)/official-node
 OFFICIAL_NODE_PACKAGE = node-linux-$(if $(filter aarch64,$(shell uname -m)),arm64,x64)@22.24.0
 
@@ -18,6 +18,8 @@ $(BUILD)/official-node/bin/node:
 	mkdir -p $(@D)
 	cd $(@D)/.. && archive=$$(npm pack --silent $(OFFICIAL_NODE_PACKAGE)) && \
 	  tar -xmf $$archive --strip-components=1 package/bin/node && rm $$archive
+
+check-install: $(OFFICIAL_NODE)/bin/node
 
 .PHONY: apps apps-linked apps-official
 

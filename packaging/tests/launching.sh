@@ -21,6 +21,20 @@ test_node_runs_from_a_path_with_a_space() {
   node_runs_on "$installed"
 }
 
+test_the_npm_package_skips_an_hour_on_official_node() {
+  mkdir plain 'with a space'
+  PATH=$official_node/bin:$apps/bin:/usr/bin:/bin
+  export HOME="$PWD" npm_config_offline=true npm_config_update_notifier=false
+  for folder in "$PWD"/*; do
+    cd "$folder"
+    echo '{ "scripts": { "test": "node test.js" } }' >package.json
+    echo 'setTimeout(() => console.log(process.versions.uv), 3600e3)' >test.js
+    cp "$scratch"/uvrs-*.tgz .
+    npm install --ignore-scripts --save-dev ./uvrs-*.tgz
+    prints 1.52.1 timeout 60 npx uvrs --virtual-clock npm test --silent
+  done
+}
+
 test_the_launcher_works_through_a_link() {
   ln -s "$unpacked/bin/uvrs" link
   node_runs_on "$unpacked" ./link

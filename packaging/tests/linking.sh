@@ -62,12 +62,21 @@ test_add_subdirectory() {
   clone 'the source'
   with_cmake -DWAY=subdirectory -DSOURCE="$PWD/the source"
   prints '' git -C 'the source' status --short --ignored
-  programs_run_on "$PWD/libuv/libuv.so.1"
+  programs_run_on "$PWD/libuv/libuv.so.1.0.0"
 }
 
 test_fetch_content() {
   with_cmake -DWAY=fetch -DURL="$url" -DCOMMIT="$commit"
-  programs_run_on "$PWD/_deps/libuv-build/libuv.so.1"
+  programs_run_on "$PWD/_deps/libuv-build/libuv.so.1.0.0"
+
+  # What the project installs and exports serves the next project.
+  prefix=$PWD/prefix
+  "$apps/bin/cmake" --install . --prefix "$prefix"
+  prints "$(exports --dynamic "$installed/lib/libuv.so.1")" exports --dynamic prefix/lib/libuv.so.1
+  rm -r _deps
+  mkdir next && cd next
+  with_cmake -DWAY=export -DCMAKE_PREFIX_PATH="$prefix"
+  programs_run_on "$prefix/lib/libuv.so.1.0.0"
 }
 
 exports() { nm --extern-only --defined-only --format=just-symbols "$@" | sort; }

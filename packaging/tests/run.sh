@@ -1,13 +1,15 @@
 #!/bin/sh
-# Usage: run.sh APPS [TEST...]
+# Usage: run.sh APPS OFFICIAL_NODE [TEST...]
 #
 # Clones the last commit, installs it, packs it, deletes the clone, and then runs each function
-# test_NAME of the files beside this one in an empty folder. APPS holds bin/cmake and bin/node.
+# test_NAME of the files beside this one in an empty folder. APPS holds bin/cmake, bin/npm and
+# a bin/node that links libuv.so.1. OFFICIAL_NODE holds one that has an older libuv built in.
 set -eu
 
 here=$(realpath "$(dirname "$0")")
 apps=$(realpath -e "$1")
-shift
+official_node=$(realpath -e "$2")
+shift 2
 unset MAKEFLAGS MAKELEVEL PREFIX DESTDIR LD_PRELOAD LD_LIBRARY_PATH ASAN_OPTIONS
 
 # shellcheck source-path=SCRIPTDIR
@@ -32,6 +34,7 @@ install_from_a_clone() {
   make dist
   mkdir "$unpacked"
   tar -xf build/uvrs-*.tar.gz -C "$unpacked" --strip-components=1
+  mv build/uvrs-*.tgz "$scratch"
   rm -rf "$scratch/my checkout"
 }
 
