@@ -91,6 +91,8 @@ ROLE(player) {
   while (strcmp(scenario->name, run->scenario) != 0) scenario = scenario->next;
 
   forbid_signals_to_groups();
+  // As container runtimes do. Otherwise what libuv needs would depend on the kernel's settings.
+  refuse_syscall(SYS_io_uring_setup, ENOSYS);
   TRY(uv_loop_init(&own_loop));
   loop = &own_loop;
   scenario->play();

@@ -30,7 +30,9 @@ SCENARIO(loop_without_stdin) {
   uv_loop_t other;
   CHECK_OK(close(STDIN_FILENO));
   TRY(uv_loop_init(&other));
-  CHECK(on_reference || !is_open(STDIN_FILENO));
+  int lowest_free = dup(STDERR_FILENO);
+  CHECK_OK(close(lowest_free));
+  CHECK(on_reference || lowest_free == STDIN_FILENO);
   CHECK_OK(uv_loop_close(&other));
 }
 
@@ -104,8 +106,7 @@ SCENARIO(one_shot_signal) {
 
 SCENARIO(embedding) {
   TRY(uv_async_init(loop, &async, on_async));
-  struct pollfd backend = {TRY(uv_backend_fd(loop)), POLLIN, 0};
-  run_turns(1);
+  struct pollfd backend = {TRY((run_turns(1), uv_backend_fd(loop))), POLLIN, 0};
   TRY(uv_async_send(&async));
   CHECK(uv_backend_timeout(loop) == 0 || poll(&backend, 1, -1) == 1);
   AWAIT(events == 1);
