@@ -131,7 +131,7 @@ static void act_on_signal(struct actor* actor) {
 
 static void raise_signal(struct actor* actor) {
   int signum = actor->uv.signal.signum;
-  if (signum == 0) return;
+  if (signum == 0 || !may_raise_signal()) return;
   // Difference: handles take turns, so repeats of a signal may be overtaken by a later signal.
   EACH_ACTOR(other) {
     if (watches(other, signum) && (other->owed || is_spent(other))) return;
@@ -155,7 +155,7 @@ static void on_poll(uv_poll_t* poll, int status, int events) {
 
 static void init_poll(struct actor* actor) {
   int ends[2];
-  MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends));
+  MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends));
   actor->fd = ends[0];
   actor->peer = ends[1];
   // With something unread, the peer's closing is an error.

@@ -2,19 +2,20 @@
 // these because the program's own symbols come first.
 //
 // - Time moves only when the scenario or a sleeping loop moves it.
-// - epoll reports in a fixed order, and never blocks.
+// - epoll reports in a fixed order, never blocks, and is interrupted by a signal.
 // - A stream takes as many bytes as its window allows, however they are split into calls.
 // - TCP holds nothing back for want of an acknowledgement.
 
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
-#include <sys/stat.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "scenario.h"
 
 static _Atomic uint64_t now_millis = 1000;
+static bool is_sleeping;
 
 void advance_clock(unsigned millis) {
   say(NULL, "%u ms pass", millis);
@@ -26,6 +27,10 @@ int clock_gettime(clockid_t clock, struct timespec* time) {
   return 0;
 }
 
+// Difference: a signal that interrupts a wait is reported at once. If the wait's time is up by
+// then, libuv runs the timers first.
+bool may_raise_signal(void) { return !is_sleeping || uv_now(&loop) == now_millis; }
+
 static struct actor* owner_of(int fd) {
   EACH_ACTOR(actor) {
     if (actor->kind && fd >= 0 && actor->fd == fd) return actor;
@@ -33,21 +38,24 @@ static struct actor* owner_of(int fd) {
   return NULL;
 }
 
+uint32_t no_interest(struct actor* actor) { return 0; }
+
+// Whether one of the library's own descriptors is for inotify or is a pipe, and not an eventfd.
+static bool carries_data(int own_fd) { return ioctl(own_fd, FIONREAD, &(int){0}) == 0; }
+
 // Both libraries keep the descriptor in an event's data. Their own come last.
 static long turn_of(const struct epoll_event* event) {
   struct actor* owner = owner_of(event->data.fd);
-  return owner ? owner - actors : MOST_ACTORS;
+  return owner ? owner - actors : MOST_ACTORS + !carries_data(event->data.fd);
 }
 
 static int by_turn(const void* a, const void* b) { return turn_of(a) - turn_of(b); }
 
-// libuv has a pipe for signals and an eventfd for the rest. uvrs has one eventfd, which it calls
-// -1.
+static bool is_signal_owed(void) { return is_owed_to(&signal_kind) || is_owed_to(&process_kind); }
+
+// libuv has a pipe for signals and an eventfd for the rest. uvrs has one eventfd for both.
 static bool has_cause(int own_fd) {
-  struct stat status;
-  if (own_fd == -1) return expects_wake() || is_owed_to(&signal_kind);
-  MUST(fstat(own_fd, &status));
-  return S_ISFIFO(status.st_mode) || expects_wake();
+  return carries_data(own_fd) || expects_wake() || is_signal_owed();
 }
 
 // Difference: libuv leaves stopped descriptors in epoll, and its eventfd signalled after a send has
@@ -77,7 +85,11 @@ int epoll_pwait(int epoll, struct epoll_event* events, int room, int timeout,
     int count = glance(epoll, events, room);
     if (count > 0 || timeout == 0) return count;
     say(NULL, "sleeps for %d ms", timeout);
-    if (stir()) continue;
+    is_sleeping = true;
+    bool has_stirred = stir();
+    is_sleeping = false;
+    if (is_signal_owed()) return errno = EINTR, -1;
+    if (has_stirred) continue;
     if (timeout > 0) break;
     rouse();
   }
@@ -93,6 +105,11 @@ static void hurry_tcp(int fd) {
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     if (other_end >= 0) setsockopt(other_end, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
   }
+}
+
+void resize_window(struct actor* actor) {
+  actor->window = PICK(0, 3, 10, 50, UNLIMITED);
+  say(actor, "window %d", actor->window);
 }
 
 // Comes before every write. Returns whether there is a window to keep to.

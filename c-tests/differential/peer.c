@@ -30,7 +30,11 @@ void lend_buffer(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer) {
 
 void peer_reads(struct actor* actor) {
   char text[1 << 14];
-  ssize_t count = read(actor->peer, text, sizeof text);
+  ssize_t count = read(actor->peer, text, sizeof text), more;
+  // A terminal hands over its output in pieces of no fixed size.
+  while (count > 0 && actor->kind == &terminal_kind &&
+         (more = read(actor->peer, text + count, sizeof text - count)) > 0)
+    count += more;
   say(actor, "peer reads %s '%.*s'", status_name(count < 0 ? -errno : count),
       count < 0 ? 0 : (int)count, text);
 }
@@ -41,14 +45,18 @@ void peer_writes(struct actor* actor) {
   say(actor, "peer writes %s", status_name(count < 0 ? -errno : count));
 }
 
+void peer_closes(struct actor* actor) {
+  say(actor, "peer closes");
+  MUST(close(actor->peer));
+  actor->peer = -1;
+  actor->window = UNLIMITED;
+}
+
 void disturb_peer(struct actor* actor) {
   if (actor->peer < 0) return;
   unsigned choice = below(12);
   if (choice == 0) {
-    say(actor, "peer closes");
-    MUST(close(actor->peer));
-    actor->peer = -1;
-    actor->window = UNLIMITED;
+    peer_closes(actor);
   } else if (choice == 1) {
     say(actor, "peer shuts down: %d", shutdown(actor->peer, SHUT_WR));
   } else if (choice < 5) {

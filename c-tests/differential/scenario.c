@@ -7,8 +7,9 @@
 enum { STEPS = 250 };
 
 static const struct kind* const kinds[] = {
-    &timer_kind, &idle_kind,   &prepare_kind, &check_kind,  &async_kind,  &signal_kind,
-    &poll_kind,  &socket_kind, &pipe_kind,    &client_kind, &server_kind, &udp_kind,
+    &timer_kind,  &idle_kind, &prepare_kind, &check_kind,   &async_kind,
+    &signal_kind, &poll_kind, &socket_kind,  &pipe_kind,    &client_kind,
+    &server_kind, &udp_kind,  &watcher_kind, &process_kind, &terminal_kind,
 };
 
 uv_loop_t loop;
@@ -23,7 +24,7 @@ static bool is_alarm_ringing;
 
 // Each scenario keeps to a few kinds, which then meet far more often than if all took part.
 static const struct kind* cast[4];
-static bool has_jobs;
+static bool has_jobs, has_files;
 
 unsigned below(unsigned limit) { return nrand48(random_state) / 16 % limit; }
 
@@ -61,6 +62,12 @@ long said(const struct actor* actor, const char* call, long result) {
 const struct actor* calling_actor(void) { return caller; }
 
 bool is_in_callback_of(const struct kind* kind) { return caller && caller->kind == kind; }
+
+bool is_cast(const struct kind* kind) {
+  for (unsigned i = 0; i < COUNT_OF(cast); i++)
+    if (cast[i] == kind) return true;
+  return false;
+}
 
 static bool is_open(const struct actor* actor) {
   return actor->kind && !uv_is_closing(&actor->uv.handle);
@@ -110,7 +117,7 @@ static void close_actor(struct actor* actor) {
 static bool timers_may_be_due(void) { return is_in_callback_of(&timer_kind); }
 
 static void describe(uv_handle_t* handle, void* unused) {
-  if (handle == (uv_handle_t*)&alarm_bell) return;
+  if (handle == (uv_handle_t*)&alarm_bell || ((struct actor*)handle)->is_hidden) return;
   bool is_known = handle->type != UV_TIMER || !timers_may_be_due();
   say((struct actor*)handle, "active=%d ref=%d closing=%d", is_known ? uv_is_active(handle) : -1,
       uv_has_ref(handle), uv_is_closing(handle));
@@ -178,8 +185,8 @@ static void step(struct actor* favourite) {
       new_actor(kind);
   } else if (one_in(8)) {
     act_on_loop();
-  } else if (has_jobs && one_in(4)) {
-    act_on_jobs();
+  } else if (has_jobs && one_in(has_files ? 2 : 4)) {
+    act_on_jobs(has_files);
   } else {
     act_on(actor);
   }
@@ -188,6 +195,7 @@ static void step(struct actor* favourite) {
 void react(struct actor* actor) {
   static const struct actor nobody;
   caller = actor ? actor : &nobody;
+  tell_host_of_callback(caller);
   for (int count = PICK(0, 0, 1, 1, 2, 4); count > 0 && steps_left > 0; count--) step(actor);
   if (--steps_left <= 0 || one_in(30)) uv_stop(&loop);
   caller = NULL;
@@ -223,7 +231,7 @@ bool expects_wake(void) {
   return is_owed_to(&async_kind) || is_alarm_ringing || has_finished_jobs();
 }
 
-static void run(uv_run_mode mode) {
+void run(uv_run_mode mode) {
   say(NULL, "uv_run %s", (const char*[]){"DEFAULT", "ONCE", "NOWAIT"}[mode]);
   CALL(NULL, uv_run(&loop, mode));
   describe_loop();
@@ -254,15 +262,25 @@ void play(unsigned chosen_seed) {
 
   for (unsigned i = 0; i < COUNT_OF(cast); i++)
     cast[i] = i > 0 && one_in(3) ? cast[0] : kinds[below(COUNT_OF(kinds))];
-  has_jobs = one_in(4);
+  has_files = one_in(is_cast(&watcher_kind) ? 2 : 8);
+  has_jobs = has_files || one_in(5);
+  bool is_embedded = one_in(5);
+  if (has_files || is_cast(&watcher_kind)) enter_folder();
   MUST(uv_loop_init(&loop));
+  // Difference: a process's first call may give less than the time to a postponed timer.
+  uv_backend_timeout(&loop);
+  if (is_embedded) embed_loop();
   MUST(uv_async_init(&loop, &alarm_bell, on_alarm));
   uv_unref((uv_handle_t*)&alarm_bell);
   for (int count = below(4); count >= 0; count--) new_actor(cast[count]);
 
   while (steps_left > 0) {
     for (int count = 1 + below(8); count > 0; count--) step(NULL);
-    run(PICK(UV_RUN_DEFAULT, UV_RUN_ONCE, UV_RUN_NOWAIT));
+    if (is_embedded) {
+      for (int count = 1 + below(6); count > 0; count--) take_turn_as_host();
+    } else {
+      run(PICK(UV_RUN_DEFAULT, UV_RUN_ONCE, UV_RUN_NOWAIT));
+    }
   }
   wind_down();
 }

@@ -31,6 +31,7 @@ struct actor {
   int owed;      // Callbacks still to come: for sends, signals, connections or requests
   int window;    // How many more bytes the kernel will take, or UNLIMITED
   bool is_reading, is_connecting, is_connected;
+  bool is_hidden;  // From the log of uv_walk
 };
 
 enum { MOST_ACTORS = 10, UNLIMITED = -1 };
@@ -45,7 +46,8 @@ struct kind {
 };
 
 extern const struct kind timer_kind, idle_kind, prepare_kind, check_kind, async_kind, signal_kind,
-    poll_kind, socket_kind, pipe_kind, client_kind, server_kind, udp_kind;
+    poll_kind, socket_kind, pipe_kind, client_kind, server_kind, udp_kind, watcher_kind,
+    process_kind, output_kind, terminal_kind;
 
 extern uv_loop_t loop;
 extern struct actor actors[MOST_ACTORS];
@@ -55,6 +57,7 @@ extern struct actor actors[MOST_ACTORS];
 // scenario.c
 
 void play(unsigned seed);
+void run(uv_run_mode mode);
 
 unsigned below(unsigned limit);
 bool one_in(unsigned chances);
@@ -70,6 +73,7 @@ long said(const struct actor* actor, const char* call, long result);
 
 struct actor* new_actor(const struct kind* kind);  // NULL if there is no room
 void react(struct actor* actor);                   // Each callback ends with this
+bool is_cast(const struct kind* kind);
 bool is_owed_to(const struct kind* kind);
 bool is_in_callback_of(const struct kind* kind);  // NULL for after-work callbacks
 const struct actor* calling_actor(void);
@@ -81,6 +85,9 @@ bool expects_wake(void);  // Whether an async or after-work callback is due
 // kernel.c
 
 void advance_clock(unsigned millis);
+bool may_raise_signal(void);
+void resize_window(struct actor* actor);
+uint32_t no_interest(struct actor* actor);  // For a handle whose descriptor is the loop's own
 
 // peer.c
 
@@ -90,11 +97,34 @@ uv_buf_t some_text(void);
 void lend_buffer(uv_handle_t* handle, size_t suggested, uv_buf_t* buffer);
 void peer_reads(struct actor* actor);
 void peer_writes(struct actor* actor);
+void peer_closes(struct actor* actor);
 void disturb_peer(struct actor* actor);  // Reads, writes, shuts down or closes
+
+// streams.c
+
+void act_on_stream(struct actor* actor);
+uint32_t stream_interest(struct actor* actor);
+
+// files.c
+
+struct file_request {
+  uv_fs_t uv;
+  char room[256];
+};
+
+void enter_folder(void);
+int start_file_request(struct file_request* request, uv_fs_cb callback);  // A random one
+void end_file_request(struct file_request* request);                      // Logs its results
+
+// embedding.c
+
+void embed_loop(void);
+void take_turn_as_host(void);
+void tell_host_of_callback(const struct actor* actor);
 
 // jobs.c
 
-void act_on_jobs(void);
+void act_on_jobs(bool has_files);
 bool finish_job(void);  // Returns whether one was running
 bool has_finished_jobs(void);
 

@@ -78,8 +78,9 @@ static void write_something(struct actor* actor) {
 }
 
 static void shut_down(struct actor* actor) {
-  // Difference: libuv never calls back a shutdown that is asked for while connecting.
-  if (actor->is_connecting) return;
+  // Difference: libuv never calls back a shutdown that is asked for while connecting, or
+  // from the callback of a connect that failed.
+  if (actor->kind == &client_kind && !actor->is_connected) return;
   uv_shutdown_t* shutdown = new_request();
   count_request(actor, shutdown,
                 CALL(actor, uv_shutdown(shutdown, &actor->uv.stream, on_shutdown)));
@@ -91,11 +92,8 @@ static void start_reading(struct actor* actor) {
   CALL(actor, uv_read_start(&actor->uv.stream, lend_buffer, on_read));
 }
 
-static void act_on_stream(struct actor* actor) {
-  // Difference: a write that follows a failed connect fails by itself, and in the next pending
-  // phase. libuv cancels it along with the earlier ones, or gets to it an iteration later.
-  bool is_refused = actor->kind == &client_kind && !actor->is_connecting && !actor->is_connected;
-  unsigned choice = below(is_refused ? 7 : 20);
+void act_on_stream(struct actor* actor) {
+  unsigned choice = below(20);
   if (choice < 2) {
     CALL(actor, uv_read_stop(&actor->uv.stream));
   } else if (choice < 7) {
@@ -112,8 +110,7 @@ static void disturb_stream(struct actor* actor) {
   bool is_tcp = actor->uv.handle.type == UV_TCP;
   if (actor->peer < 0) return;
   if (one_in(3)) {
-    actor->window = PICK(0, 3, 10, 50, UNLIMITED);
-    say(actor, "window %d", actor->window);
+    resize_window(actor);
   } else if (is_tcp && actor->owed) {
     // Difference: TCP takes one more write after the peer has closed, which may be a gathered one.
     peer_writes(actor);
@@ -122,7 +119,7 @@ static void disturb_stream(struct actor* actor) {
   }
 }
 
-static uint32_t stream_interest(struct actor* actor) {
+uint32_t stream_interest(struct actor* actor) {
   bool is_reading = uv_is_active(&actor->uv.handle);
   return (is_reading ? EPOLLIN : 0) | (actor->owed ? EPOLLOUT : 0);
 }
@@ -139,13 +136,13 @@ static void open_pipe(struct actor* actor, const int ends[2]) {
 
 static void init_socket(struct actor* actor) {
   int ends[2];
-  MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends));
+  MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends));
   open_pipe(actor, ends);
 }
 
 static void init_pipe(struct actor* actor) {
   int ends[2];
-  MUST(pipe2(ends, O_NONBLOCK));
+  MUST(pipe2(ends, O_NONBLOCK | O_CLOEXEC));
   open_pipe(actor, ends);
 }
 
@@ -154,12 +151,18 @@ const struct kind socket_kind = {"socket", .init = init_socket, .act = act_on_st
 const struct kind pipe_kind = {"pipe", .init = init_pipe, .act = act_on_stream,
                                .disturb = disturb_stream, .interest = stream_interest};
 
+// A child's output, which uv_spawn opens.
+static void init_output(struct actor* actor) { MUST(uv_pipe_init(&loop, &actor->uv.pipe, false)); }
+
+const struct kind output_kind = {"output", .init = init_output, .act = act_on_stream,
+                                 .interest = stream_interest};
+
 // TCP
 
 static void init_tcp(struct actor* actor) { CALL(actor, uv_tcp_init(&loop, &actor->uv.tcp)); }
 
 static void init_client(struct actor* actor) {
-  int listener = MUST(socket(AF_INET, SOCK_STREAM, 0));
+  int listener = MUST(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   struct sockaddr_in address = bind_to_loopback(listener);
   bool is_refused = one_in(5);
   if (!is_refused) MUST(listen(listener, 1));
@@ -170,7 +173,7 @@ static void init_client(struct actor* actor) {
   MUST(uv_fileno(&actor->uv.handle, &actor->fd));
   actor->owed = 1;
   actor->is_connecting = true;
-  if (!is_refused) actor->peer = MUST(accept4(listener, NULL, NULL, SOCK_NONBLOCK));
+  if (!is_refused) actor->peer = MUST(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
   MUST(close(listener));
 }
 
@@ -198,7 +201,8 @@ static void accept_caller(struct actor* server) {
 static void dial(struct actor* server) {
   if (server->owed == MOST_REQUESTS) return;
   struct sockaddr_in address = address_of(server->fd);
-  int caller = callers_of(server)[server->owed++] = MUST(socket(AF_INET, SOCK_STREAM, 0));
+  int caller = callers_of(server)[server->owed++] =
+      MUST(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   MUST(connect(caller, (struct sockaddr*)&address, sizeof address));
   MUST(fcntl(caller, F_SETFL, O_NONBLOCK));
   say(server, "is dialled");
@@ -214,7 +218,7 @@ static void on_connection(uv_stream_t* stream, int status) {
 
 static void init_server(struct actor* actor) {
   init_tcp(actor);
-  actor->fd = MUST(socket(AF_INET, SOCK_STREAM, 0));
+  actor->fd = MUST(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   bind_to_loopback(actor->fd);
   MUST(uv_tcp_open(&actor->uv.tcp, actor->fd));
   MUST(CALL(actor, uv_listen(&actor->uv.stream, MOST_REQUESTS, on_connection)));

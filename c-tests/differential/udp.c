@@ -77,7 +77,7 @@ static void init_udp(struct actor* actor) {
   MUST(CALL(actor, uv_udp_init_ex(&loop, &actor->uv.udp, flags)));
   MUST(uv_fileno(&actor->uv.handle, &actor->fd));
   struct sockaddr_in address = bind_to_loopback(actor->fd);
-  actor->peer = MUST(socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0));
+  actor->peer = MUST(socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   MUST(connect(actor->peer, (struct sockaddr*)&address, sizeof address));
 }
 
