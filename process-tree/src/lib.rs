@@ -3,12 +3,20 @@
 
 #![cfg_attr(not(test), no_std)]
 
+mod clock;
+mod keeper;
+mod procfs;
 mod run;
 mod segment;
+pub mod standalone;
+mod sys;
 pub mod usage;
 
+pub use clock::{Clock, END_OF_TIME, Kind, Sleep};
+pub use keeper::{DEFAULT_GRACE_MS, Hold, Inherited, Keeper, Name, Reason, futex_clock};
 pub use run::Run;
 pub use segment::{Segment, Shared};
+pub use sys::{kernel_time, real_time, to_nanos, to_timespec};
 
 use core::ffi::{CStr, c_char};
 

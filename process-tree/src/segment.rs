@@ -4,6 +4,7 @@
 //! it, and frees it when the last process has gone, however that happens. So there is no file to
 //! clean up, and no descriptor for a program to see or close.
 
+use crate::sys;
 use arrayvec::ArrayString;
 use core::ffi::{CStr, c_int};
 use core::fmt::Write;
@@ -20,7 +21,7 @@ pub unsafe trait Shared: Sync + 'static {}
 
 #[repr(C)]
 struct Keyed<T> {
-    /// Tells this segment from a later one that has been given the same id.
+    /// A time and the maker's pid. It tells this segment from a later one that has been given the same id.
     key: u64,
     value: T,
 }
@@ -42,9 +43,7 @@ impl<T: Shared> Segment<T> {
             }
             let keyed = map::<T>(id);
             libc::shmctl(id, libc::IPC_RMID, ptr::null_mut());
-            let mut now = MaybeUninit::<libc::timespec>::zeroed();
-            libc::clock_gettime(libc::CLOCK_REALTIME, now.as_mut_ptr());
-            (*keyed?).key = (now.assume_init().tv_nsec as u64) << 32 | libc::getpid() as u64;
+            (*keyed?).key = sys::real_time() << 32 | sys::process_id() as u64;
             Some(Self { id, keyed: &*keyed? })
         }
     }
@@ -58,8 +57,7 @@ impl<T: Shared> Segment<T> {
 
     /// The segment that a variable names, unless it has gone or is another user's.
     pub fn attach(variable: &CStr) -> Option<Self> {
-        let (id, key) = crate::variable(variable)?.to_str().ok()?.split_once(':')?;
-        let (id, key): (c_int, u64) = (id.parse().ok()?, key.parse().ok()?);
+        let (id, key) = parse(variable)?;
         let mut status = MaybeUninit::<libc::shmid_ds>::zeroed();
         // SAFETY: the segment is read only if it has the right size, and any bytes are valid.
         unsafe {
@@ -76,9 +74,19 @@ impl<T: Shared> Segment<T> {
         }
     }
 
+    /// Whether the variable names a segment that was not made by this process, before an exec.
+    pub(crate) fn is_anothers(variable: &CStr) -> bool {
+        parse(variable).is_some_and(|(_, key)| key as libc::pid_t != sys::process_id())
+    }
+
     pub fn get(&self) -> &'static T {
         &self.keyed.value
     }
+}
+
+fn parse(variable: &CStr) -> Option<(c_int, u64)> {
+    let (id, key) = crate::variable(variable)?.to_str().ok()?.split_once(':')?;
+    Some((id.parse().ok()?, key.parse().ok()?))
 }
 
 fn map<T>(id: c_int) -> Option<*mut Keyed<T>> {
