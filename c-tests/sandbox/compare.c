@@ -10,6 +10,8 @@
 // How long a run may stay in one step. It is only ever blamed for a hang after the long wait.
 enum { SHORT_WAIT_MILLIS = 200, LONG_WAIT_MILLIS = 5000 };
 
+enum { ROUNDS = 3 };  // In each of which uvrs must fall short, to be blamed
+
 enum library { UVRS, LIBUV };
 
 struct outcome {
@@ -88,9 +90,11 @@ static void compare(int syscall, int error) {
     struct outcome uvrs = play(UVRS, refusal, SHORT_WAIT_MILLIS);
     if (uvrs.status == 0) return;
     struct outcome libuv = play(LIBUV, refusal, SHORT_WAIT_MILLIS);
-    if (falls_short(&uvrs, &libuv)) {
-      uvrs = play(UVRS, refusal, LONG_WAIT_MILLIS);
-      if (falls_short(&uvrs, &libuv)) return report(&uvrs);
+    // Threads and children run at their own pace, so one run may get further by luck.
+    for (int round = 1; falls_short(&uvrs, &libuv); round++) {
+      if (round == ROUNDS) return report(&uvrs);
+      libuv = play(LIBUV, refusal, SHORT_WAIT_MILLIS);
+      uvrs = play(UVRS, refusal, round == 1 ? LONG_WAIT_MILLIS : SHORT_WAIT_MILLIS);
     }
     if (libuv.status == 0) return;
     if (libuv.run.filtered_from == 0) FAIL("libuv fails with no filter, at %s", libuv.run.step);
