@@ -22,19 +22,8 @@ void uv_unref(void) {}
 // Not part of the API, so uvrs need not have it.
 int uv__internal(void) { return 3; }
 
-#define FAILS(name) \
-  int name(void) { return -1000 - __COUNTER__; }
-
-// clang-format off
-FAILS(uv_async_send) FAILS(uv_cancel) FAILS(uv_check_stop) FAILS(uv_close) FAILS(uv_fs_event_stop)
-FAILS(uv_fs_stat) FAILS(uv_idle_stop) FAILS(uv_is_active) FAILS(uv_loop_close) FAILS(uv_loop_fork)
-FAILS(uv_pipe_open) FAILS(uv_poll_stop) FAILS(uv_prepare_stop) FAILS(uv_process_kill)
-FAILS(uv_read_stop) FAILS(uv_run) FAILS(uv_signal_stop) FAILS(uv_tcp_open) FAILS(uv_timer_again)
-FAILS(uv_timer_init) FAILS(uv_timer_start) FAILS(uv_udp_open) FAILS(uv_walk)
-// clang-format on
-
 #ifdef UNKNOWN_EXPORT
-FAILS(uv_from_the_future)
+int uv_from_the_future(void) { return 4; }
 #endif
 
 #ifdef SHARED_ENTRY
@@ -75,3 +64,13 @@ void _init(void) {
   if (__gmon_start__) __gmon_start__();
 }
 #endif
+
+#define FAILS(name) \
+  int name(void) { return -1000 - __COUNTER__; }
+
+// clang-format off
+FAILS(uv_async_send) FAILS(uv_cancel) FAILS(uv_check_stop) FAILS(uv_close) FAILS(uv_fs_event_stop)
+FAILS(uv_fs_stat) FAILS(uv_idle_stop) FAILS(uv_is_active) FAILS(uv_loop_close) FAILS(uv_loop_fork)
+FAILS(uv_pipe_open) FAILS(uv_poll_stop) FAILS(uv_prepare_stop) FAILS(uv_process_kill)
+FAILS(uv_read_stop) FAILS(uv_run) FAILS(uv_signal_stop) FAILS(uv_tcp_open) FAILS(uv_timer_again)
+FAILS(uv_timer_init) FAILS(uv_timer_start) FAILS(uv_udp_open) FAILS(uv_walk)

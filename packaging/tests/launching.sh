@@ -26,7 +26,7 @@ test_the_npm_package_skips_an_hour_on_official_node() {
   PATH=$official_node/bin:$apps/bin:/usr/bin:/bin
   export HOME="$PWD" npm_config_offline=true npm_config_update_notifier=false
   for folder in "$PWD"/*; do
-    cd "$folder"
+    cd "$folder" || exit
     echo '{ "scripts": { "test": "node test.js" } }' >package.json
     echo 'setTimeout(() => console.log(process.versions.uv), 3600e3)' >test.js
     cp "$scratch"/uvrs-*.tgz .

@@ -74,7 +74,7 @@ test_fetch_content() {
   "$apps/bin/cmake" --install . --prefix "$prefix"
   prints "$(exports --dynamic "$installed/lib/libuv.so.1")" exports --dynamic prefix/lib/libuv.so.1
   rm -r _deps
-  mkdir next && cd next
+  mkdir next && cd next || exit
   with_cmake -DWAY=export -DCMAKE_PREFIX_PATH="$prefix"
   programs_run_on "$prefix/lib/libuv.so.1.0.0"
 }

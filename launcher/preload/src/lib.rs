@@ -26,6 +26,7 @@ fn keeping_errno(work: impl FnOnce()) {
 }
 
 #[link(name = "c")]
+#[link(name = "dl")] // Apart from libc before glibc 2.34.
 unsafe extern "C" {}
 
 #[cfg(not(test))]
