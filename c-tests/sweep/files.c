@@ -1,5 +1,7 @@
 // File requests, made on the spot and on the pool, and watching files.
 
+#include <sys/mman.h>
+
 #include "scenario.h"
 
 static uv_fs_t request;
@@ -130,6 +132,14 @@ SCENARIO(fs_sendfile_to_file) {
   write_file("original", "text");
   int original = close_later(open("original", O_RDONLY));
   int copy = close_later(open("copy", O_WRONLY | O_CREAT, 0644));
+  CHECK_EQ(FS(sendfile, copy, original, 1, 3), 3);
+  CHECK_STR(read_file("copy"), "ext");
+}
+
+SCENARIO(fs_sendfile_across_file_systems) {
+  int original = close_later(memfd_create("original", 0));
+  int copy = close_later(open("copy", O_WRONLY | O_CREAT, 0644));
+  CHECK_EQ(write(original, "text", 4), 4);
   CHECK_EQ(FS(sendfile, copy, original, 1, 3), 3);
   CHECK_STR(read_file("copy"), "ext");
 }

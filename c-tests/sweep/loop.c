@@ -208,6 +208,24 @@ SCENARIO(spawn_with_descriptors) {
   AWAIT(exit_status == 0);
 }
 
+static void count_exit(uv_process_t* process, int64_t status, int signum) { events += status == 0; }
+
+// Enough that the library asks the kernel which has exited. Each lives until its input ends.
+SCENARIO(spawn_crowd) {
+  static uv_process_t children[4];
+  int ends[2];
+  CHECK_OK(pipe2(ends, O_CLOEXEC));
+  uv_stdio_container_t stdio = {UV_INHERIT_FD, .data.fd = close_later(ends[0])};
+  uv_process_options_t options = {.exit_cb = count_exit,
+                                  .file = "cat",
+                                  .args = (char*[]){"cat", NULL},
+                                  .stdio_count = 1,
+                                  .stdio = &stdio};
+  for (size_t i = 0; i < COUNT_OF(children); i++) INSIST(uv_spawn(loop, &children[i], &options));
+  CHECK_OK(close(ends[1]));
+  AWAIT(events == COUNT_OF(children));
+}
+
 // A change of identity takes a real fork().
 SCENARIO(spawn_and_kill) {
   unsigned flags = UV_PROCESS_SETUID | UV_PROCESS_SETGID | UV_PROCESS_DETACHED;

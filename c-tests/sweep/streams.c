@@ -233,6 +233,7 @@ SCENARIO(tty) {
   CHECK_OK(uv_fileno(HANDLE(&accepted), &used));
   if (used != slave) close_later(slave);
   TRY(uv_tty_set_mode(&accepted.tty, UV_TTY_MODE_RAW));
+  TRY(uv_tty_set_mode(&accepted.tty, UV_TTY_MODE_RAW));  // Again, as after a suspension
   TRY(uv_tty_get_winsize(&accepted.tty, &width, &height));
   receive_bytes(&accepted);
   send_bytes(&client, 10, 2, NULL);
