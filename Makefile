@@ -50,7 +50,7 @@ check: check-rust check-layout check-header-dialects check-examples check-export
 	@$(MAKE) --no-print-directory check-c
 
 check-rust: ## Run the Rust unit tests
-	$(CARGO) test --quiet --locked -- --skip abi::layout
+	$(CARGO) test --quiet --locked -- --skip layout::
 
 lint-rust: ## Run rustfmt and clippy on every crate
 	set -e; for manifest in $$(git ls-files '*Cargo.toml'); do \

@@ -695,9 +695,6 @@ struct uv_stream_s {
   void *private_2[7];
 };
 
-/* Announces a connection for uv_accept(), or an error that has ended listening. */
-typedef void (*uv_connection_cb)(uv_stream_t *server, int status);
-
 typedef void (*uv_connect_cb)(uv_connect_t *req, int status);
 
 /* A request to connect a stream. */
@@ -709,6 +706,9 @@ struct uv_connect_s {
   uv_stream_t *handle;
   void *private_1[2];
 };
+
+/* Announces a connection for uv_accept(), or an error that has ended listening. */
+typedef void (*uv_connection_cb)(uv_stream_t *server, int status);
 
 typedef void (*uv_write_cb)(uv_write_t *req, int status);
 
@@ -1479,6 +1479,21 @@ UV_EXTERN int uv_queue_work(uv_loop_t *loop,
 #define UV_FS_UTIME_NOW (INFINITY)
 #define UV_FS_UTIME_OMIT (NAN)
 
+/* For uv_fs_symlink() on Windows. */
+#define UV_FS_SYMLINK_DIR 1
+
+/* For uv_fs_symlink() on Windows. */
+#define UV_FS_SYMLINK_JUNCTION 2
+
+/* uv_fs_copyfile() fails with UV_EEXIST if the destination exists. */
+#define UV_FS_COPYFILE_EXCL 1
+
+/* uv_fs_copyfile() shares the source's blocks if the file system can. */
+#define UV_FS_COPYFILE_FICLONE 2
+
+/* uv_fs_copyfile() shares the source's blocks, or fails. */
+#define UV_FS_COPYFILE_FICLONE_FORCE 4
+
 /* Which call a file request is for. */
 typedef enum {
   UV_FS_UNKNOWN = -1,
@@ -1580,21 +1595,6 @@ struct uv_fs_s {
   uv_buf_t *bufs;
   void *private_2[17];
 };
-
-/* uv_fs_copyfile() fails with UV_EEXIST if the destination exists. */
-#define UV_FS_COPYFILE_EXCL 1
-
-/* uv_fs_copyfile() shares the source's blocks if the file system can. */
-#define UV_FS_COPYFILE_FICLONE 2
-
-/* uv_fs_copyfile() shares the source's blocks, or fails. */
-#define UV_FS_COPYFILE_FICLONE_FORCE 4
-
-/* For uv_fs_symlink() on Windows. */
-#define UV_FS_SYMLINK_DIR 1
-
-/* For uv_fs_symlink() on Windows. */
-#define UV_FS_SYMLINK_JUNCTION 2
 
 /* What statfs(2) reports. */
 struct uv_statfs_s {

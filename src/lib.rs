@@ -20,11 +20,12 @@ mod library;
 mod run;
 
 // Features: each holds safe logic and an `api` of thin exports.
+mod async_handle;
 mod dns;
 mod fs;
-mod hook;
 mod net;
 mod os;
+mod phase;
 mod poll;
 mod pool;
 mod process;
@@ -34,16 +35,15 @@ mod text;
 mod thread;
 mod timer;
 mod udp;
-mod wake;
 
 // What features share.
 mod reactor;
 
 // The switches for test builds.
-mod testbuild;
+mod diag;
 
-// The types that C sees.
-mod abi;
+#[cfg(test)]
+mod layout;
 
 // System calls, and the memory that C owns.
 #[allow(unsafe_code)]

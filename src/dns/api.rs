@@ -2,8 +2,9 @@ use core::ffi::c_int;
 
 use libc::{addrinfo, sockaddr};
 
-use crate::abi::{GetAddrInfo, GetAddrInfoCb, GetNameInfo, GetNameInfoCb, Loop};
+use super::{GetAddrInfo, GetAddrInfoCb, GetNameInfo, GetNameInfoCb};
 use crate::raw::{Error, Ptr, Status, Str};
+use crate::reactor::Loop;
 use crate::sys::socket::Address;
 
 /// getaddrinfo(3) on the thread pool. `node` is UTF-8, and goes to the resolver as Punycode. Either

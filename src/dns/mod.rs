@@ -4,18 +4,71 @@
 mod api;
 mod idna;
 
-use core::cell::Cell;
-use core::ffi::{CStr, c_int};
+use core::cell::{Cell, RefCell};
+use core::ffi::{CStr, c_char, c_int};
 use core::ptr;
 
-use crate::abi::{
-    AddressQuery, GetAddrInfo, GetAddrInfoCb, GetNameInfo, GetNameInfoCb, Loop, NameQuery,
-    RequestKind,
-};
 use crate::pool::Task;
-use crate::raw::{Error, OwnedStr, Private, Ptr, Result, Status, Str};
+use crate::raw::{Error, OwnedStr, Private, Ptr, Result, Status, Str, extends};
+use crate::reactor::{Loop, Request, RequestKind};
 use crate::sys::resolver::{self, Hints};
 use crate::sys::socket::Address;
+
+/// A request for the addresses of a host and a service.
+#[doc(alias = "uv_getaddrinfo_t", alias = "struct uv_getaddrinfo_s")]
+#[repr(C)]
+pub struct GetAddrInfo {
+    pub base: Request,
+    /// Read-only.
+    pub r#loop: Option<Ptr<Loop>>,
+    pub(crate) query: Private<AddressQuery, 9>,
+    /// The result, for uv_freeaddrinfo().
+    pub addrinfo: Cell<*mut libc::addrinfo>,
+    /// 0, or why there is no result.
+    pub retcode: Cell<c_int>,
+}
+extends!(GetAddrInfo: Request);
+
+pub struct AddressQuery {
+    /// The host and the service.
+    pub names: RefCell<[Option<OwnedStr>; 2]>,
+    pub hints: Option<Hints>,
+    pub callback: GetAddrInfoCb,
+}
+
+/// `res` is yours to pass to uv_freeaddrinfo(). It is NULL if `status` is an error.
+#[doc(alias = "uv_getaddrinfo_cb")]
+pub type GetAddrInfoCb =
+    Option<extern "C" fn(req: Ptr<GetAddrInfo>, status: c_int, res: *mut libc::addrinfo)>;
+
+/// A request for the names of an address and its port.
+#[doc(alias = "uv_getnameinfo_t", alias = "struct uv_getnameinfo_s")]
+#[repr(C)]
+pub struct GetNameInfo {
+    pub base: Request,
+    /// Read-only.
+    pub r#loop: Option<Ptr<Loop>>,
+    pub(crate) query: Private<NameQuery, 22>,
+    /// Read-only.
+    pub flags: c_int,
+    /// The name of the address.
+    pub host: Cell<[c_char; 1025]>,
+    /// The name of the port.
+    pub service: Cell<[c_char; 32]>,
+    /// 0, or why there is no result.
+    pub retcode: Cell<c_int>,
+}
+extends!(GetNameInfo: Request);
+
+pub struct NameQuery {
+    pub address: Address,
+    pub callback: GetNameInfoCb,
+}
+
+/// The names are inside `req`. They are NULL if `status` is an error.
+#[doc(alias = "uv_getnameinfo_cb")]
+pub type GetNameInfoCb =
+    Option<extern "C" fn(req: Ptr<GetNameInfo>, status: c_int, hostname: Str, service: Str)>;
 
 impl Ptr<GetAddrInfo> {
     fn start(

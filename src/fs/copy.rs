@@ -3,15 +3,20 @@
 use core::ffi::{CStr, c_int};
 
 use super::send::send;
-use crate::abi::{
-    EntryKind, Stat, UV_FS_COPYFILE_EXCL, UV_FS_COPYFILE_FICLONE, UV_FS_COPYFILE_FICLONE_FORCE,
-};
 use crate::raw::{Buf, Error, Result};
 use crate::sys::fd::{self, Fd};
 use crate::sys::file::{TimeChange, path};
+use crate::sys::metadata::{EntryKind, Stat};
 
 const ANY_CLONE: c_int = UV_FS_COPYFILE_FICLONE | UV_FS_COPYFILE_FICLONE_FORCE;
 pub const KNOWN_FLAGS: c_int = UV_FS_COPYFILE_EXCL | ANY_CLONE;
+
+/// uv_fs_copyfile() fails with UV_EEXIST if the destination exists.
+pub const UV_FS_COPYFILE_EXCL: c_int = 1;
+/// uv_fs_copyfile() shares the source's blocks if the file system can.
+pub const UV_FS_COPYFILE_FICLONE: c_int = 2;
+/// uv_fs_copyfile() shares the source's blocks, or fails.
+pub const UV_FS_COPYFILE_FICLONE_FORCE: c_int = 4;
 
 /// Copies a file with its mode and, where that is allowed, its owner. After a failure, the
 /// destination has its old contents or is gone: it never passes for a whole copy.

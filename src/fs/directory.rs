@@ -2,13 +2,34 @@
 
 use alloc::vec::Vec;
 use core::cell::Cell;
-use core::ffi::CStr;
+use core::ffi::{CStr, c_void};
 use core::ptr;
 
-use crate::abi::{Dir, Dirent, EntryKind, FsKind, FsRequest};
+use super::request::{FsKind, FsRequest};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Private, Ptr, Result, Str};
 use crate::sys::file::directory::{Directory, NAME_ROOM};
+use crate::sys::metadata::EntryKind;
+
+/// An entry of a directory.
+#[doc(alias = "uv_dirent_t", alias = "struct uv_dirent_s")]
+#[repr(C)]
+pub struct Dirent {
+    pub name: Str,
+    pub r#type: EntryKind,
+}
+
+/// A directory that uv_fs_opendir() has opened.
+#[doc(alias = "uv_dir_t", alias = "struct uv_dir_s")]
+#[repr(C)]
+pub struct Dir {
+    /// Your array, for uv_fs_readdir() to fill.
+    pub dirents: Cell<*mut Dirent>,
+    /// How many entries it has room for.
+    pub nentries: Cell<usize>,
+    pub reserved: [*mut c_void; 4],
+    pub(crate) stream: Private<Cell<Option<Directory>>, 1>,
+}
 
 #[derive(Default)]
 struct Listing {

@@ -9,20 +9,26 @@ mod copy;
 mod directory;
 pub mod event;
 mod poll;
+mod request;
 mod send;
 mod transfer;
 
-use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::{CStr, c_int};
-use core::ptr;
 
-use crate::abi::{FsAction, FsCb, FsKind, FsRequest, Loop, Request, RequestKind, Stat};
+#[cfg(test)]
+pub use directory::{Dir, Dirent};
+pub use event::{FsEvent, Notifier};
+pub use poll::FsPoll;
+pub use request::FsRequest;
+use request::{FsAction, FsCb, FsKind};
+
 use crate::pool::Task;
-use crate::raw::heap::TryGrow;
-use crate::raw::{Error, Private, Ptr, Result, Status, Str};
+use crate::raw::{Error, Ptr, Result, Status, Str};
+use crate::reactor::{Loop, RequestKind};
 use crate::sys::fd::OwnedFd;
 use crate::sys::file::path::Links;
+use crate::sys::metadata::Stat;
 
 /// What a call's work returns, as the number that goes in `result`.
 trait Answer {
@@ -139,122 +145,6 @@ impl Call {
         match self.synchronous() {
             Some(request) => request.answer(action.call(request)),
             None => (self.prepare(|request| request.enqueue(action)).0).map(drop).status(),
-        }
-    }
-}
-
-impl FsRequest {
-    fn new(base: Request, kind: FsKind) -> Self {
-        Self {
-            base,
-            fs_type: kind,
-            r#loop: None,
-            cb: None,
-            result: Cell::new(0),
-            ptr: Cell::default(),
-            path: Cell::new(Str::NULL),
-            statbuf: Cell::default(),
-            new_path: Cell::new(Str::NULL),
-            unused: Private::default(),
-            bufs: ptr::null_mut(),
-            work: Private::default(),
-        }
-    }
-
-    fn path(&self) -> Result<&CStr> {
-        self.path.get().required()
-    }
-
-    /// Sets `path` and perhaps `new_path`, to copies if the call outlives or changes them.
-    fn keep_paths(&self, paths: &[Str]) -> Result {
-        let mut fields = [&self.path, &self.new_path].into_iter().zip(paths);
-        if self.cb.is_none() && !matches!(self.fs_type, FsKind::Mkdtemp | FsKind::Mkstemp) {
-            return fields.try_for_each(|(field, &path)| path.required().map(|_| field.set(path)));
-        }
-        let mut copies = Vec::new();
-        let mut starts = [0; 2];
-        for (path, start) in paths.iter().zip(&mut starts) {
-            *start = copies.len();
-            copies.try_extend(path.required()?.to_bytes_with_nul().iter().copied())?;
-        }
-        for ((field, _), start) in fields.zip(starts) {
-            field.set(Str::starting_at(&copies, start));
-        }
-        self.work.paths.set(copies);
-        Ok(())
-    }
-
-    fn point_at<T>(&self, found: *mut T) {
-        self.ptr.set(found.cast());
-    }
-
-    fn report(&self, stat: Result<Stat>) -> Result {
-        self.statbuf.set(stat?);
-        self.point_at(self.statbuf.as_ptr());
-        Ok(())
-    }
-
-    fn conclude(&self, result: Result<usize>) {
-        self.result.set(result.status());
-    }
-
-    /// Concludes a synchronous call, and returns what the C function does.
-    fn answer(&self, result: Result<usize>) -> c_int {
-        self.conclude(result);
-        self.result.get() as c_int
-    }
-
-    fn outcome(&self) -> Result {
-        Error::from_code(self.result.get() as c_int).map_or(Ok(()), Err)
-    }
-
-    /// Ends a call that never began its work. It needs no cleaning up.
-    #[cold]
-    fn fail(&self, error: Error) {
-        self.conclude(Err(error));
-        self.point_at(ptr::null_mut::<()>());
-        self.release_arguments();
-    }
-
-    fn release_arguments(&self) {
-        self.path.set(Str::NULL);
-        self.new_path.set(Str::NULL);
-        self.work.paths.take();
-        self.work.buffers.take();
-    }
-}
-
-impl Ptr<FsRequest> {
-    fn enqueue(self, action: FsAction) -> Result {
-        self.work.action.set(Some(action));
-        self.submit(self.r#loop.ok_or(Error::EINVAL)?)
-    }
-}
-
-impl Task for FsRequest {
-    fn run(request: Ptr<Self>) {
-        if let Some(action) = request.work.action.get() {
-            request.conclude(action.call(request));
-        }
-    }
-
-    fn finish(request: Ptr<Self>, outcome: Result) {
-        if let Err(error) = outcome {
-            request.conclude(Err(error));
-        }
-        request.call(request.cb, ());
-    }
-
-    fn abandon(request: Ptr<Self>) -> Result {
-        core::mem::forget((request.work.paths.take(), request.work.buffers.take()));
-        match request.fs_type {
-            // It may be closed already, so the program must not try again.
-            FsKind::Close | FsKind::Closedir => Ok(()),
-            FsKind::Readdir => Err(Error::ECANCELED),
-            _ => {
-                request.ptr.take();
-                Err(Error::ECANCELED)
-            }
         }
     }
 }

@@ -1,15 +1,54 @@
 //! fs_poll handles: a timer and a `stat` request that take turns.
 
 use core::cell::Cell;
-use core::ffi::CStr;
+use core::ffi::{CStr, c_int};
 
 use super::Call;
-use crate::abi::{
-    FsKind, FsPoll, FsPollCb, FsRequest, Handle, HandleKind, Inquiry, Loop, Request, RequestKind,
-    Stat, Survey, Timer,
-};
-use crate::raw::{OwnedStr, Private, Ptr, Result, Status, Str};
+use super::request::{FsKind, FsRequest};
+use crate::raw::{OwnedStr, Private, Ptr, Result, Status, Str, extends, has};
+use crate::reactor::{Handle, HandleKind, Loop, Request, RequestKind};
 use crate::sys::file::path::Links;
+use crate::sys::metadata::Stat;
+use crate::timer::Timer;
+
+/// Reports changes to a file by looking at it regularly, which works on any file system.
+#[doc(alias = "uv_fs_poll_t", alias = "struct uv_fs_poll_s")]
+#[repr(C)]
+pub struct FsPoll {
+    pub base: Handle,
+    pub(crate) survey: Private<Cell<Option<Ptr<Survey>>>, 1>,
+}
+extends!(FsPoll: Handle);
+
+/// Called when the file has changed, or the error in `status` has. `prev` is the last status that
+/// was read, and `curr` is all zero after an error. Both last only for the call.
+#[doc(alias = "uv_fs_poll_cb")]
+pub type FsPollCb =
+    Option<extern "C" fn(handle: Ptr<FsPoll>, status: c_int, prev: *const Stat, curr: *const Stat)>;
+
+/// All that an fs_poll handle has no room for, from its first start until it closes.
+pub struct Survey {
+    pub handle: Ptr<FsPoll>,
+    pub timer: Timer,
+    pub request: FsRequest,
+    pub inquiry: Cell<Inquiry>,
+    pub callback: Cell<FsPollCb>,
+    pub path: Cell<Option<OwnedStr>>,
+    pub interval: Cell<u64>,
+    pub asked_at: Cell<u64>,
+    pub last_outcome: Cell<Option<Result>>,
+    pub last_stat: Cell<Stat>,
+}
+has!(Survey: Timer = timer, FsRequest = request);
+
+/// Where a survey's request is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inquiry {
+    AtHome,
+    Away,
+    /// Away, but the handle has been stopped since, so its answer is not wanted.
+    Abandoned,
+}
 
 impl Ptr<FsPoll> {
     pub(super) fn init(self, event_loop: Ptr<Loop>) {

@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 
 use super::Call;
-use crate::abi::FsRequest;
+use super::request::FsRequest;
 use crate::raw::{Buf, Buffers, Ptr, Result, total_len};
 use crate::sys::fd::Fd;
 use crate::sys::file::{MAX_TRANSFER, batch_of};

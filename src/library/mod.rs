@@ -10,7 +10,7 @@ use arrayvec::ArrayString;
 
 use crate::raw::Error;
 use crate::sys::{Lock, loader, thread};
-use crate::{os, pool, signal, testbuild};
+use crate::{diag, os, pool, signal};
 
 /// The version of libuv that this library stands in for.
 const VERSION: [u32; 3] = [1, 52, 1];
@@ -19,7 +19,7 @@ const VERSION_TEXT: &CStr = c"1.52.1";
 loader::on_load!(start);
 
 extern "C" fn start() {
-    testbuild::read_environment();
+    diag::read_environment();
     // This early, the program's own handlers run outside ours, and may call the library. Without
     // memory this early, it will not get as far as a fork.
     let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);

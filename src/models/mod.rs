@@ -3,15 +3,16 @@
 //! They run this crate as it stands: only `core` and `libc` are replaced, by `tools/loom`. loom fails
 //! a model on a data race, and on a thread that sleeps for ever.
 
-mod mailbox;
+mod async_handle;
+mod mpsc;
 mod pool;
 mod spinner;
-mod wake;
 
+use alloc::boxed::Box;
 use core::mem::MaybeUninit;
 
-use crate::abi::Loop;
 use crate::raw::Ptr;
+use crate::reactor::Loop;
 
 fn explore(preemptions: Option<usize>, model: fn()) {
     print!("{} schedules, ", core::model::explore(preemptions, model));

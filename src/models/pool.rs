@@ -1,15 +1,18 @@
 //! The thread pool.
 
+use alloc::vec::Vec;
 use core::ffi::{CStr, c_int};
 use core::ptr;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::{Room, explore};
-use crate::abi::{Loop, RunMode, Work};
 use crate::pool;
+use crate::pool::Work;
 use crate::pool::api::uv_queue_work;
 use crate::raw::{Error, Ptr};
+use crate::reactor::Loop;
+use crate::run::RunMode;
 use crate::sys::futex;
 
 struct Program {

@@ -2,7 +2,7 @@
 
 use libc::{CORES, NOW};
 
-use crate::abi::Spinner;
+use crate::reactor::Spinner;
 
 // All in nanoseconds.
 const LOOK: u64 = 50;

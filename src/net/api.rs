@@ -4,8 +4,10 @@ use core::{ptr, slice};
 
 use libc::{sockaddr, sockaddr_in, sockaddr_in6};
 
-use super::{interface_addresses, parse_ipv4, parse_ipv6, parse_scoped_ipv6};
-use crate::abi::{InterfaceAddress, UV_IF_NAMESIZE};
+use super::{
+    InterfaceAddress, UV_IF_NAMESIZE, interface_addresses, parse_ipv4, parse_ipv6,
+    parse_scoped_ipv6,
+};
 use crate::raw::{Error, Out, Status, Str, TextOut, heap};
 use crate::sys::interface;
 use crate::sys::socket::{self, Address, Family};

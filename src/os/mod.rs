@@ -3,14 +3,15 @@
 
 #[allow(unsafe_code)]
 mod api;
-
-pub use api::title::free_arguments;
+mod random;
+mod types;
 
 use core::ffi::CStr;
 
-use crate::abi::Random;
-use crate::pool::Task;
-use crate::raw::{Ptr, Result, Status};
+pub use api::title::free_arguments;
+pub use random::Random;
+pub use types::*;
+
 use crate::sys::machine::{self, Limit};
 use crate::sys::thread;
 
@@ -33,15 +34,4 @@ fn temporary_directory() -> &'static [u8] {
     let path = names.into_iter().find_map(thread::environment_variable);
     let path = path.map_or(b"/tmp".as_slice(), CStr::to_bytes);
     path.strip_suffix(b"/").filter(|path| !path.is_empty()).unwrap_or(path)
-}
-
-impl Task for Random {
-    fn run(request: Ptr<Self>) {
-        request.order.result.set(machine::fill_randomly(request.order.buf));
-    }
-
-    fn finish(request: Ptr<Self>, outcome: Result) {
-        let (buf, status) = (request.order.buf, outcome.and(request.order.result.get()).status());
-        request.call(request.order.callback, (status, buf.base.cast(), buf.len));
-    }
 }

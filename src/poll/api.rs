@@ -1,7 +1,8 @@
 use core::ffi::c_int;
 
-use crate::abi::{Loop, OsSocket, Poll, PollCb};
+use super::{Poll, PollCb};
 use crate::raw::{Ptr, Status};
+use crate::reactor::{Loop, OsSocket};
 use crate::sys::fd::Fd;
 
 /// Initialises a poll handle, and makes `fd` non-blocking. The descriptor stays yours to close,

@@ -6,8 +6,8 @@ mod api;
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use crate::abi::{HandleKind, Loop, Poll, PollCb, PollEvents, Watcher};
-use crate::raw::{Error, Ptr, Result};
+use crate::raw::{Error, Ptr, Result, c_flags, extends, has};
+use crate::reactor::{Handle, HandleKind, Loop, Watcher};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 
@@ -17,6 +17,33 @@ const EQUIVALENTS: [(PollEvents, Events); 4] = [
     (PollEvents::DISCONNECT, Events::PEER_CLOSED),
     (PollEvents::PRIORITIZED, Events::URGENT),
 ];
+
+/// Reports when a descriptor that you read and write yourself is ready.
+#[doc(alias = "uv_poll_t", alias = "struct uv_poll_s")]
+#[repr(C)]
+pub struct Poll {
+    pub base: Handle,
+    pub poll_cb: Cell<PollCb>,
+    pub io_watcher: Watcher,
+}
+extends!(Poll: Handle);
+has!(Poll: Watcher = io_watcher);
+
+/// Called while any of `events` holds. A negative `status` has also stopped the handle.
+#[doc(alias = "uv_poll_cb")]
+pub type PollCb = Option<extern "C" fn(handle: Ptr<Poll>, status: c_int, events: c_int)>;
+
+c_flags! {
+    /// What a poll handle can watch for.
+    pub struct PollEvents as "enum uv_poll_event", prefix "UV_" {
+        const READABLE = 1;
+        const WRITABLE = 2;
+        /// The peer has shut down its writing side.
+        const DISCONNECT = 4;
+        /// Urgent data, or a change to a sysfs file.
+        const PRIORITIZED = 8;
+    }
+}
 
 impl Ptr<Poll> {
     fn init(self, event_loop: Ptr<Loop>, fd: Fd) -> Result {

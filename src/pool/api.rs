@@ -1,8 +1,10 @@
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use crate::abi::{AfterWorkCb, Loop, Request, RequestKind, Work, WorkCb, Write};
+use super::{AfterWorkCb, Work, WorkCb};
 use crate::raw::{Error, Ptr, Status};
+use crate::reactor::{Loop, Request, RequestKind};
+use crate::stream::Write;
 
 /// Runs `work_cb` on the thread pool, then `after_work_cb`, which may be NULL, on the loop's thread.
 /// The pool has UV_THREADPOOL_SIZE threads, 4 by default, and starts jobs in order.

@@ -10,19 +10,66 @@ mod queue;
 mod scheduler;
 mod worker;
 
+use core::cell::Cell;
+use core::ffi::c_int;
+use core::ops::Deref;
+use core::sync::atomic::AtomicU8;
+use core::sync::atomic::Ordering::Relaxed;
+
+use lifetime::Pool;
 pub use lifetime::{
     after_fork_in_child, after_fork_in_parent, before_fork, recover_from_fork, shut_down,
 };
+use queue::Ticket;
 
-use core::ops::Deref;
-use core::sync::atomic::Ordering::Relaxed;
-
-use crate::abi::{Errand, Job, Letter, Loop, Request, Steps, Topic, Work};
-use crate::raw::{Error, Has, Mailbox, Ptr, Result, Status};
-use crate::reactor::Wakeup;
+use crate::diag::{self, OBSERVERS, Switch, faults, is_on};
+use crate::raw::{Error, Has, Mailbox, Padding, Ptr, Result, Status, extends};
+use crate::reactor::{Letter, Loop, Request, Topic, Wakeup};
 use crate::sys::Lock;
-use crate::testbuild::{self, OBSERVERS, Switch, faults, is_on};
-use lifetime::Pool;
+
+/// A request's passage through the thread pool.
+pub struct Job {
+    /// Its link serves the pool's queues on the way out, and the loop's inbox on the way back.
+    pub letter: Letter,
+    pub errand: Cell<Option<Errand>>,
+    /// A `pool::Stage`.
+    pub stage: AtomicU8,
+    pub ticket: Cell<Ticket>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Errand {
+    pub steps: &'static Steps,
+    pub home: Ptr<Loop>,
+}
+
+/// What the pool does with one type of request.
+pub struct Steps {
+    pub run: fn(Ptr<Request>),
+    pub finish: fn(Ptr<Request>, Result),
+    pub abandon: fn(Ptr<Request>) -> Result,
+    pub is_lookup: bool,
+}
+
+/// A function of yours to run on the thread pool.
+#[doc(alias = "uv_work_t", alias = "struct uv_work_s")]
+#[repr(C)]
+pub struct Work {
+    pub base: Request,
+    pub r#loop: Ptr<Loop>,
+    pub work_cb: Cell<WorkCb>,
+    pub after_work_cb: Cell<AfterWorkCb>,
+    pub(crate) _spare: Padding<5>,
+}
+extends!(Work: Request);
+
+/// Runs on one of the pool's threads.
+#[doc(alias = "uv_work_cb")]
+pub type WorkCb = Option<extern "C" fn(req: Ptr<Work>)>;
+
+/// Runs on the loop's thread afterwards, with 0 or UV_ECANCELED.
+#[doc(alias = "uv_after_work_cb")]
+pub type AfterWorkCb = Option<extern "C" fn(req: Ptr<Work>, status: c_int)>;
 
 /// New jobs. It is armed while no worker is searching.
 static INJECT: CachePadded<Mailbox<Letter>> = CachePadded(Mailbox::new());
@@ -95,16 +142,16 @@ impl<T: Task> Ptr<T> {
         let mut steps = &const { Steps::of::<T>() };
         let observed_steps = &const {
             Steps {
-                run: |request| testbuild::run_job(request, |request| T::run(request.whole())),
+                run: |request| diag::run_job(request, |request| T::run(request.whole())),
                 finish: |request, outcome| {
-                    testbuild::job_returned(request, outcome);
+                    diag::job_returned(request, outcome);
                     T::finish(request.whole(), outcome);
                 },
                 ..Steps::of::<T>()
             }
         };
         if is_on(OBSERVERS) {
-            testbuild::job_submitted(self.request(), home, true);
+            diag::job_submitted(self.request(), home, true);
             steps = observed_steps;
         }
         self.accept_on(home);

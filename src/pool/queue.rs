@@ -6,8 +6,14 @@
 
 use core::cell::Cell;
 
-use crate::abi::{Job, Letter, Ticket};
-use crate::raw::{List, Ptr};
+use super::Job;
+use crate::raw::{List, Ptr, has};
+use crate::reactor::Letter;
+
+/// A job's place in the pool's queue.
+#[derive(Clone, Copy, Default)]
+pub struct Ticket(pub u32);
+has!(Job: Letter = letter);
 
 pub struct Queue {
     jobs: List<Letter>,
@@ -95,7 +101,8 @@ mod tests {
     use std::mem::MaybeUninit;
 
     use super::*;
-    use crate::abi::{Errand, Request, RequestKind, Steps};
+    use crate::pool::{Errand, Steps, Work};
+    use crate::reactor::{Request, RequestKind};
 
     const TURN: usize = usize::MAX;
 
@@ -112,7 +119,7 @@ mod tests {
         let (mut line, mut lookups) = (VecDeque::new(), VecDeque::new());
         for id in 0..requests.len() {
             let is_lookup = random.u8(..3) == 0;
-            let steps = Box::leak(Box::new(Steps { is_lookup, ..Steps::of::<crate::abi::Work>() }));
+            let steps = Box::leak(Box::new(Steps { is_lookup, ..Steps::of::<Work>() }));
             job(id).errand.set(Some(Errand { steps, home }));
             queue.push(job(id));
             if is_lookup && lookups.is_empty() {

@@ -9,9 +9,9 @@ use core::cell::Cell;
 
 use super::queue::Queue;
 use super::worker::Worker;
-use super::{INJECT, Stage};
-use crate::abi::{Job, Letter};
+use super::{INJECT, Job, Stage};
 use crate::raw::{Error, List, Ptr, Result};
+use crate::reactor::Letter;
 
 /// After this many jobs, and after its first, a worker makes way for the others. That is not for
 /// speed: programs exist that send jobs one by one until they have met every thread.

@@ -7,11 +7,11 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::scheduler::Step;
 use super::{INJECT, POOL, Stage};
-use crate::abi::Spinner;
+use crate::diag::{Switch, faults, is_on};
 use crate::raw::{Link, Ptr, has};
+use crate::reactor::Spinner;
 use crate::sys::signal::Blocked;
 use crate::sys::{futex, thread};
-use crate::testbuild::{Switch, faults, is_on};
 
 const PARKED: u32 = 0;
 const UNPARKED: u32 = 1;

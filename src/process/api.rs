@@ -1,8 +1,9 @@
 use core::ffi::c_int;
 
-use super::stdio::Source;
-use crate::abi::{Loop, Pid, Process, ProcessFlags, ProcessOptions, StdioContainer, StdioFlags};
+use super::stdio::{Source, StdioContainer, StdioFlags};
+use super::{Pid, Process, ProcessFlags, ProcessOptions};
 use crate::raw::{Error, Ptr, Result, Status, slice_from_c};
+use crate::reactor::Loop;
 use crate::sys::fd::Fd;
 use crate::sys::process::{self, Command, StrArray};
 

@@ -3,9 +3,11 @@
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use crate::abi::{Handle, HandleKind, Loop, Poll, Process, Signal, Watcher};
+use super::Process;
+use crate::poll::Poll;
 use crate::raw::{List, Ptr, Result};
-use crate::signal::Times;
+use crate::reactor::{Handle, HandleKind, Loop, Watcher};
+use crate::signal::{Signal, Times};
 use crate::sys::poller::Events;
 use crate::sys::process::{self, Exit};
 use crate::sys::signal;

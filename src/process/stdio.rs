@@ -2,13 +2,49 @@
 
 use alloc::vec::Vec;
 
-use crate::abi::{Flags, HandleKind, StdioFlags, Stream, Transport};
 use crate::raw::heap::TryGrow;
-use crate::raw::{Error, Ptr, Result};
+use crate::raw::{Error, Ptr, Result, c_flags};
+use crate::reactor::{Flags, HandleKind};
+use crate::stream::{Stream, Transport};
 use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::socket::{self, Setting};
 
 const SOCKET_BUFFER: i32 = 64 * 1024;
+
+/// One of a child's descriptors.
+#[doc(alias = "uv_stdio_container_t", alias = "struct uv_stdio_container_s")]
+#[repr(C)]
+pub struct StdioContainer {
+    pub flags: StdioFlags,
+    pub data: StdioSource,
+}
+
+#[repr(C)]
+pub union StdioSource {
+    /// For UV_CREATE_PIPE and UV_INHERIT_STREAM.
+    pub stream: Option<Ptr<Stream>>,
+    /// For UV_INHERIT_FD.
+    pub fd: Fd,
+}
+
+c_flags! {
+    /// Where one of a child's descriptors comes from.
+    pub struct StdioFlags as "uv_stdio_flags", prefix "UV_" {
+        /// /dev/null for descriptors 0 to 2, and nothing for the rest.
+        const IGNORE = 0;
+        /// A new socket, whose other end opens the given uv_pipe_t.
+        const CREATE_PIPE = 0x1;
+        const INHERIT_FD = 0x2;
+        const INHERIT_STREAM = 0x4;
+        /// With UV_CREATE_PIPE: the child reads.
+        const READABLE_PIPE = 0x10;
+        /// With UV_CREATE_PIPE: the child writes.
+        const WRITABLE_PIPE = 0x20;
+        /// For uv_pipe() and uv_socketpair(): this end does not block.
+        const NONBLOCK_PIPE = 0x40;
+        const OVERLAPPED_PIPE = 0x40;
+    }
+}
 
 /// Where one of them comes from.
 pub enum Source {

@@ -34,3 +34,6 @@ impl<T, const WORDS: usize> Deref for Private<T, WORDS> {
         unsafe { &self.value }
     }
 }
+
+/// Spare words that bring a struct up to libuv's size.
+pub type Padding<const WORDS: usize> = Private<(), WORDS>;

@@ -1,7 +1,7 @@
 //! The one place where the library calls back into the program.
 
+use crate::diag::{Extends, OBSERVERS, is_on, is_plain, out_of_line};
 use crate::raw::Ptr;
-use crate::testbuild::{Extends, OBSERVERS, is_on, is_plain, out_of_line};
 
 /// A C function whose first parameter is the handle or request that it concerns.
 pub trait Callback<Subject, Arguments>: Copy {

@@ -1,10 +1,26 @@
 //! The descriptor that a stream, a UDP handle or a poll handle works on.
 
-use crate::abi::{Handle, HandleKind, Poll, Stream, Udp, Watcher};
+use super::handle::{Handle, HandleKind};
+use super::watcher::Watcher;
+use crate::poll::Poll;
 use crate::raw::{Error, Has, Ptr, Result};
+use crate::stream::Stream;
 use crate::sys::fd::{Fd, FileKind};
 use crate::sys::poller::Events;
 use crate::sys::socket::{self, Family, Setting};
+use crate::udp::Udp;
+
+/// An open file.
+#[doc(alias = "uv_file")]
+pub type File = crate::sys::fd::Fd;
+
+/// A socket, as the system knows it.
+#[doc(alias = "uv_os_sock_t")]
+pub type OsSocket = crate::sys::fd::Fd;
+
+/// A file descriptor, as the system knows it.
+#[doc(alias = "uv_os_fd_t")]
+pub type OsFd = crate::sys::fd::Fd;
 
 /// Where a handle's descriptor came from.
 #[derive(Clone, Copy, PartialEq, Eq)]

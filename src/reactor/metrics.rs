@@ -1,9 +1,39 @@
 //! What the loop counts about itself.
 
+use core::cell::Cell;
 use core::num::NonZeroU64;
 
 use super::hrtime;
-use crate::abi::{Counters, Metrics};
+use crate::sys::Lock;
+
+#[derive(Default)]
+pub struct Counters {
+    pub iterations: Cell<u64>,
+    pub events: Cell<u64>,
+    pub events_waiting: Cell<u64>,
+    pub measures_idle_time: Cell<bool>,
+    /// Any thread may ask for it.
+    pub idle_time: Lock<IdleTime>,
+}
+
+#[derive(Default)]
+pub struct IdleTime {
+    pub total: u64,
+    pub since: Option<core::num::NonZeroU64>,
+}
+
+/// What uv_metrics_info() reports.
+#[doc(alias = "uv_metrics_t", alias = "struct uv_metrics_s")]
+#[repr(C)]
+pub struct Metrics {
+    /// Iterations of the loop.
+    pub loop_count: u64,
+    /// Events that the loop has processed.
+    pub events: u64,
+    /// Those that were ready before the loop began to wait. Needs UV_METRICS_IDLE_TIME.
+    pub events_waiting: u64,
+    pub reserved: [*mut u64; 13],
+}
 
 impl Counters {
     pub fn report(&self) -> Metrics {

@@ -1,11 +1,43 @@
 //! A request's life: initialised, accepted, and retired just before its one callback.
 
 use core::cell::Cell;
-use core::ffi::CStr;
+use core::ffi::{CStr, c_void};
 use core::sync::atomic::AtomicU8;
 
-use crate::abi::{Job, Letter, Loop, Request, RequestKind, Topic};
-use crate::raw::{Has, Private, Ptr};
+use super::event_loop::Loop;
+use super::remote::{Letter, Topic};
+use crate::pool::Job;
+use crate::raw::{Has, Private, Ptr, c_enum, has};
+
+/// The start of every request. Any request may be cast to it.
+#[doc(alias = "uv_req_t", alias = "struct uv_req_s")]
+#[repr(C)]
+pub struct Request {
+    /// Yours. The library never changes it.
+    pub data: Cell<*mut c_void>,
+    /// Read-only.
+    pub r#type: RequestKind,
+    pub(crate) job: Private<Job, 6>,
+}
+has!(Request: Job = job);
+
+c_enum! {
+    /// The type of a request.
+    pub enum RequestKind as "uv_req_type", prefix "UV_" {
+        UnknownReq = 0,
+        Req = 1,
+        Connect = 2,
+        Write = 3,
+        Shutdown = 4,
+        UdpSend = 5,
+        Fs = 6,
+        Work = 7,
+        Getaddrinfo = 8,
+        Getnameinfo = 9,
+        Random = 10,
+        ReqTypeMax = 11,
+    }
+}
 
 impl Request {
     /// The base of a request for the library's own use.

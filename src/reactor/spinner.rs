@@ -8,7 +8,8 @@
 //! A thread that waits often gets a grant now and then, to find out if spinning would pay. Grants
 //! fall on boundaries of the clock, so that both threads try at the same moment.
 
-use crate::abi::Spinner;
+use core::cell::Cell;
+
 use crate::sys::{clock, thread};
 
 // All in nanoseconds.
@@ -26,6 +27,17 @@ const GRANT_PERIOD_LOG2: u32 = 22;
 const MOST_FAILURES: u32 = 8;
 
 const LOOKS_PER_CLOCK_READING: u32 = 8;
+
+/// Decides whether a thread that is about to sleep should spin first.
+#[derive(Default)]
+pub struct Spinner {
+    /// Nanoseconds that may still be spent spinning.
+    pub credit: Cell<u32>,
+    /// How many grants of credit in a row have been spent in vain.
+    pub failures: Cell<u32>,
+    pub last_grant: Cell<u64>,
+    pub last_wait: Cell<u64>,
+}
 
 impl Spinner {
     /// Spins, if it is likely to pay, until `arrived`. Returns whether that happened.

@@ -3,11 +3,12 @@
 use core::ffi::c_int;
 use core::mem::MaybeUninit;
 
-use crate::abi::{Loop, Topic};
+use super::event_loop::Loop;
+use super::remote::Topic;
+use crate::diag::{self, Switch, is_on};
 use crate::raw::{Error, Ptr};
 use crate::sys::clock;
 use crate::sys::poller::{EdgePoller, Events, Poller, Readiness};
-use crate::testbuild::{self, Switch, is_on};
 
 const BATCH: usize = 1024;
 
@@ -149,9 +150,7 @@ impl Ptr<Loop> {
         timeout: Option<u64>,
     ) -> &[Readiness] {
         if is_on(Switch::CLOCK | Switch::FAULTS) {
-            return testbuild::around_wait(self, timeout, |timeout| {
-                self.wait(poller, room, timeout)
-            });
+            return diag::around_wait(self, timeout, |timeout| self.wait(poller, room, timeout));
         }
         self.wait(poller, room, timeout)
     }

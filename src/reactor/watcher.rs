@@ -3,17 +3,69 @@
 //! Wishes are only noted when they change, and submitted just before the loop waits, so a pause
 //! that is resumed in the same iteration costs no system call.
 
-use core::cell::Cell;
+use alloc::vec::Vec;
+use core::cell::{Cell, RefCell};
 use core::iter;
+use core::sync::atomic::AtomicBool;
 
-use crate::abi::{Handler, Loop, Watcher, Watchers};
+use super::event_loop::Loop;
 use crate::raw::heap::TryGrow;
-use crate::raw::{Error, Link, Private, Ptr, Result};
+use crate::raw::{Error, Link, List, Private, Ptr, Result, has};
 use crate::sys::fd::Fd;
-use crate::sys::poller::{Events, Poller, Readiness};
+use crate::sys::poller::{EdgePoller, Events, Poller, Readiness};
 
 /// How long a resting watcher is left alone, in milliseconds.
 const REST: u64 = 50;
+
+#[derive(Default)]
+pub struct Watchers {
+    /// Indexed by descriptor.
+    pub by_fd: RefCell<Vec<Option<Ptr<Watcher>>>>,
+    /// Those whose wishes the kernel has yet to hear.
+    pub changed: List<Watcher, Changed>,
+    /// Those that have asked to be left alone until `rest_ends`.
+    pub resting: List<Watcher, Changed>,
+    pub rest_ends: Cell<u64>,
+    /// Those to call in the pending phase.
+    pub pending: List<Watcher, Pending>,
+    pub registered: Cell<u32>,
+    pub last_generation: Cell<u32>,
+    /// Made when a stale registration first keeps the loop from sleeping.
+    pub edge_poller: Cell<Option<EdgePoller>>,
+    pub block_profiler: Cell<bool>,
+    /// The program has asked for the poller's descriptor, and may be watching it.
+    pub is_embedded: AtomicBool,
+}
+
+/// The part of a handle that watches its descriptor.
+#[doc(alias = "uv__io_t", alias = "struct uv__io_s")]
+#[repr(C)]
+pub struct Watcher {
+    pub(crate) handler: Private<Handler, 1>,
+    pub(crate) changed: Link<Changed>,
+    pub(crate) pending: Link<Pending>,
+    pub(crate) interest: Private<Interest, 1>,
+    /// The descriptor, or -1. Read-only.
+    pub fd: Cell<Fd>,
+    /// The library made the descriptor, so it is not stdio whatever its number.
+    pub(crate) owns_fd: Cell<bool>,
+}
+has!(Watcher: Link<Changed> = changed, Link<Pending> = pending);
+
+/// Gets the events that are ready, none in the pending phase, or why there will never be any.
+pub type Handler = fn(Ptr<Watcher>, Result<Events>);
+
+pub struct Changed;
+pub struct Pending;
+
+#[derive(Default)]
+pub struct Interest {
+    pub wanted: Cell<Events>,
+    /// What the kernel was last told.
+    pub registered: Cell<Events>,
+    /// Tells this registration's events from those of an earlier one for the same number.
+    pub generation: Cell<u32>,
+}
 
 impl Watcher {
     pub(crate) fn new(handler: Handler, fd: Fd) -> Self {

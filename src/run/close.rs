@@ -1,12 +1,17 @@
 //! Closing a handle of any type: it stops at once, and is called back from the loop.
 
-use crate::abi::{
-    Async, CloseCb, Flags, FsEvent, FsPoll, Handle, HandleKind, Loop, Pipe, Poll, Process, Signal,
-    Stream, Timer, Tty, Udp,
-};
-use crate::hook;
+use crate::async_handle::Async;
+use crate::diag::{Switch, check, is_on};
+use crate::fs::{FsEvent, FsPoll};
+use crate::phase;
+use crate::poll::Poll;
+use crate::process::Process;
 use crate::raw::{List, Ptr};
-use crate::testbuild::{Switch, check, is_on};
+use crate::reactor::{CloseCb, Flags, Handle, HandleKind, Loop};
+use crate::signal::Signal;
+use crate::stream::{Pipe, Stream, Tty};
+use crate::timer::Timer;
+use crate::udp::Udp;
 
 pub fn begin(handle: Ptr<Handle>, callback: CloseCb) {
     if is_on(Switch::CHECK) {
@@ -19,7 +24,7 @@ pub fn begin(handle: Ptr<Handle>, callback: CloseCb) {
     handle.close_cb.set(callback);
     match handle.r#type {
         HandleKind::Async => handle.whole::<Async>().close(),
-        HandleKind::Check | HandleKind::Idle | HandleKind::Prepare => hook::stop(handle),
+        HandleKind::Check | HandleKind::Idle | HandleKind::Prepare => phase::stop(handle),
         HandleKind::FsEvent => handle.whole::<FsEvent>().stop(),
         // It queues its own callback, when it is ready to.
         HandleKind::FsPoll => return handle.whole::<FsPoll>().close(),

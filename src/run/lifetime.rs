@@ -6,12 +6,15 @@ use core::ptr;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::abi::{Async, Features, HandleKind, Loop, Reactor, Signal, TimerQueue};
+use crate::async_handle::Async;
+use crate::diag::{OBSERVERS, Switch, check, is_on};
 use crate::raw::{Error, List, Private, Ptr, Result};
+use crate::reactor::{Features, HandleKind, Loop, Reactor};
+use crate::signal::Signal;
 use crate::sys::Lock;
 use crate::sys::poller::Poller;
-use crate::testbuild::{OBSERVERS, Switch, check, is_on};
-use crate::{fs, pool, process, testbuild};
+use crate::timer::TimerQueue;
+use crate::{diag, fs, pool, process};
 
 /// The default loop, while it is open.
 static DEFAULT: AtomicPtr<Loop> = AtomicPtr::new(ptr::null_mut());
@@ -56,7 +59,7 @@ impl Ptr<Loop> {
         self.replace_with(Loop::new(poller, timers));
         self.uv__update_time();
         if is_on(OBSERVERS) {
-            testbuild::loop_initialised(self);
+            diag::loop_initialised(self);
         }
         Ok(())
     }
@@ -71,7 +74,7 @@ impl Ptr<Loop> {
             return Err(Error::EBUSY);
         }
         fs::event::release(self);
-        testbuild::clock::forget(self);
+        diag::clock::forget(self);
         process::release(self);
         self.features.spare_fd.take();
         self.features.timers.release();

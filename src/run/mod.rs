@@ -5,21 +5,50 @@ mod api;
 pub mod close;
 mod lifetime;
 
-use crate::abi::{Check, Idle, Loop, Prepare, RunMode};
-use crate::hook::{self, Hook};
-use crate::raw::Ptr;
-use crate::reactor::News;
-use crate::testbuild::{self, Switch, check, is_on, phase};
-use crate::{pool, signal, timer, wake};
+use core::ffi::c_void;
+
+use crate::diag::{self, Switch, check, is_on, phase as in_phase};
+use crate::phase::{self, Check, Hook, Idle, Prepare};
+use crate::raw::{Ptr, c_enum};
+use crate::reactor::{Handle, Loop, News};
+use crate::{async_handle, pool, signal, timer};
 
 /// Write callbacks that write again could otherwise keep the pending phase going for ever.
 const MOST_PENDING_ROUNDS: u32 = 8;
+
+c_enum! {
+    /// How far uv_run() goes.
+    pub enum RunMode as "uv_run_mode", prefix "UV_RUN_" {
+        /// Until nothing keeps the loop alive, or uv_stop() is called.
+        Default = 0,
+        /// One iteration, which waits if nothing is ready.
+        Once = 1,
+        /// One iteration, which does not wait.
+        Nowait = 2,
+    }
+}
+
+c_enum! {
+    /// An option for uv_loop_configure().
+    pub enum LoopOption as "uv_loop_option", prefix "UV_" {
+        /// Block the signal given as the next argument, which must be SIGPROF, while waiting.
+        LoopBlockSignal = 0,
+        /// Measure time spent waiting, for uv_metrics_idle_time().
+        MetricsIdleTime = 1,
+        /// Accepted and ignored.
+        LoopUseIoUringSqpoll = 2,
+    }
+}
+
+/// Called by uv_walk() for each handle.
+#[doc(alias = "uv_walk_cb")]
+pub type WalkCb = Option<extern "C" fn(handle: Ptr<Handle>, arg: *mut c_void)>;
 
 impl Ptr<Loop> {
     /// Returns whether the loop is still alive.
     pub(crate) fn run(self, mode: RunMode) -> bool {
         if is_on(Switch::all()) {
-            return testbuild::around_run(self, &mut || self.run_phases::<true>(mode));
+            return diag::around_run(self, &mut || self.run_phases::<true>(mode));
         }
         self.run_phases::<false>(mode)
     }
@@ -52,19 +81,19 @@ impl Ptr<Loop> {
             RunMode::Once => !self.has_work_at_hand(),
             RunMode::Nowait => false,
         };
-        phase::<OBSERVED>(self, "pending", || self.run_pending());
-        phase::<OBSERVED>(self, "idle", || hook::run::<Idle>(self));
-        phase::<OBSERVED>(self, "prepare", || hook::run::<Prepare>(self));
+        in_phase::<OBSERVED>(self, "pending", || self.run_pending());
+        in_phase::<OBSERVED>(self, "idle", || phase::run::<Idle>(self));
+        in_phase::<OBSERVED>(self, "prepare", || phase::run::<Prepare>(self));
 
         if OBSERVED && is_on(Switch::CHECK) {
             check::before_waiting(self);
         }
         self.reactor.counters.iterations.update(|count| count + 1);
-        phase::<OBSERVED>(self, "poll", || {
+        in_phase::<OBSERVED>(self, "poll", || {
             let news = if may_wait { self.wait_for_work() } else { self.poll(Some(0)) };
             if news.is_woken {
                 pool::run_finished::<OBSERVED>(self);
-                wake::run_woken(self);
+                async_handle::run_woken(self);
             }
             if news.is_signalled {
                 signal::run_caught(self);
@@ -74,11 +103,11 @@ impl Ptr<Loop> {
             if !self.has_pending() {
                 break;
             }
-            phase::<OBSERVED>(self, "pending", || self.run_pending());
+            in_phase::<OBSERVED>(self, "pending", || self.run_pending());
         }
 
-        phase::<OBSERVED>(self, "check", || hook::run::<Check>(self));
-        phase::<OBSERVED>(self, "closing", || close::finish_all(self));
+        in_phase::<OBSERVED>(self, "check", || phase::run::<Check>(self));
+        in_phase::<OBSERVED>(self, "closing", || close::finish_all(self));
         self.run_timers::<OBSERVED>();
     }
 
@@ -99,7 +128,7 @@ impl Ptr<Loop> {
 
     fn run_timers<const OBSERVED: bool>(self) {
         self.uv__update_time();
-        phase::<OBSERVED>(self, "timers", || timer::run_due(self));
+        in_phase::<OBSERVED>(self, "timers", || timer::run_due(self));
     }
 }
 

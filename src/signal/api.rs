@@ -1,8 +1,8 @@
 use core::ffi::c_int;
 
-use super::Times;
-use crate::abi::{Loop, Signal, SignalCb};
+use super::{Signal, SignalCb, Times};
 use crate::raw::{Ptr, Status};
+use crate::reactor::Loop;
 
 /// Initialises a signal handle, stopped.
 #[unsafe(no_mangle)]

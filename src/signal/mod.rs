@@ -8,16 +8,35 @@ mod api;
 mod arrivals;
 mod registry;
 
-pub use registry::{after_fork_in_child, after_fork_in_parent, before_fork};
-
 use core::cell::Cell;
 use core::ffi::c_int;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-use crate::abi::{Handle, HandleKind, Letter, Loop, Signal, SignalCb, Topic};
-use crate::raw::{Error, List, Private, Ptr, Result};
+pub use registry::{after_fork_in_child, after_fork_in_parent, before_fork};
+
+use crate::raw::{Error, Link, List, Private, Ptr, Result, extends, has};
+use crate::reactor::{Handle, HandleKind, Letter, Loop, Topic};
 use crate::sys::signal::can_be_caught;
+
+/// Turns a signal into a callback on the loop's thread.
+#[doc(alias = "uv_signal_t", alias = "struct uv_signal_s")]
+#[repr(C)]
+pub struct Signal {
+    pub base: Handle,
+    pub signal_cb: Cell<SignalCb>,
+    /// The signal being watched, or 0. Read-only.
+    pub signum: Cell<c_int>,
+    pub(crate) is_one_shot: Cell<bool>,
+    /// The place, among all signals caught, of the oldest that is yet to be reported.
+    pub(crate) arrival: Private<AtomicU64, 1>,
+    pub(crate) letter: Private<Letter, 4>,
+}
+extends!(Signal: Handle);
+has!(Signal: Link = base.link, Letter = letter);
+
+#[doc(alias = "uv_signal_cb")]
+pub type SignalCb = Option<extern "C" fn(handle: Ptr<Signal>, signum: c_int)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Times {

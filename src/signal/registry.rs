@@ -10,8 +10,7 @@ use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
-use super::{Times, arrivals};
-use crate::abi::Signal;
+use super::{Signal, Times, arrivals};
 use crate::raw::{Error, List, Ptr, Result};
 use crate::sys::signal::{self, Blocked, Disposition};
 use crate::sys::{Lock, thread};

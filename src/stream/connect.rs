@@ -1,10 +1,27 @@
 //! The part of connecting that TCP and pipes share: waiting for the outcome.
 
 use core::cell::Cell;
+use core::ffi::c_int;
 
-use crate::abi::{Connect, ConnectCb, RequestKind, Stream};
-use crate::raw::{Error, Private, Ptr, Result, Status};
+use super::Stream;
+use crate::raw::{Error, Private, Ptr, Result, Status, extends};
+use crate::reactor::{Request, RequestKind};
 use crate::sys::poller::Events;
+
+/// A request to connect a stream.
+#[doc(alias = "uv_connect_t", alias = "struct uv_connect_s")]
+#[repr(C)]
+pub struct Connect {
+    pub base: Request,
+    pub cb: Cell<ConnectCb>,
+    pub handle: Ptr<Stream>,
+    /// One that was made while this was under way, and is to be told so afterwards.
+    pub(crate) latecomer: Private<Cell<Option<Ptr<Connect>>>, 2>,
+}
+extends!(Connect: Request);
+
+#[doc(alias = "uv_connect_cb")]
+pub type ConnectCb = Option<extern "C" fn(req: Ptr<Connect>, status: c_int)>;
 
 impl Ptr<Stream> {
     pub(super) fn ensure_may_connect(self) -> Result {

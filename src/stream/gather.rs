@@ -6,7 +6,7 @@
 use arrayvec::ArrayVec;
 
 use super::write::Offer;
-use crate::abi::{Stream, Transport};
+use super::{Stream, Transport};
 use crate::raw::{Buf, Error, Ptr, Result};
 use crate::sys::fd::{ATOMIC_PIPE_WRITE, MAX_BUFS};
 

@@ -1,13 +1,14 @@
 //! Listening, and accepting what arrives: connections, or descriptors passed over a pipe.
 
-use super::DUPLEX;
-use crate::abi::{
-    ConnectionCb, Flags, Handle, HandleKind, Pipe, Stream, StreamExtras, Tcp, Transport, Udp,
-};
+use super::pipe::Pipe;
+use super::tcp::Tcp;
+use super::{ConnectionCb, DUPLEX, Stream, StreamExtras, Transport};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Ptr, Result};
+use crate::reactor::{Flags, Handle, HandleKind};
 use crate::sys::fd::{self, Fd, OwnedFd};
 use crate::sys::poller::Events;
+use crate::udp::Udp;
 
 /// A flood must not keep the loop turning connections away for ever.
 const MOST_REFUSALS_AT_ONCE: usize = 4096;

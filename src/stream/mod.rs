@@ -8,21 +8,92 @@ mod listen;
 mod pipe;
 mod read;
 mod saved_modes;
+mod shutdown;
 mod tcp;
 mod tty;
 mod write;
 
-use core::cell::Cell;
+use alloc::collections::VecDeque;
+use core::cell::{Cell, OnceCell, RefCell};
+use core::ffi::c_int;
 
-use crate::abi::{Flags, Handle, Stream, StreamExtras, Transport, Watcher};
-use crate::raw::{Error, Private, Ptr, Result};
-use crate::reactor::Origin;
+pub use connect::Connect;
+pub use pipe::Pipe;
+pub use shutdown::Shutdown;
+use tcp::KeepAlive;
+pub use tcp::Tcp;
+pub use tty::Tty;
+pub use write::Write;
+
+use crate::diag::{Switch, is_on};
+use crate::raw::{Buf, Error, List, Private, Ptr, Result, extends, has};
+use crate::reactor::{AllocCb, Flags, Handle, Origin, Watcher};
 use crate::sys::fd::{Fd, FileKind, OpenMode, OwnedFd};
 use crate::sys::poller::Events;
-use crate::sys::socket::{self, Setting};
-use crate::testbuild::{Switch, is_on};
+use crate::sys::socket::{self, Setting, SocketFile};
 
 const DUPLEX: Flags = Flags::READABLE.union(Flags::WRITABLE);
+
+/// A channel of bytes. A uv_tcp_t, uv_pipe_t or uv_tty_t may be cast to it.
+#[doc(alias = "uv_stream_t", alias = "struct uv_stream_s")]
+#[repr(C)]
+pub struct Stream {
+    pub base: Handle,
+    /// Bytes that have been accepted and not yet written. Read-only.
+    pub write_queue_size: Cell<usize>,
+    pub alloc_cb: Cell<AllocCb>,
+    pub read_cb: Cell<ReadCb>,
+    pub(crate) connecting: Cell<Option<Ptr<Connect>>>,
+    pub(crate) shutting_down: Cell<Option<Ptr<Shutdown>>>,
+    pub io_watcher: Watcher,
+    pub(crate) state: Private<StreamState, 7>,
+}
+extends!(Stream: Handle);
+has!(Stream: Watcher = io_watcher);
+
+#[derive(Default)]
+pub struct StreamState {
+    pub unsent: List<Write>,
+    /// Writes that await their callback.
+    pub finished: List<Write>,
+    pub connection_cb: Cell<ConnectionCb>,
+    pub extras: Cell<Option<Ptr<StreamExtras>>>,
+    /// A failure that libuv reports later than it happens.
+    pub delayed_error: Cell<Option<Error>>,
+    pub transport: Cell<Transport>,
+    pub keep_alive: Cell<KeepAlive>,
+}
+
+/// What only servers and IPC pipes need, and a handle has no room for.
+#[derive(Default)]
+pub struct StreamExtras {
+    /// Connections and passed descriptors that await uv_accept().
+    pub arrivals: RefCell<VecDeque<OwnedFd>>,
+    pub socket_file: OnceCell<SocketFile>,
+}
+
+/// What is behind a stream's descriptor, which decides whether its writes may be gathered.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Transport {
+    /// Finding out takes system calls, so it waits for the first backlog.
+    #[default]
+    Unknown,
+    StreamSocket,
+    /// A socket of the program's, which may carry messages.
+    UnknownSocket,
+    Pipe,
+    /// A terminal, a file or a message socket: each write may mean something by itself.
+    Other,
+}
+
+/// Reports `nread` bytes in `buf`, nothing (0), the end (UV_EOF) or another error.
+/// The buffer is yours again in every case.
+#[doc(alias = "uv_read_cb")]
+pub type ReadCb = Option<extern "C" fn(stream: Ptr<Stream>, nread: libc::ssize_t, buf: *const Buf)>;
+
+/// Announces a connection for uv_accept(), or an error that has ended listening.
+#[doc(alias = "uv_connection_cb")]
+pub type ConnectionCb = Option<extern "C" fn(server: Ptr<Stream>, status: c_int)>;
 
 impl Stream {
     fn new(base: Handle) -> Self {

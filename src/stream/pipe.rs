@@ -3,13 +3,34 @@
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use super::{DUPLEX, abilities_of};
-use crate::abi::{
-    Connect, ConnectCb, Flags, HandleKind, Loop, Pipe, PipeFlags, PollEvents, Stream, Transport,
-};
-use crate::raw::{Error, OwnedStr, Ptr, Result, TextOut};
+use super::connect::{Connect, ConnectCb};
+use super::{DUPLEX, Stream, Transport, abilities_of};
+use crate::poll::PollEvents;
+use crate::raw::{Error, LentStr, OwnedStr, Ptr, Result, TextOut, c_flags, extends, has};
+use crate::reactor::{Flags, Handle, HandleKind, Loop};
 use crate::sys::fd::{self, Fd};
 use crate::sys::socket::{self, Address, Family, MAX_LOCAL_NAME, SocketFile};
+
+/// A local socket, a pipe or a FIFO.
+#[doc(alias = "uv_pipe_t", alias = "struct uv_pipe_s")]
+#[repr(C)]
+pub struct Pipe {
+    pub base: Stream,
+    /// Whether it carries handles as well as bytes.
+    pub ipc: Cell<c_int>,
+    /// The path that it is bound to, and removes when closed. Read-only.
+    pub pipe_fname: Cell<Option<LentStr>>,
+}
+extends!(Pipe: Stream);
+has!(Pipe: Handle = base.base);
+
+c_flags! {
+    /// Flags for uv_pipe_bind2() and uv_pipe_connect2().
+    pub struct PipeFlags as "enum", prefix "UV_PIPE_" {
+        /// Fail with UV_EINVAL on a name that is too long, which is otherwise cut short.
+        const NO_TRUNCATE = 1;
+    }
+}
 
 /// The address for a path, or for an abstract name, which starts with NUL and may hold more.
 pub fn address_of(name: &[u8], flags: PipeFlags) -> Result<Address> {

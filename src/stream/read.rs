@@ -1,12 +1,14 @@
 //! Reading. The kernel fills the program's buffer directly, and nothing is read ahead.
 
-use crate::abi::{AllocCb, Flags, HandleKind, Pipe, ReadCb, Stream};
+use super::pipe::Pipe;
+use super::{ReadCb, Stream};
+use crate::diag::{Switch, faults, is_on};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Buf, Error, Ptr, Result, Status};
+use crate::reactor::{AllocCb, Flags, HandleKind};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 use crate::sys::socket;
-use crate::testbuild::{Switch, faults, is_on};
 
 const SUGGESTED_SIZE: usize = 64 * 1024;
 

@@ -2,16 +2,43 @@
 
 use core::ffi::{c_int, c_uint};
 
-use super::DUPLEX;
-use crate::abi::{
-    Connect, ConnectCb, Flags, HandleKind, KeepAlive, Loop, Stream, Tcp, TcpFlags, Transport,
-};
-use crate::raw::{Error, Ptr, Result};
+use super::connect::{Connect, ConnectCb};
+use super::{DUPLEX, Stream, Transport};
+use crate::raw::{Error, Ptr, Result, c_flags, extends, has};
+use crate::reactor::{Flags, Handle, HandleKind, Loop};
 use crate::sys::fd::Fd;
 use crate::sys::socket::{self, Address, Family, Setting};
 
 /// What a handle that has no socket yet makes of a keep-alive delay of zero, as in libuv.
 const DEFAULT_KEEP_ALIVE: KeepAlive = KeepAlive { idle: 60, interval: 1, probes: 10 };
+
+/// Keep-alive settings, held until there is a socket to apply them to.
+#[repr(C, packed)]
+#[derive(Clone, Copy, Default)]
+pub struct KeepAlive {
+    pub idle: i16,
+    pub interval: i16,
+    pub probes: i8,
+}
+
+/// A TCP connection or server.
+#[doc(alias = "uv_tcp_t", alias = "struct uv_tcp_s")]
+#[repr(C)]
+pub struct Tcp {
+    pub base: Stream,
+}
+extends!(Tcp: Stream);
+has!(Tcp: Handle = base.base);
+
+c_flags! {
+    /// Flags for uv_tcp_bind().
+    pub struct TcpFlags as "enum uv_tcp_flags", prefix "UV_TCP_" {
+        /// Refuse IPv4 connections to an IPv6 address.
+        const IPV6ONLY = 1;
+        /// Share the port, and its connections, with other sockets that set this flag.
+        const REUSEPORT = 2;
+    }
+}
 
 impl Ptr<Tcp> {
     pub(super) fn init(self, event_loop: Ptr<Loop>, family: Family) -> Result {

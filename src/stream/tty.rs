@@ -1,11 +1,51 @@
 //! What is particular to terminals.
 
-use super::{abilities_of, saved_modes};
-use crate::abi::{Alteration, Flags, HandleKind, Loop, Stream, Transport, Tty, TtyMode};
-use crate::raw::{Error, Private, Ptr, Result};
-use crate::reactor::{Origin, guess_kind};
+use core::cell::Cell;
+
+use super::{Stream, Transport, abilities_of, saved_modes};
+use crate::raw::{Error, Private, Ptr, Result, c_enum, extends, has};
+use crate::reactor::{Flags, Handle, HandleKind, Loop, Origin, guess_kind};
 use crate::sys::fd::Fd;
 use crate::sys::terminal::{Settings, When};
+
+/// A terminal.
+#[doc(alias = "uv_tty_t", alias = "struct uv_tty_s")]
+#[repr(C)]
+pub struct Tty {
+    pub base: Stream,
+    /// Present unless the terminal is in its normal mode.
+    pub(crate) alteration: Private<Cell<Option<Alteration>>, 8>,
+}
+extends!(Tty: Stream);
+has!(Tty: Handle = base.base);
+
+#[derive(Clone, Copy)]
+pub struct Alteration {
+    pub mode: TtyMode,
+    pub normal: Settings,
+}
+
+c_enum! {
+    /// How a terminal treats what passes through it.
+    pub enum TtyMode as "uv_tty_mode_t", prefix "UV_TTY_MODE_" {
+        /// As it was found.
+        Normal = 0,
+        /// Input arrives byte by byte, without echo.
+        Raw = 1,
+        /// Binary-safe in both directions.
+        Io = 2,
+        /// The same as UV_TTY_MODE_RAW, except on Windows.
+        RawVt = 3,
+    }
+}
+
+c_enum! {
+    /// Whether a Windows console understands escape sequences.
+    pub enum VtermState as "uv_tty_vtermstate_t", prefix "UV_TTY_" {
+        Supported = 0,
+        Unsupported = 1,
+    }
+}
 
 impl Ptr<Tty> {
     pub(super) fn init(self, event_loop: Ptr<Loop>, given: Fd) -> Result {

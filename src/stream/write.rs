@@ -1,23 +1,50 @@
-//! Writing, and shutting the writing side down.
+//! Writing.
 //!
 //! A write goes to the kernel at once if nothing is ahead of it, and waits in `unsent` otherwise.
 //! Then it waits in `finished`, because callbacks run only from the loop.
 
 use core::cell::{Cell, RefCell};
+use core::ffi::c_int;
 
-use super::gather;
-use crate::abi::{
-    Flags, Handle, HandleKind, RequestKind, Shutdown, ShutdownCb, Stream, Write, WriteCb,
-    WriteStage,
+use super::{Stream, gather};
+use crate::diag::{Switch, check, clock, faults, is_on};
+use crate::raw::{
+    Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, total_len,
 };
-use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, Status, total_len};
+use crate::reactor::{Flags, Handle, HandleKind, Request, RequestKind};
 use crate::sys::fd::MAX_BUFS;
 use crate::sys::poller::Events;
 use crate::sys::socket;
-use crate::testbuild::{Switch, check, clock, faults, is_on};
 
 /// A fast reader must not starve the loop's other handles.
 const MOST_CALLS_AT_ONCE: u32 = 32;
+
+/// A request to write to a stream.
+#[doc(alias = "uv_write_t", alias = "struct uv_write_s")]
+#[repr(C)]
+pub struct Write {
+    pub base: Request,
+    pub cb: Cell<WriteCb>,
+    /// The handle to pass, until it has been sent.
+    pub send_handle: Cell<Option<Ptr<Stream>>>,
+    pub handle: Ptr<Stream>,
+    pub(crate) link: Link,
+    /// How many of its bytes the kernel has taken.
+    pub(crate) written: Private<Cell<usize>, 1>,
+    pub(crate) stage: Private<RefCell<WriteStage>, 10>,
+}
+extends!(Write: Request);
+has!(Write: Link = link);
+
+pub enum WriteStage {
+    /// What is still to be sent.
+    Queued(Buffers),
+    /// `never_sent` counts in the stream's `write_queue_size` until the callback.
+    Finished { outcome: Result, never_sent: usize },
+}
+
+#[doc(alias = "uv_write_cb")]
+pub type WriteCb = Option<extern "C" fn(req: Ptr<Write>, status: c_int)>;
 
 /// What one system call was given.
 pub(super) struct Offer {
@@ -86,7 +113,7 @@ impl Ptr<Stream> {
         self.connecting.get().is_none() && self.write_queue_size.get() == 0
     }
 
-    fn has_backlog(self) -> bool {
+    pub(super) fn has_backlog(self) -> bool {
         self.connecting.get().is_some() || !self.state.unsent.is_empty()
     }
 
@@ -208,33 +235,6 @@ impl Ptr<Stream> {
             write.retire_from(self.r#loop);
             write.call(write.cb.get(), (outcome.status(),));
         });
-    }
-
-    pub(super) fn shut_down(self, shutdown: Ptr<Shutdown>, callback: ShutdownCb) -> Result {
-        if !self.is(Flags::WRITABLE) || self.is(Flags::SHUT) || self.shutting_down.get().is_some() {
-            return Err(Error::ENOTCONN);
-        }
-        shutdown.claimed().init_request(RequestKind::Shutdown, |base| Shutdown {
-            base,
-            handle: self,
-            cb: Cell::new(callback),
-        });
-        shutdown.accept_on(self.r#loop);
-        shutdown.note_accepted(self.r#loop);
-        self.shutting_down.set(Some(shutdown));
-        self.clear(Flags::WRITABLE);
-        if !self.has_backlog() {
-            self.defer();
-        }
-        Ok(())
-    }
-
-    pub(super) fn finish_shutdown(self) {
-        let Some(shutdown) = self.shutting_down.take() else { return };
-        let outcome = self.fd().or(Err(Error::ECANCELED)).and_then(|fd| fd.shut_down_writing());
-        self.set_to(Flags::SHUT, outcome.is_ok());
-        shutdown.retire_from(self.r#loop);
-        shutdown.call(shutdown.cb.get(), (outcome.status(),));
     }
 }
 

@@ -11,7 +11,6 @@ mod lock;
 pub mod metadata;
 
 pub use lock::Lock;
-
 /// Monotonic time.
 pub use platform::clock;
 /// Descriptors: flags, pipes, reading and writing.

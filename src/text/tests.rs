@@ -1,5 +1,8 @@
 //! Holds the conversions to the standard library's, on seeded text that favours the boundaries.
 
+use alloc::vec::Vec;
+use core::mem::MaybeUninit;
+
 use super::*;
 
 const EDGE_UNITS: [u16; 12] =

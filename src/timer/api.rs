@@ -1,8 +1,9 @@
 use core::ffi::c_int;
 
-use crate::abi::{Loop, Timer, TimerCb};
+use super::{Timer, TimerCb};
+use crate::diag::{is_plain, out_of_line};
 use crate::raw::{Ptr, Status};
-use crate::testbuild::{is_plain, out_of_line};
+use crate::reactor::Loop;
 
 /// Initialises a timer, stopped.
 #[unsafe(no_mangle)]

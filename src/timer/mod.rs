@@ -10,8 +10,38 @@ use core::cell::Cell;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::abi::{Handle, HandleKind, Loop, Timer, TimerCb, Turn};
-use crate::raw::{Error, Private, Ptr, Result};
+pub use queue::TimerQueue;
+use queue::Wheel;
+
+use crate::raw::{Error, Link, Private, Ptr, Result, extends, has};
+use crate::reactor::{Handle, HandleKind, Loop};
+
+/// Calls back after a delay, once or repeatedly.
+#[doc(alias = "uv_timer_t", alias = "struct uv_timer_s")]
+#[repr(C)]
+pub struct Timer {
+    pub base: Handle,
+    pub(crate) callback: Cell<TimerCb>,
+    /// Where the queue holds it: no later than (`timeout`, `start_id`).
+    pub(crate) filed: Private<Cell<Turn>, 2>,
+    pub(crate) wheel: Private<Cell<Option<Ptr<Wheel>>>, 1>,
+    /// When it is due, on uv_now()'s scale. Read-only.
+    pub timeout: Cell<u64>,
+    pub(crate) repeat: Cell<u64>,
+    pub(crate) start_id: Cell<u64>,
+}
+extends!(Timer: Handle);
+has!(Timer: Link = base.link);
+
+#[doc(alias = "uv_timer_cb")]
+pub type TimerCb = Option<extern "C" fn(handle: Ptr<Timer>)>;
+
+/// A place in the order that timers fire in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Turn {
+    pub due: u64,
+    pub start_id: u64,
+}
 
 static IS_DEADLINE_WATCHED: AtomicBool = AtomicBool::new(false);
 

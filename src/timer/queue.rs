@@ -16,8 +16,8 @@
 
 use core::cell::Cell;
 
-use crate::abi::{SLOTS, Slot, Timer, TimerQueue, Turn, Wheel};
-use crate::raw::{Ptr, Result};
+use super::{Timer, Turn};
+use crate::raw::{List, Ptr, Result};
 
 const SLOT_BITS: u32 = SLOTS.ilog2();
 const COARSEST: u32 = u64::BITS / SLOT_BITS * SLOT_BITS;
@@ -31,6 +31,42 @@ const QUICK_TO_SORT: usize = 8;
 const MAX_POSTPONED: usize = 1 << 17;
 /// How many of those are moved ahead of their time, in one search for the deadline.
 const MAX_MOVED_EARLY: usize = 64;
+
+/// See `timer::queue`.
+#[derive(Default)]
+pub struct TimerQueue {
+    /// A wheel that nothing is filed before. There is none while the loop is not initialised.
+    pub first_wheel: Cell<Option<Ptr<Wheel>>>,
+    /// Where the last timer was filed, and the next probably will be.
+    pub recent_wheel: Cell<Option<Ptr<Wheel>>>,
+    /// No timer is due before this. It is exact unless the first timers have been postponed.
+    pub earliest: Cell<u64>,
+    pub is_empty: Cell<bool>,
+    /// How many timers are filed before their deadline.
+    pub postponed: Cell<usize>,
+}
+
+pub(crate) const SLOTS: usize = 64;
+
+/// A span of time in equal slots, each holding either timers or a finer wheel.
+pub struct Wheel {
+    pub start: u64,
+    /// A slot is `1 << scale` milliseconds long.
+    pub scale: u32,
+    pub parent: Option<Ptr<Wheel>>,
+    /// One bit for each slot that holds anything.
+    pub occupied: Cell<u64>,
+    /// One bit for each slot whose timers may be out of order.
+    pub shuffled: Cell<u64>,
+    pub slots: [Slot; SLOTS],
+}
+
+#[derive(Default)]
+pub struct Slot {
+    pub timers: List<Timer>,
+    pub count: Cell<usize>,
+    pub finer: Cell<Option<Ptr<Wheel>>>,
+}
 
 impl TimerQueue {
     pub fn new() -> Result<Self> {

@@ -1,10 +1,13 @@
 //! Holds the order of firing and the next deadline to a sorted model.
 
+use alloc::vec::Vec;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::MaybeUninit;
 
-use super::*;
+use super::{Timer, *};
+use crate::raw::Ptr;
+use crate::reactor::{Handle, HandleKind, Loop};
 
 thread_local! {
     static FIRED: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };

@@ -2,11 +2,11 @@ use core::ffi::{c_int, c_uint};
 
 use libc::sockaddr;
 
-use crate::abi::{
-    AllocCb, Flags, Loop, Membership, OsSocket, Udp, UdpFlags, UdpRecvCb, UdpSend, UdpSendCb,
-};
+use super::options::Membership;
+use super::send::{UdpSend, UdpSendCb};
+use super::{Udp, UdpFlags, UdpRecvCb};
 use crate::raw::{Buf, Error, Ptr, Result, Status, Str, Unchecked, slice_from_c};
-use crate::reactor::Origin;
+use crate::reactor::{AllocCb, Flags, Loop, Origin, OsSocket};
 use crate::sys::fd::Fd;
 use crate::sys::socket::{Address, Datagram, Family, Recipient, Setting};
 

@@ -7,16 +7,78 @@ mod receive;
 mod send;
 
 use core::cell::Cell;
+use core::ffi::c_uint;
 
-use crate::abi::{Flags, HandleKind, Loop, Udp, UdpFlags, Watcher};
-use crate::raw::{Error, Private, Ptr, Result};
-use crate::reactor::Origin;
+pub use send::UdpSend;
+
+use crate::raw::{Buf, Error, List, Private, Ptr, Result, c_flags, extends, has};
+use crate::reactor::{AllocCb, Flags, Handle, HandleKind, Loop, Origin, Watcher};
 use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::poller::Events;
 use crate::sys::socket::{self, Address, Family, Queue, Setting};
 
 const SHARING: UdpFlags = UdpFlags::REUSEADDR.union(UdpFlags::REUSEPORT);
 const BINDING: UdpFlags = SHARING.union(UdpFlags::IPV6ONLY).union(UdpFlags::LINUX_RECVERR);
+
+/// A socket that sends and receives datagrams.
+#[doc(alias = "uv_udp_t", alias = "struct uv_udp_s")]
+#[repr(C)]
+pub struct Udp {
+    pub base: Handle,
+    /// Bytes in the sends that await their callback. Read-only.
+    pub send_queue_size: Cell<usize>,
+    /// How many sends await their callback. Read-only.
+    pub send_queue_count: Cell<usize>,
+    pub alloc_cb: Cell<AllocCb>,
+    pub recv_cb: Cell<UdpRecvCb>,
+    pub io_watcher: Watcher,
+    pub(crate) sends: Private<UdpSends, 4>,
+}
+extends!(Udp: Handle);
+has!(Udp: Watcher = io_watcher);
+
+#[derive(Default)]
+pub struct UdpSends {
+    pub unsent: List<UdpSend>,
+    /// Those that await their callback.
+    pub finished: List<UdpSend>,
+}
+
+/// Reports a datagram of `nread` bytes from `addr`, nothing (0, with a NULL `addr`) or an error.
+/// The buffer is yours again unless `flags` has UV_UDP_MMSG_CHUNK. `addr` lasts only for the call.
+#[doc(alias = "uv_udp_recv_cb")]
+pub type UdpRecvCb = Option<
+    extern "C" fn(
+        handle: Ptr<Udp>,
+        nread: libc::ssize_t,
+        buf: *const Buf,
+        addr: *const libc::sockaddr,
+        flags: c_uint,
+    ),
+>;
+
+c_flags! {
+    /// Flags that a UDP handle is set up with, and that its receive callback gets.
+    pub struct UdpFlags as "enum uv_udp_flags", prefix "UV_UDP_" {
+        /// When binding to an IPv6 address, refuse IPv4 traffic.
+        const IPV6ONLY = 1;
+        /// The datagram was longer than the buffer, and the rest of it is lost.
+        const PARTIAL = 2;
+        /// Let other sockets that set this flag bind to the address. The last gets the traffic.
+        const REUSEADDR = 4;
+        /// The buffer is a piece of yours: do not free it.
+        const MMSG_CHUNK = 8;
+        /// There are no more pieces, and the whole buffer is yours again.
+        const MMSG_FREE = 16;
+        /// When binding, ask for every ICMP error. In the callback, this is one, sent by `addr`.
+        /// It is never a UV_UDP_MMSG_CHUNK.
+        const LINUX_RECVERR = 32;
+        /// Share the port, and its traffic, with other sockets that set this flag.
+        const REUSEPORT = 64;
+        /// For uv_udp_init_ex(): receive a datagram for each 64 KiB of buffer, up to 20 at once.
+        const RECVMMSG = 256;
+    }
+}
 
 impl Ptr<Udp> {
     fn init(self, event_loop: Ptr<Loop>, family: Family, flags: UdpFlags) -> Result {

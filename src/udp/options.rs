@@ -3,10 +3,19 @@
 use core::ffi::{CStr, c_int};
 use core::net::Ipv4Addr;
 
-use crate::abi::{Flags, Membership, Udp, UdpFlags};
+use super::{Udp, UdpFlags};
 use crate::net::{parse_ipv4, parse_ipv6, parse_scoped_ipv6};
-use crate::raw::{Error, Ptr, Result};
+use crate::raw::{Error, Ptr, Result, c_enum};
+use crate::reactor::Flags;
 use crate::sys::socket::{Family, IpSetting, Subscription};
+
+c_enum! {
+    /// What to do about a multicast group.
+    pub enum Membership as "uv_membership", prefix "UV_" {
+        LeaveGroup = 0,
+        JoinGroup = 1,
+    }
+}
 
 impl Ptr<Udp> {
     /// Sets an option whose values go from `lowest` to 255.

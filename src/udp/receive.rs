@@ -4,8 +4,9 @@ use core::{ptr, slice};
 
 use arrayvec::ArrayVec;
 
-use crate::abi::{AllocCb, Flags, Udp, UdpFlags, UdpRecvCb};
+use super::{Udp, UdpFlags, UdpRecvCb};
 use crate::raw::{Buf, Error, Ptr, Result, Status};
+use crate::reactor::{AllocCb, Flags};
 use crate::sys::poller::Events;
 use crate::sys::socket::{Address, Arrival, Family, MOST_DATAGRAMS, Queue};
 

@@ -4,16 +4,37 @@
 //! waits in `unsent` and goes in batches. Then each waits in `finished`, to be called back.
 
 use core::cell::{Cell, RefCell};
+use core::ffi::c_int;
 
 use arrayvec::ArrayVec;
 
-use crate::abi::{Flags, RequestKind, Udp, UdpFlags, UdpSend, UdpSendCb};
-use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, Status, total_len};
+use super::{Udp, UdpFlags};
+use crate::diag::{Switch, check, clock, is_on};
+use crate::raw::{
+    Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, total_len,
+};
+use crate::reactor::{Flags, Request, RequestKind};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 use crate::sys::socket::{Address, Datagram, MAX_BATCH, full_as_again};
-use crate::testbuild::clock;
-use crate::testbuild::{Switch, check, is_on};
+
+/// A request to send a datagram.
+#[doc(alias = "uv_udp_send_t", alias = "struct uv_udp_send_s")]
+#[repr(C)]
+pub struct UdpSend {
+    pub base: Request,
+    pub handle: Ptr<Udp>,
+    pub cb: Cell<UdpSendCb>,
+    pub(crate) link: Link,
+    pub(crate) peer: Private<Address, 17>,
+    pub(crate) outcome: Private<Cell<Result>, 1>,
+    pub(crate) buffers: Private<RefCell<Buffers>, 10>,
+}
+extends!(UdpSend: Request);
+has!(UdpSend: Link = link);
+
+#[doc(alias = "uv_udp_send_cb")]
+pub type UdpSendCb = Option<extern "C" fn(req: Ptr<UdpSend>, status: c_int)>;
 
 impl Ptr<Udp> {
     pub(super) fn send(

@@ -17,7 +17,7 @@ check-headers: ## Fail if `make headers` would change anything
 	rm -rf $(BUILD)/headers
 	$(call tool,run,header) -- $(BUILD)/headers
 	diff -ru include $(BUILD)/headers/include
-	diff -u src/abi/layout/table.rs $(BUILD)/headers/src/abi/layout/table.rs
+	diff -u src/layout/table.rs $(BUILD)/headers/src/layout/table.rs
 
 check-header-dialects: ## Compile uv.h as C89 and C11, and as C++17 if DIALECT_CXX is set
 	@set -ex; \
@@ -28,4 +28,4 @@ check-header-dialects: ## Compile uv.h as C89 and C11, and as C++17 if DIALECT_C
 	for cxx in $(DIALECT_CXX); do $$cxx -std=c++17 -x c++ $(DIALECT_FLAGS); done
 
 check-layout: ## Check that C and Rust lay out each struct alike
-	$(CARGO) test --quiet --locked abi::layout
+	$(CARGO) test --quiet --locked layout::

@@ -1,8 +1,10 @@
 use core::ffi::c_int;
 
-use crate::abi::{Dir, Dirent, FsCb, FsKind, FsRequest, Loop};
+use crate::fs::directory::{Dir, Dirent};
+use crate::fs::request::{FsCb, FsKind, FsRequest};
 use crate::fs::{Call, directory};
 use crate::raw::{Error, Out, Ptr, Status, Str};
+use crate::reactor::Loop;
 use crate::sys::file::path;
 
 /// mkdir(2).

@@ -1,10 +1,12 @@
 use core::ffi::{c_int, c_uint};
 
 use super::time_change;
-use crate::abi::{File, FsCb, FsKind, FsRequest, Gid, Loop, Uid};
 use crate::fs::Call;
+use crate::fs::request::{FsCb, FsKind, FsRequest};
 use crate::fs::send::send;
+use crate::process::{Gid, Uid};
 use crate::raw::{Buf, Ptr, Str, slice_from_c};
+use crate::reactor::{File, Loop};
 use crate::sys::fd;
 use crate::sys::file::path::make_unique_file;
 

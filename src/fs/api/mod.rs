@@ -4,8 +4,8 @@ mod path;
 mod request;
 mod watch;
 
-use crate::abi::Timespec;
 use crate::sys::file::TimeChange;
+use crate::sys::metadata::Timespec;
 
 /// C gives a time as seconds since 1970, or as UV_FS_UTIME_NOW or UV_FS_UTIME_OMIT.
 fn time_change(seconds: f64) -> TimeChange {

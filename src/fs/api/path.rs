@@ -1,11 +1,21 @@
 use core::ffi::c_int;
 
 use super::time_change;
-use crate::abi::{FsCb, FsKind, FsRequest, Gid, Loop, StatFs, Uid};
+use crate::fs::request::{FsCb, FsKind, FsRequest};
 use crate::fs::{Call, copy};
+use crate::process::{Gid, Uid};
 use crate::raw::{OwnedStr, Ptr, Str};
+use crate::reactor::Loop;
 use crate::sys::fd;
 use crate::sys::file::path::{self, Links};
+use crate::sys::metadata::StatFs;
+
+/// For uv_fs_symlink() on Windows.
+#[allow(dead_code)]
+pub const UV_FS_SYMLINK_DIR: c_int = 1;
+/// For uv_fs_symlink() on Windows.
+#[allow(dead_code)]
+pub const UV_FS_SYMLINK_JUNCTION: c_int = 2;
 
 /// Stores a file's status in `req->statbuf`, and points `req->ptr` at that.
 #[unsafe(no_mangle)]

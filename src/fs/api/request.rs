@@ -1,7 +1,9 @@
 use core::ffi::{c_int, c_void};
 
-use crate::abi::{FsKind, FsRequest, RequestKind, Stat};
+use crate::fs::request::{FsKind, FsRequest};
 use crate::raw::{Ptr, Str, heap};
+use crate::reactor::RequestKind;
+use crate::sys::metadata::Stat;
 
 /// Frees what a finished request holds, including `path` and what `ptr` points at. It may be called
 /// twice, with NULL, or on a request that is all zero.

@@ -1,7 +1,9 @@
 use core::ffi::{c_char, c_int, c_uint};
 
-use crate::abi::{FsEvent, FsEventCb, FsPoll, FsPollCb, Loop};
+use crate::fs::event::{FsEvent, FsEventCb};
+use crate::fs::poll::{FsPoll, FsPollCb};
 use crate::raw::{Error, Ptr, Result, Status, Str, TextOut};
+use crate::reactor::Loop;
 
 /// Initialises an fs_event handle, stopped.
 #[unsafe(no_mangle)]

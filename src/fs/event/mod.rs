@@ -6,14 +6,15 @@ use core::cell::Cell;
 use core::ffi::{CStr, c_int};
 
 use arrayvec::ArrayVec;
+use table::WatchTable;
 
-use crate::abi::{
-    Audience, FsEvent, FsEventCb, FsEvents, Handle, HandleKind, Loop, Notifier, WatchTable, Watcher,
+use crate::raw::{
+    Error, Link, List, OwnedStr, Private, Ptr, Result, Status, Str, c_flags, extends, has,
 };
-use crate::raw::{Error, Link, List, OwnedStr, Private, Ptr, Result, Status, Str};
+use crate::reactor::{Handle, HandleKind, Loop, Watcher};
 use crate::sys::fd::Fd;
 use crate::sys::file::directory::NAME_ROOM;
-use crate::sys::file::notify::{self, Notice};
+use crate::sys::file::notify::{self, Notice, WatchId};
 use crate::sys::poller::Events;
 
 /// How much is read at a time. With a copy of a name, it takes less stack than libuv's buffer.
@@ -22,6 +23,56 @@ const BATCH: usize = 2 << 10;
 /// Events are read until there are none, lest the kernel's queue overflow. This limit, for those
 /// that never end, is over three times what the default queue can hold of the longest names.
 const MAX_READS: usize = 8 << 10;
+
+/// Reports changes to a file, or to the entries of a directory, as the kernel announces them.
+#[doc(alias = "uv_fs_event_t", alias = "struct uv_fs_event_s")]
+#[repr(C)]
+pub struct FsEvent {
+    pub base: Handle,
+    pub(crate) path: Private<Cell<Option<OwnedStr>>, 1>,
+    pub(crate) callback: Cell<FsEventCb>,
+    pub(crate) audience: Link<Audience>,
+    pub(crate) watch: Private<Cell<WatchId>, 1>,
+}
+extends!(FsEvent: Handle);
+has!(FsEvent: Link = base.link, Link<Audience> = audience);
+
+/// The role of the link by which a handle waits to hear the notice being delivered.
+pub struct Audience;
+
+/// `filename` is the directory's entry, or else the last part of the watched path. It is never NULL.
+/// When changes may have been missed, the watched path itself is reported with both UV_RENAME and
+/// UV_CHANGE: look at the files again.
+#[doc(alias = "uv_fs_event_cb")]
+pub type FsEventCb =
+    Option<extern "C" fn(handle: Ptr<FsEvent>, filename: Str, events: c_int, status: c_int)>;
+
+c_flags! {
+    /// What happened to a watched file.
+    pub struct FsEvents as "enum uv_fs_event", prefix "UV_" {
+        /// It was created, moved or removed.
+        const RENAME = 1;
+        /// Its contents or attributes changed.
+        const CHANGE = 2;
+    }
+}
+
+c_flags! {
+    /// Flags for uv_fs_event_start(). None has any effect on Linux.
+    pub struct FsEventFlags as "enum uv_fs_event_flags", prefix "UV_FS_EVENT_" {
+        const WATCH_ENTRY = 1;
+        const STAT = 2;
+        const RECURSIVE = 4;
+    }
+}
+
+/// What the fs_event handles of a loop share.
+pub struct Notifier {
+    pub watcher: Watcher,
+    pub home: Ptr<Loop>,
+    pub table: WatchTable,
+}
+has!(Notifier: Watcher = watcher);
 
 impl FsEvent {
     fn new(base: Handle) -> Self {

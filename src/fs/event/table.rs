@@ -3,12 +3,21 @@
 //! A hash table whose chains are the handles themselves. The kernel numbers watches in sequence,
 //! so the low bits are as good a hash as any.
 
+use alloc::vec::Vec;
+use core::cell::{Cell, RefCell};
 use core::iter;
 
-use crate::abi::{FsEvent, WatchTable};
+use super::FsEvent;
 use crate::raw::heap::try_collect;
 use crate::raw::{List, Ptr, Result};
 use crate::sys::file::notify::WatchId;
+
+/// See `fs::event::table`.
+#[derive(Default)]
+pub struct WatchTable {
+    pub buckets: RefCell<Vec<List<FsEvent>>>,
+    pub len: Cell<usize>,
+}
 
 impl WatchTable {
     /// Makes room for one more handle.
@@ -51,7 +60,7 @@ impl WatchTable {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::abi::{Handle, HandleKind, Loop};
+    use crate::reactor::{Handle, HandleKind, Loop};
 
     #[test]
     fn behaves_like_a_filtered_vector() {

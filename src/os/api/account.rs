@@ -5,7 +5,8 @@ use core::ffi::{c_char, c_int};
 use core::mem::MaybeUninit;
 use core::ptr;
 
-use crate::abi::{Group, Passwd, Uid};
+use crate::os::{Group, Passwd};
+use crate::process::Uid;
 use crate::raw::{Error, Out, Packer, Result, Status, Str, TextOut, deliver, heap};
 use crate::sys::process::StrArray;
 use crate::sys::{check_code, thread};

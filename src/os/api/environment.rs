@@ -2,8 +2,7 @@
 
 use core::ffi::{c_char, c_int};
 
-use crate::abi::EnvItem;
-use crate::os::temporary_directory;
+use crate::os::{EnvItem, temporary_directory};
 use crate::raw::{Error, Out, Packer, Status, Str, TextOut, deliver_array, heap};
 use crate::sys::process::{self, StrArray};
 use crate::sys::{check, thread};

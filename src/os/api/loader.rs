@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_int, c_void};
 use core::{mem, ptr};
 
-use crate::abi::SharedLibrary;
+use crate::os::SharedLibrary;
 use crate::raw::{Out, OwnedStr, Str, heap};
 
 /// Stands in for a message that could not be copied. It is known by its address.

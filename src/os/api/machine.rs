@@ -4,12 +4,15 @@ use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_uint, c_void};
 use core::mem;
 
-use crate::abi::{CpuInfo, CpuTimes, Loop, Random, RandomCb, RandomOrder, RequestKind, SystemName};
-use crate::os::{available_memory, available_parallelism, constrained_memory};
+use crate::os::random::{Random, RandomCb, RandomOrder};
+use crate::os::{
+    CpuInfo, CpuTimes, SystemName, available_memory, available_parallelism, constrained_memory,
+};
 use crate::raw::{
     Buf, Error, Out, Packer, Private, Ptr, Result, Status, Str, TextOut, deliver, deliver_array,
     heap,
 };
+use crate::reactor::{Loop, RequestKind};
 use crate::sys::check;
 use crate::sys::machine::{self, Cpu};
 

@@ -3,8 +3,10 @@
 use core::ffi::{c_char, c_int};
 use core::{mem, ptr};
 
-use crate::abi::{OsFd, Pid, ProcessPriority, ResourceUsage, Timeval};
+use crate::os::{ProcessPriority, ResourceUsage, Timeval};
+use crate::process::Pid;
 use crate::raw::{Buf, Error, Out, Result, Status, Str, TextOut, deliver};
+use crate::reactor::OsFd;
 use crate::sys::fd::Fd;
 use crate::sys::{check, last_error, machine, schedule};
 

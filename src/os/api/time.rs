@@ -3,7 +3,7 @@
 use core::ffi::{c_int, c_uint};
 use core::time::Duration;
 
-use crate::abi::{ClockId, Timespec64, Timeval64};
+use crate::os::{ClockId, Timespec64, Timeval64};
 use crate::raw::{Error, Out, Result, Unchecked, deliver};
 use crate::reactor;
 use crate::sys::{check, clock};

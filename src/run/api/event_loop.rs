@@ -2,10 +2,11 @@ use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::abi::{Loop, LoopOption, Metrics, RunMode, WalkCb};
+use crate::diag::{Switch, check, is_on};
 use crate::raw::{Error, Out, Ptr, Status, Unchecked};
+use crate::reactor::{Loop, Metrics};
 use crate::run::lifetime::default_loop;
-use crate::testbuild::{Switch, check, is_on};
+use crate::run::{LoopOption, RunMode, WalkCb};
 use crate::timer;
 
 /// Initialises a loop, which must then stay where it is until uv_loop_close().

@@ -1,10 +1,19 @@
 use core::ffi::{c_int, c_void};
 
-use crate::abi::{self, CloseCb, Flags, Handle, HandleKind, Loop, OsFd, Tcp};
+use crate::async_handle::Async;
+use crate::fs::{FsEvent, FsPoll};
+use crate::phase::{Check, Idle, Prepare};
+use crate::poll::Poll;
+use crate::process::Process;
 use crate::raw::{Error, Out, Ptr, Result, Status, Str, Unchecked};
+use crate::reactor::{CloseCb, Flags, Handle, HandleKind, Loop, OsFd};
 use crate::run::close;
 use crate::run::lifetime::default_loop;
+use crate::signal::Signal;
+use crate::stream::{Pipe, Stream, Tcp, Tty};
 use crate::sys::socket::Setting;
+use crate::timer::Timer;
+use crate::udp::Udp;
 
 /// Stops a handle, closes its descriptor and cancels its requests. `close_cb`, which may be NULL,
 /// runs from the loop after the requests' callbacks; only then may the handle's memory be reused.
@@ -53,22 +62,22 @@ pub extern "C" fn uv_has_ref(handle: &Handle) -> c_int {
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_handle_size(r#type: Unchecked<HandleKind>) -> usize {
     match r#type.check() {
-        Ok(HandleKind::Async) => size_of::<abi::Async>(),
-        Ok(HandleKind::Check) => size_of::<abi::Check>(),
-        Ok(HandleKind::FsEvent) => size_of::<abi::FsEvent>(),
-        Ok(HandleKind::FsPoll) => size_of::<abi::FsPoll>(),
-        Ok(HandleKind::Handle) => size_of::<abi::Handle>(),
-        Ok(HandleKind::Idle) => size_of::<abi::Idle>(),
-        Ok(HandleKind::NamedPipe) => size_of::<abi::Pipe>(),
-        Ok(HandleKind::Poll) => size_of::<abi::Poll>(),
-        Ok(HandleKind::Prepare) => size_of::<abi::Prepare>(),
-        Ok(HandleKind::Process) => size_of::<abi::Process>(),
-        Ok(HandleKind::Signal) => size_of::<abi::Signal>(),
-        Ok(HandleKind::Stream) => size_of::<abi::Stream>(),
-        Ok(HandleKind::Tcp) => size_of::<abi::Tcp>(),
-        Ok(HandleKind::Timer) => size_of::<abi::Timer>(),
-        Ok(HandleKind::Tty) => size_of::<abi::Tty>(),
-        Ok(HandleKind::Udp) => size_of::<abi::Udp>(),
+        Ok(HandleKind::Async) => size_of::<Async>(),
+        Ok(HandleKind::Check) => size_of::<Check>(),
+        Ok(HandleKind::FsEvent) => size_of::<FsEvent>(),
+        Ok(HandleKind::FsPoll) => size_of::<FsPoll>(),
+        Ok(HandleKind::Handle) => size_of::<Handle>(),
+        Ok(HandleKind::Idle) => size_of::<Idle>(),
+        Ok(HandleKind::NamedPipe) => size_of::<Pipe>(),
+        Ok(HandleKind::Poll) => size_of::<Poll>(),
+        Ok(HandleKind::Prepare) => size_of::<Prepare>(),
+        Ok(HandleKind::Process) => size_of::<Process>(),
+        Ok(HandleKind::Signal) => size_of::<Signal>(),
+        Ok(HandleKind::Stream) => size_of::<Stream>(),
+        Ok(HandleKind::Tcp) => size_of::<Tcp>(),
+        Ok(HandleKind::Timer) => size_of::<Timer>(),
+        Ok(HandleKind::Tty) => size_of::<Tty>(),
+        Ok(HandleKind::Udp) => size_of::<Udp>(),
         _ => usize::MAX,
     }
 }

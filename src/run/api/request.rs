@@ -1,22 +1,28 @@
 use core::ffi::c_void;
 
-use crate::abi::{self, Request, RequestKind};
+use crate::dns::{GetAddrInfo, GetNameInfo};
+use crate::fs::FsRequest;
+use crate::os::Random;
+use crate::pool::Work;
 use crate::raw::{Ptr, Str, Unchecked};
+use crate::reactor::{Request, RequestKind};
+use crate::stream::{Connect, Shutdown, Write};
+use crate::udp::UdpSend;
 
 /// The size of a type's struct, or (size_t) -1 if it has none.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_req_size(r#type: Unchecked<RequestKind>) -> usize {
     match r#type.check() {
-        Ok(RequestKind::Connect) => size_of::<abi::Connect>(),
-        Ok(RequestKind::Fs) => size_of::<abi::FsRequest>(),
-        Ok(RequestKind::Getaddrinfo) => size_of::<abi::GetAddrInfo>(),
-        Ok(RequestKind::Getnameinfo) => size_of::<abi::GetNameInfo>(),
-        Ok(RequestKind::Random) => size_of::<abi::Random>(),
-        Ok(RequestKind::Req) => size_of::<abi::Request>(),
-        Ok(RequestKind::Shutdown) => size_of::<abi::Shutdown>(),
-        Ok(RequestKind::UdpSend) => size_of::<abi::UdpSend>(),
-        Ok(RequestKind::Work) => size_of::<abi::Work>(),
-        Ok(RequestKind::Write) => size_of::<abi::Write>(),
+        Ok(RequestKind::Connect) => size_of::<Connect>(),
+        Ok(RequestKind::Fs) => size_of::<FsRequest>(),
+        Ok(RequestKind::Getaddrinfo) => size_of::<GetAddrInfo>(),
+        Ok(RequestKind::Getnameinfo) => size_of::<GetNameInfo>(),
+        Ok(RequestKind::Random) => size_of::<Random>(),
+        Ok(RequestKind::Req) => size_of::<Request>(),
+        Ok(RequestKind::Shutdown) => size_of::<Shutdown>(),
+        Ok(RequestKind::UdpSend) => size_of::<UdpSend>(),
+        Ok(RequestKind::Work) => size_of::<Work>(),
+        Ok(RequestKind::Write) => size_of::<Write>(),
         _ => usize::MAX,
     }
 }

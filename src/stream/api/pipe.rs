@@ -1,11 +1,10 @@
 use core::ffi::{c_char, c_int, c_uint};
 
-use crate::abi::{
-    Connect, ConnectCb, File, HandleKind, Loop, OsSocket, Pipe, PipeFlags, StdioFlags,
-};
+use crate::process::StdioFlags;
 use crate::raw::{Error, Out, Ptr, Result, Status, Str, TextOut, slice_from_c};
-use crate::reactor::guess_kind;
-use crate::stream::pipe::address_of;
+use crate::reactor::{File, HandleKind, Loop, OsSocket, guess_kind};
+use crate::stream::connect::{Connect, ConnectCb};
+use crate::stream::pipe::{Pipe, PipeFlags, address_of};
 use crate::sys::fd::{self, Fd, OwnedFd};
 use crate::sys::socket::{self, Address};
 

@@ -1,9 +1,10 @@
 use core::ffi::{c_int, c_uint};
 
-use crate::abi::{
-    AllocCb, ConnectionCb, Flags, ReadCb, Shutdown, ShutdownCb, Stream, Write, WriteCb,
-};
 use crate::raw::{Buf, Error, Ptr, Status, slice_from_c};
+use crate::reactor::{AllocCb, Flags};
+use crate::stream::shutdown::{Shutdown, ShutdownCb};
+use crate::stream::write::{Write, WriteCb};
+use crate::stream::{ConnectionCb, ReadCb, Stream};
 
 /// Starts listening. `cb` runs for each connection, and should call uv_accept().
 #[unsafe(no_mangle)]

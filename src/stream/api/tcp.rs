@@ -2,9 +2,11 @@ use core::ffi::{c_int, c_uint};
 
 use libc::sockaddr;
 
-use crate::abi::{Connect, ConnectCb, Loop, OsSocket, Tcp, TcpFlags, Transport};
 use crate::raw::{Ptr, Status};
-use crate::stream::DUPLEX;
+use crate::reactor::{Loop, OsSocket};
+use crate::stream::connect::{Connect, ConnectCb};
+use crate::stream::tcp::{Tcp, TcpFlags};
+use crate::stream::{DUPLEX, Transport};
 use crate::sys::fd::Fd;
 use crate::sys::socket::{Address, Family};
 

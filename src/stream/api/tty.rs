@@ -1,9 +1,9 @@
 use core::ffi::c_int;
 
-use crate::abi::{File, HandleKind, Loop, Tty, TtyMode, VtermState};
 use crate::raw::{Error, Out, Ptr, Status, Unchecked};
-use crate::reactor::guess_kind;
+use crate::reactor::{File, HandleKind, Loop, guess_kind};
 use crate::stream::saved_modes;
+use crate::stream::tty::{Tty, TtyMode, VtermState};
 use crate::sys::fd::Fd;
 use crate::sys::signal::preserving_errno;
 

@@ -5,9 +5,9 @@ use core::mem::MaybeUninit;
 use core::ptr;
 
 use super::insist;
-use crate::abi::{Mutex, RwLock};
 use crate::raw::{Error, Status};
 use crate::sys::check_code;
+use crate::thread::{Mutex, RwLock};
 
 /// A lock that has all the holders that it can count is busy, too.
 fn attempt(returned: c_int) -> c_int {

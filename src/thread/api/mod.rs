@@ -4,9 +4,9 @@ mod wait;
 
 use core::ffi::CStr;
 
+use crate::diag::say;
 use crate::raw::{Error, Result};
 use crate::sys::process;
-use crate::testbuild::say;
 
 /// For a call that cannot report failure, when going on as if it had worked would corrupt data.
 #[inline]

@@ -4,12 +4,13 @@ use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_void};
 
 use super::insist;
-use crate::abi::{Key, ThreadCb, ThreadFlags, ThreadId, ThreadOptions};
 use crate::raw::{Error, Out, Ptr, Result, Status, Str, deliver, store_cut};
 use crate::sys::check_code;
 use crate::sys::schedule::{self, MAX_CPUS};
 use crate::sys::thread::{self, Thread};
-use crate::thread::{priority, set_priority, stack_size};
+use crate::thread::{
+    Key, ThreadCb, ThreadFlags, ThreadId, ThreadOptions, priority, set_priority, stack_size,
+};
 
 /// A byte for each CPU, which is zero unless the CPU is in the set.
 type CpuMask = [Cell<u8>; MAX_CPUS];

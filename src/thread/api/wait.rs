@@ -6,9 +6,9 @@ use core::ptr;
 use core::time::Duration;
 
 use super::insist;
-use crate::abi::{Barrier, Condition, Mutex, Once, Semaphore};
 use crate::raw::Status;
 use crate::sys::{check, check_code, clock, retry};
+use crate::thread::{Barrier, Condition, Mutex, Once, Semaphore};
 
 /// Initialises a semaphore with a count of `value`.
 #[unsafe(no_mangle)]

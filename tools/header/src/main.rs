@@ -46,5 +46,5 @@ fn main() -> Result<()> {
     for (name, template) in templates {
         write(name, outline.fill(template)?)?;
     }
-    write("src/abi/layout/table.rs", layout::table(&source)?)
+    write("src/layout/table.rs", layout::table(&source)?)
 }

@@ -5,10 +5,10 @@ pub mod notify;
 pub mod path;
 mod status;
 
-pub use status::TimeChange;
-
 use core::ffi::c_int;
 use core::ptr::{self, NonNull};
+
+pub use status::TimeChange;
 
 use super::fd::{Fd, MAX_BUFS};
 use super::{check, last_error, perform, transfer};

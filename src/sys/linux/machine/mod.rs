@@ -11,16 +11,16 @@ mod random;
 #[cfg(test)]
 mod tests;
 
-pub use activity::has_other_busy_thread;
-pub use cpu::{Cpu, with_cpus};
-pub use random::fill_randomly;
-
 use core::mem;
+
+pub use activity::has_other_busy_thread;
+use cgroup::{Groups, UNLIMITED};
+pub use cpu::{Cpu, with_cpus};
+use procfs::{fields, integer, number, read_start, words};
+pub use random::fill_randomly;
 
 use super::{check, transfer};
 use crate::raw::{Buf, Error, Result};
-use cgroup::{Groups, UNLIMITED};
-use procfs::{fields, integer, number, read_start, words};
 
 #[derive(Clone, Copy)]
 #[repr(u32)]

@@ -7,12 +7,11 @@ mod spawn;
 mod stack;
 mod wait;
 
-pub use spawn::Command;
-pub use wait::{Exit, open_pidfd, peek_zombie, try_reap};
-
 use core::ffi::{CStr, c_char, c_int};
 
 use libc::pid_t;
+pub use spawn::Command;
+pub use wait::{Exit, open_pidfd, peek_zombie, try_reap};
 
 use super::check;
 use crate::raw::{Result, Str};

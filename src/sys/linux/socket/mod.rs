@@ -9,6 +9,9 @@ mod option;
 mod outgoing;
 mod rights;
 
+use core::ffi::c_int;
+use core::{iter, mem, slice};
+
 pub use address::{Address, Family, MAX_LOCAL_NAME, Recipient};
 pub use file::SocketFile;
 pub use incoming::{Arrival, MOST_DATAGRAMS, Queue};
@@ -17,9 +20,6 @@ pub use multicast::Subscription;
 pub use option::{IpSetting, Setting};
 pub use outgoing::{Datagram, MAX_BATCH};
 pub use rights::{MAX_FDS, receive_with_fds, send_with_fd};
-
-use core::ffi::c_int;
-use core::{iter, mem, slice};
 
 use super::fd::{Fd, MAX_BUFS, OwnedFd};
 use super::{check, retry};

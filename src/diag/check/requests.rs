@@ -1,0 +1,122 @@
+//! A request's life, from the call that takes it to its callback.
+
+use super::ledger::{Class, Facts, Record, Seal, Stage, here};
+use super::mistakes::*;
+use super::report::{Finding, Moment};
+use super::{consult, handles, loops, sweep};
+use crate::diag::Subject;
+use crate::raw::{Buf, Ptr};
+use crate::reactor::{Handle, Loop, Request, RequestKind};
+use crate::stream::Write;
+use crate::sys::memory::Probe;
+use crate::udp::UdpSend;
+
+/// How much of one buffer is compared. Writes of gigabytes must not take seconds longer.
+const MOST_SAMPLED: usize = 16 << 20;
+
+/// Before the request is written over, or what it holds is freed.
+#[cold]
+#[inline(never)]
+pub fn request_claimed(request: Ptr<Request>) -> Ptr<Request> {
+    consult(Moment::Misused, &mut |ledger| {
+        let record = ledger.find(Class::Request, request.addr())?;
+        sweep::lost(record).or(REQUEST_REUSED.about(record))
+    });
+    request
+}
+
+#[cold]
+#[inline(never)]
+pub fn before_sending(handle: Ptr<Handle>, request: Ptr<Request>) {
+    handles::handle_used(handle);
+    request_claimed(request);
+}
+
+#[cold]
+#[inline(never)]
+pub fn request_accepted(request: Ptr<Request>, event_loop: Ptr<Loop>) {
+    let open = |unsent: &[Buf]| accept(request, event_loop, Stage::Open, unsent);
+    match request.r#type {
+        RequestKind::Write => open(request.whole::<Write>().stage.borrow().remaining()),
+        RequestKind::UdpSend if !request.whole::<UdpSend>().handle.sends.unsent.is_empty() => {
+            open(request.whole::<UdpSend>().buffers.borrow().remaining());
+        }
+        _ => open(&[]),
+    }
+}
+
+pub fn job_accepted(request: Ptr<Request>, event_loop: Ptr<Loop>) {
+    accept(request, event_loop, Stage::Pooled, &[]);
+}
+
+#[inline(never)]
+fn accept(request: Ptr<Request>, event_loop: Ptr<Loop>, stage: Stage, unsent: &[Buf]) {
+    let (class, type_name) = (Class::Request, Subject::Request(request).type_name());
+    let facts =
+        Facts { class, type_name, address: request.addr(), made: here(), ..Facts::default() };
+    let mut longest = [Sample::default(); _];
+    for buf in unsent {
+        let shortest = longest.iter_mut().min_by_key(|sample| sample.len);
+        if let Some(shortest) = shortest.filter(|shortest| shortest.len < buf.len) {
+            *shortest = Sample { address: buf.base.addr(), len: buf.len.min(MOST_SAMPLED), sum: 0 };
+        }
+    }
+    longest.iter_mut().for_each(|sample| sample.sum = sample.checksum());
+    consult(Moment::Misused, &mut |ledger| {
+        let Some(home) = ledger.find(Class::Loop, event_loop.addr()) else {
+            return NOT_A_LOOP.at(Class::Loop, event_loop.addr());
+        };
+        let record = ledger.add(&facts, Seal::of_request(request))?;
+        record.join(home);
+        record.stage.set(stage);
+        record.unsent.set(longest);
+        loops::wrong_thread(home, record)
+    });
+}
+
+pub fn job_starts(request: Ptr<Request>) {
+    consult(Moment::Noticed, &mut |ledger| {
+        sweep::lost(ledger.find(Class::Request, request.addr())?)
+    });
+}
+
+/// Its next callback is its last.
+pub fn job_returned(request: Ptr<Request>) {
+    consult(Moment::Noticed, &mut |ledger| {
+        let record = ledger.find(Class::Request, request.addr())?;
+        record.stage.set(Stage::Open);
+        sweep::lost(record)
+    });
+}
+
+/// One of the longest buffers of a write.
+#[derive(Clone, Copy, Default)]
+pub struct Sample {
+    address: usize,
+    len: usize,
+    sum: u64,
+}
+
+impl Sample {
+    #[inline(never)]
+    fn checksum(&self) -> u64 {
+        let mix =
+            |sum: u64, word: u64| (sum.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mut probe = Probe::default();
+        let (words, rest) = probe.bytes(self.address, self.len).unwrap_or_default().as_chunks();
+        let sum = words.iter().map(|word| u64::from_ne_bytes(*word)).fold(1, mix);
+        rest.iter().map(|byte| u64::from(*byte)).fold(sum, mix)
+    }
+}
+
+pub(super) fn changed_buffer(request: Ptr<Request>, record: Ptr<Record>) -> Option<Finding> {
+    let outcome = match request.r#type {
+        RequestKind::Write => request.whole::<Write>().stage.borrow().outcome()?,
+        RequestKind::UdpSend => request.whole::<UdpSend>().outcome.get(),
+        _ => return None,
+    };
+    // What was never sent does not matter.
+    let is_changed =
+        outcome.is_ok() && record.unsent.get().iter().any(|sample| sample.checksum() != sample.sum);
+    if is_changed { BUFFER_CHANGED.about(record) } else { None }
+}

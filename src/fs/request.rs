@@ -1,0 +1,218 @@
+//! A file request, and what it holds between its call and its clean-up.
+
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::ffi::{CStr, c_int, c_void};
+use core::ptr;
+
+use crate::pool::Task;
+use crate::raw::heap::TryGrow;
+use crate::raw::{
+    Buf, Buffers, Deferred, Error, Private, Ptr, Result, Status, Str, c_enum, extends,
+};
+use crate::reactor::{Loop, Request};
+use crate::sys::metadata::Stat;
+
+/// One call on the file system.
+///
+/// Given a callback, a uv_fs_*() function returns 0 and does its work on the thread pool. Without
+/// one, it does the work at once and returns `result`, and the loop may be NULL. Either way, call
+/// uv_fs_req_cleanup() afterwards.
+#[doc(alias = "uv_fs_t", alias = "struct uv_fs_s")]
+#[repr(C)]
+pub struct FsRequest {
+    pub base: Request,
+    pub fs_type: FsKind,
+    pub r#loop: Option<Ptr<Loop>>,
+    pub cb: FsCb,
+    /// A count, a descriptor or 0, or a negative error code.
+    pub result: Cell<isize>,
+    /// What the call found, if it says so.
+    pub ptr: Cell<*mut c_void>,
+    /// The path that the call was given.
+    pub path: Cell<Str>,
+    /// What uv_fs_stat(), uv_fs_lstat() or uv_fs_fstat() found.
+    pub statbuf: Cell<Stat>,
+    /// The second path of a call that takes two.
+    pub new_path: Cell<Str>,
+    pub(crate) unused: Private<(), 2>,
+    /// Always NULL.
+    pub bufs: *mut Buf,
+    pub(crate) work: Private<FsWork, 17>,
+}
+extends!(FsRequest: Request);
+
+/// Called on the loop's thread when the work is done or cancelled.
+#[doc(alias = "uv_fs_cb")]
+pub type FsCb = Option<extern "C" fn(req: Ptr<FsRequest>)>;
+
+/// Does a request's work, and returns its `result`.
+pub type FsAction = Deferred<Ptr<FsRequest>, Result<usize>>;
+
+#[derive(Default)]
+pub struct FsWork {
+    pub action: Cell<Option<FsAction>>,
+    /// What `path` and `new_path` point into, unless they are the caller's.
+    pub paths: Cell<Vec<u8>>,
+    pub buffers: Cell<Buffers>,
+}
+
+c_enum! {
+    /// Which call a file request is for.
+    pub enum FsKind as "uv_fs_type", prefix "UV_FS_" {
+        Unknown = -1,
+        Custom = 0,
+        Open = 1,
+        Close = 2,
+        Read = 3,
+        Write = 4,
+        Sendfile = 5,
+        Stat = 6,
+        Lstat = 7,
+        Fstat = 8,
+        Ftruncate = 9,
+        Utime = 10,
+        Futime = 11,
+        Access = 12,
+        Chmod = 13,
+        Fchmod = 14,
+        Fsync = 15,
+        Fdatasync = 16,
+        Unlink = 17,
+        Rmdir = 18,
+        Mkdir = 19,
+        Mkdtemp = 20,
+        Rename = 21,
+        Scandir = 22,
+        Link = 23,
+        Symlink = 24,
+        Readlink = 25,
+        Chown = 26,
+        Fchown = 27,
+        Realpath = 28,
+        Copyfile = 29,
+        Lchown = 30,
+        Opendir = 31,
+        Readdir = 32,
+        Closedir = 33,
+        Statfs = 34,
+        Mkstemp = 35,
+        Lutime = 36,
+    }
+}
+
+impl FsRequest {
+    pub(super) fn new(base: Request, kind: FsKind) -> Self {
+        Self {
+            base,
+            fs_type: kind,
+            r#loop: None,
+            cb: None,
+            result: Cell::new(0),
+            ptr: Cell::default(),
+            path: Cell::new(Str::NULL),
+            statbuf: Cell::default(),
+            new_path: Cell::new(Str::NULL),
+            unused: Private::default(),
+            bufs: ptr::null_mut(),
+            work: Private::default(),
+        }
+    }
+
+    pub(super) fn path(&self) -> Result<&CStr> {
+        self.path.get().required()
+    }
+
+    /// Sets `path` and perhaps `new_path`, to copies if the call outlives or changes them.
+    pub(super) fn keep_paths(&self, paths: &[Str]) -> Result {
+        let mut fields = [&self.path, &self.new_path].into_iter().zip(paths);
+        if self.cb.is_none() && !matches!(self.fs_type, FsKind::Mkdtemp | FsKind::Mkstemp) {
+            return fields.try_for_each(|(field, &path)| path.required().map(|_| field.set(path)));
+        }
+        let mut copies = Vec::new();
+        let mut starts = [0; 2];
+        for (path, start) in paths.iter().zip(&mut starts) {
+            *start = copies.len();
+            copies.try_extend(path.required()?.to_bytes_with_nul().iter().copied())?;
+        }
+        for ((field, _), start) in fields.zip(starts) {
+            field.set(Str::starting_at(&copies, start));
+        }
+        self.work.paths.set(copies);
+        Ok(())
+    }
+
+    pub(super) fn point_at<T>(&self, found: *mut T) {
+        self.ptr.set(found.cast());
+    }
+
+    pub(super) fn report(&self, stat: Result<Stat>) -> Result {
+        self.statbuf.set(stat?);
+        self.point_at(self.statbuf.as_ptr());
+        Ok(())
+    }
+
+    pub(super) fn conclude(&self, result: Result<usize>) {
+        self.result.set(result.status());
+    }
+
+    /// Concludes a synchronous call, and returns what the C function does.
+    pub(super) fn answer(&self, result: Result<usize>) -> c_int {
+        self.conclude(result);
+        self.result.get() as c_int
+    }
+
+    pub(super) fn outcome(&self) -> Result {
+        Error::from_code(self.result.get() as c_int).map_or(Ok(()), Err)
+    }
+
+    /// Ends a call that never began its work. It needs no cleaning up.
+    #[cold]
+    pub(super) fn fail(&self, error: Error) {
+        self.conclude(Err(error));
+        self.point_at(ptr::null_mut::<()>());
+        self.release_arguments();
+    }
+
+    pub(super) fn release_arguments(&self) {
+        self.path.set(Str::NULL);
+        self.new_path.set(Str::NULL);
+        self.work.paths.take();
+        self.work.buffers.take();
+    }
+}
+
+impl Ptr<FsRequest> {
+    pub(super) fn enqueue(self, action: FsAction) -> Result {
+        self.work.action.set(Some(action));
+        self.submit(self.r#loop.ok_or(Error::EINVAL)?)
+    }
+}
+
+impl Task for FsRequest {
+    fn run(request: Ptr<Self>) {
+        if let Some(action) = request.work.action.get() {
+            request.conclude(action.call(request));
+        }
+    }
+
+    fn finish(request: Ptr<Self>, outcome: Result) {
+        if let Err(error) = outcome {
+            request.conclude(Err(error));
+        }
+        request.call(request.cb, ());
+    }
+
+    fn abandon(request: Ptr<Self>) -> Result {
+        core::mem::forget((request.work.paths.take(), request.work.buffers.take()));
+        match request.fs_type {
+            // It may be closed already, so the program must not try again.
+            FsKind::Close | FsKind::Closedir => Ok(()),
+            FsKind::Readdir => Err(Error::ECANCELED),
+            _ => {
+                request.ptr.take();
+                Err(Error::ECANCELED)
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The loop: what it holds, and its idea of the time.
+
+use core::cell::Cell;
+use core::ffi::{c_uint, c_void};
+use core::mem::MaybeUninit;
+
+use super::handle::{Handle, Member};
+use super::metrics::Counters;
+use super::remote::Inbox;
+use super::spinner::Spinner;
+use super::state::Features;
+use super::watcher::Watchers;
+use crate::diag;
+use crate::raw::{List, Padding, Private, Result};
+use crate::sys::clock::NANOS_PER_MILLI;
+use crate::sys::poller::Poller;
+
+/// An event loop. It belongs to one thread at a time.
+#[doc(alias = "uv_loop_t", alias = "struct uv_loop_s")]
+#[repr(C)]
+pub struct Loop {
+    /// Yours. The library never changes it.
+    pub data: Cell<*mut c_void>,
+    /// How many active, referenced handles there are. Read-only.
+    pub active_handles: Cell<c_uint>,
+    pub(crate) handles: List<Handle, Member>,
+    pub active_reqs: ActiveRequests,
+    pub(crate) _spare: Padding<1>,
+    /// Whether uv_stop() has been called. Read-only.
+    pub stop_flag: Cell<c_uint>,
+    pub(crate) reactor: Private<Reactor, 55>,
+    /// libuv's loop holds a mutex, whose size differs between architectures.
+    pub(crate) _mutex: MaybeUninit<libc::pthread_mutex_t>,
+    /// How many times a timer has been started. Read-only.
+    pub timer_counter: Cell<u64>,
+    /// What uv_now() returns. Read-only.
+    pub time: Cell<u64>,
+    pub(crate) features: Private<Features, 37>,
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct ActiveRequests {
+    /// How many requests await their callback. Read-only.
+    pub count: Cell<c_uint>,
+}
+
+/// In this order, so that what other threads write is far from what the loop's thread reads most.
+#[repr(C)]
+pub struct Reactor {
+    pub watchers: Watchers,
+    /// Handles that await their close callback, newest first.
+    pub closing: List<Handle>,
+    pub next_rank: Cell<u64>,
+    pub counters: Counters,
+    pub spinner: Spinner,
+    pub inbox: Inbox,
+}
+
+/// The clock, in nanoseconds, that the program sees and that timers run on.
+pub fn hrtime() -> u64 {
+    diag::clock::now()
+}
+
+impl Loop {
+    /// The only routine that changes `time`.
+    #[expect(non_snake_case, reason = "libuv's name, which people know to break on")]
+    pub(crate) fn uv__update_time(&self) {
+        self.time.set(hrtime() / NANOS_PER_MILLI);
+    }
+}
+impl Reactor {
+    pub fn new(poller: Poller) -> Self {
+        Self {
+            watchers: Default::default(),
+            closing: List::new(),
+            next_rank: Cell::new(0),
+            counters: Default::default(),
+            spinner: Default::default(),
+            inbox: Inbox::new(poller),
+        }
+    }
+
+    /// Gives back the descriptors and memory of a loop that has no handles or requests left.
+    pub fn release(&self) {
+        self.inbox.await_wakers();
+        self.inbox.poller.get().close();
+        self.watchers.edge_poller.take();
+        self.watchers.by_fd.take();
+    }
+
+    /// Parts from the parent's loop, in the child of a `fork()`.
+    pub fn reopen_after_fork(&self) -> Result {
+        self.inbox.mailbox.forget_wakers();
+        self.watchers.forget_registrations();
+        self.watchers.edge_poller.take();
+        // First, so that no descriptors need be spare.
+        self.inbox.poller.replace(Poller::CLOSED).close();
+        Poller::open().map(|poller| self.inbox.poller.set(poller))
+    }
+}
+
+impl Loop {
+    pub(crate) fn poller(&self) -> Poller {
+        self.reactor.inbox.poller.get()
+    }
+
+    /// Whether the program has asked for the poller's descriptor, and so may be waiting on it.
+    pub(crate) fn is_embedded(&self) -> bool {
+        self.reactor.watchers.is_embedded.load(core::sync::atomic::Ordering::Relaxed)
+    }
+
+    /// Whether any referenced handle or any request is waiting for something.
+    pub(crate) fn is_expecting(&self) -> bool {
+        self.active_handles.get() > 0 || self.active_reqs.count.get() > 0
+    }
+
+    /// Whether callbacks are due in the pending phase.
+    pub(crate) fn has_pending(&self) -> bool {
+        !self.reactor.watchers.pending.is_empty()
+    }
+}

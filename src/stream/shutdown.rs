@@ -1,0 +1,50 @@
+//! Shutting the writing side down.
+
+use core::cell::Cell;
+use core::ffi::c_int;
+
+use super::Stream;
+use crate::raw::{Error, Ptr, Result, Status, extends};
+use crate::reactor::{Flags, Request, RequestKind};
+
+/// A request to end a stream's writing side.
+#[doc(alias = "uv_shutdown_t", alias = "struct uv_shutdown_s")]
+#[repr(C)]
+pub struct Shutdown {
+    pub base: Request,
+    pub handle: Ptr<Stream>,
+    pub cb: Cell<ShutdownCb>,
+}
+extends!(Shutdown: Request);
+
+#[doc(alias = "uv_shutdown_cb")]
+pub type ShutdownCb = Option<extern "C" fn(req: Ptr<Shutdown>, status: c_int)>;
+
+impl Ptr<Stream> {
+    pub(super) fn shut_down(self, shutdown: Ptr<Shutdown>, callback: ShutdownCb) -> Result {
+        if !self.is(Flags::WRITABLE) || self.is(Flags::SHUT) || self.shutting_down.get().is_some() {
+            return Err(Error::ENOTCONN);
+        }
+        shutdown.claimed().init_request(RequestKind::Shutdown, |base| Shutdown {
+            base,
+            handle: self,
+            cb: Cell::new(callback),
+        });
+        shutdown.accept_on(self.r#loop);
+        shutdown.note_accepted(self.r#loop);
+        self.shutting_down.set(Some(shutdown));
+        self.clear(Flags::WRITABLE);
+        if !self.has_backlog() {
+            self.defer();
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish_shutdown(self) {
+        let Some(shutdown) = self.shutting_down.take() else { return };
+        let outcome = self.fd().or(Err(Error::ECANCELED)).and_then(|fd| fd.shut_down_writing());
+        self.set_to(Flags::SHUT, outcome.is_ok());
+        shutdown.retire_from(self.r#loop);
+        shutdown.call(shutdown.cb.get(), (outcome.status(),));
+    }
+}
