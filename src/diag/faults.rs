@@ -11,17 +11,17 @@ use core::time::Duration;
 
 use super::settings::SEED;
 use crate::raw::{Buf, Error, List, Result};
-use crate::reactor::{Letter, Loop};
+use crate::reactor::{Loop, Notification};
 use crate::stream::{Stream, Transport};
 use crate::sys::fd::ATOMIC_PIPE_WRITE;
 use crate::sys::futex;
 use crate::sys::poller::Readiness;
 
 /// How many short or empty reads may come before a whole one.
-const MOST_FRAGMENTS: usize = 3;
+const MAX_FRAGMENTS: usize = 3;
 
 /// Longer than it takes to wake another thread of the pool, so that it can overtake.
-const LONGEST_DAWDLE_MICROS: usize = 400;
+const MAX_DELAY_MICROS: usize = 400;
 
 /// How many times a loop has made each kind of random choice.
 pub type Rolls = [Cell<u32>; 4];
@@ -39,7 +39,7 @@ enum Choice {
 #[inline(never)]
 pub fn fragments(stream: &Stream, transport: Transport) -> usize {
     let is_fair_game = is_fair_game(stream, transport);
-    if is_fair_game { stream.r#loop.roll(Choice::Read, MOST_FRAGMENTS + 1) } else { 0 }
+    if is_fair_game { stream.r#loop.roll(Choice::Read, MAX_FRAGMENTS + 1) } else { 0 }
 }
 
 /// The part of `buf` that a fragment may fill. Something is always left for the next read.
@@ -81,7 +81,7 @@ pub(super) fn shuffle_ready(event_loop: &Loop, batch: &mut [Readiness]) {
 
 /// Reorders the callbacks of jobs that have come home together.
 #[cold]
-pub fn shuffle_jobs(event_loop: &Loop, jobs: &List<Letter>) {
+pub fn shuffle_jobs(event_loop: &Loop, jobs: &List<Notification>) {
     jobs.drain(|job| match event_loop.roll(Choice::JobOrder, 2) {
         0 => jobs.push_front(job),
         _ => jobs.push_back(job),
@@ -90,10 +90,10 @@ pub fn shuffle_jobs(event_loop: &Loop, jobs: &List<Letter>) {
 
 /// Holds up one job in four, as if its thread had lost its core.
 #[cold]
-pub fn dawdle() {
+pub fn delay_job() {
     static JOBS_STARTED: AtomicU32 = AtomicU32::new(0);
-    let micros = pick(JOBS_STARTED.fetch_add(1, Relaxed).into(), 4 * LONGEST_DAWDLE_MICROS);
-    if micros < LONGEST_DAWDLE_MICROS {
+    let micros = pick(JOBS_STARTED.fetch_add(1, Relaxed).into(), 4 * MAX_DELAY_MICROS);
+    if micros < MAX_DELAY_MICROS {
         futex::wait(&AtomicU32::new(0), 0, Some(Duration::from_micros(micros as u64)));
     }
 }

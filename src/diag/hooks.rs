@@ -5,7 +5,7 @@
 
 use super::{Switch, check, clock, is_on, trace};
 use crate::async_handle::Async;
-use crate::raw::{Has, Ptr, Result, Tuning};
+use crate::raw::{Has, LoadTime, Ptr, Result};
 use crate::reactor::{Handle, Loop, Request};
 use crate::sys::fd::Fd;
 use crate::sys::{self, sanitizer};
@@ -14,7 +14,7 @@ use crate::sys::{self, sanitizer};
 pub const OBSERVERS: Switch = Switch::CHECK.union(Switch::TRACE).union(Switch::SANITIZER);
 
 /// Null, or the highest address there is while anyone observes.
-pub(super) static GATE: Tuning<*const ()> = Tuning::new(core::ptr::null());
+pub(super) static GATE: LoadTime<*const ()> = LoadTime::new(core::ptr::null());
 
 /// Whether `function` is not null and nobody observes. Where the first must be tested anyway, the
 /// second comes free.

@@ -15,7 +15,7 @@ pub use settings::read_environment;
 pub(crate) use text::say;
 pub use text::{Piece, say_line};
 
-use crate::raw::{Ptr, Tuning};
+use crate::raw::{LoadTime, Ptr};
 use crate::reactor::Loop;
 use crate::sys::poller::Readiness;
 
@@ -31,7 +31,7 @@ bitflags::bitflags! {
     }
 }
 
-static SWITCHES: Tuning<Switch> = Tuning::new(Switch::empty());
+static SWITCHES: LoadTime<Switch> = LoadTime::new(Switch::empty());
 
 /// Whether any of `switches` is on.
 #[inline(always)]

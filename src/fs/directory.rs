@@ -8,7 +8,7 @@ use core::ptr;
 use super::request::{FsKind, FsRequest};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Private, Ptr, Result, Str};
-use crate::sys::file::directory::{Directory, NAME_ROOM};
+use crate::sys::file::directory::{Directory, MAX_NAME};
 use crate::sys::metadata::EntryKind;
 
 /// An entry of a directory.
@@ -54,7 +54,7 @@ impl Listing {
     fn extend_from(&mut self, directory: &Directory, most: usize) -> Result {
         while self.entries.len() < most {
             // An entry cannot be put back, so its room comes first.
-            self.names.try_reserve(NAME_ROOM)?;
+            self.names.try_reserve(MAX_NAME)?;
             self.entries.try_reserve(1)?;
             let Some((name, kind)) = directory.next_entry()? else { break };
             let (start, len) = (self.names.len(), name.count_bytes() as u32);
@@ -96,7 +96,7 @@ impl FsRequest {
         sort(&mut listing.entries, &listing.names, 0);
         let count = listing.entries.len();
         if count > 0 {
-            self.point_at(Ptr::allocate(listing)?.raw());
+            self.set_ptr(Ptr::allocate(listing)?.raw());
         }
         Ok(count)
     }

@@ -31,23 +31,23 @@ use crate::sys::file::path::Links;
 use crate::sys::metadata::Stat;
 
 /// What a call's work returns, as the number that goes in `result`.
-trait Answer {
+trait IntoResult {
     fn number(self) -> usize;
 }
 
-impl Answer for () {
+impl IntoResult for () {
     fn number(self) -> usize {
         0
     }
 }
 
-impl Answer for usize {
+impl IntoResult for usize {
     fn number(self) -> usize {
         self
     }
 }
 
-impl Answer for OwnedFd {
+impl IntoResult for OwnedFd {
     fn number(self) -> usize {
         self.release().0 as usize
     }
@@ -92,11 +92,14 @@ impl Call {
     }
 
     /// Does `work`, now or on the pool, and returns what the C function does.
-    fn run<T: Answer>(self, work: impl Fn(Ptr<FsRequest>) -> Result<T> + Copy + 'static) -> c_int {
+    fn run<T: IntoResult>(
+        self,
+        work: impl Fn(Ptr<FsRequest>) -> Result<T> + Copy + 'static,
+    ) -> c_int {
         self.dispatch(FsAction::new(move |request| work(request).map(T::number)))
     }
 
-    fn on_path<T: Answer>(
+    fn on_path<T: IntoResult>(
         self,
         path: Str,
         work: impl Fn(&CStr) -> Result<T> + Copy + 'static,
@@ -114,11 +117,11 @@ impl Call {
 
     /// For work that leaves a block from the heap in `ptr`.
     fn find<T>(self, path: Str, work: impl Fn(&CStr) -> Result<*mut T> + Copy + 'static) -> c_int {
-        self.with_paths(&[path]).run(move |it| work(it.path()?).map(|found| it.point_at(found)))
+        self.with_paths(&[path]).run(move |it| work(it.path()?).map(|found| it.set_ptr(found)))
     }
 
     /// For work that completes the path in place.
-    fn on_template<T: Answer>(
+    fn on_template<T: IntoResult>(
         self,
         template: Str,
         work: impl Fn(&mut [u8]) -> Result<T> + Copy + 'static,

@@ -16,7 +16,7 @@ use crate::timer::Timer;
 #[repr(C)]
 pub struct FsPoll {
     pub base: Handle,
-    pub(crate) survey: Private<Cell<Option<Ptr<Survey>>>, 1>,
+    pub(crate) context: Private<Cell<Option<Ptr<PollContext>>>, 1>,
 }
 extends!(FsPoll: Handle);
 
@@ -27,32 +27,32 @@ pub type FsPollCb =
     Option<extern "C" fn(handle: Ptr<FsPoll>, status: c_int, prev: *const Stat, curr: *const Stat)>;
 
 /// All that an fs_poll handle has no room for, from its first start until it closes.
-pub struct Survey {
+pub struct PollContext {
     pub handle: Ptr<FsPoll>,
     pub timer: Timer,
     pub request: FsRequest,
-    pub inquiry: Cell<Inquiry>,
+    pub stat_state: Cell<StatState>,
     pub callback: Cell<FsPollCb>,
     pub path: Cell<Option<OwnedStr>>,
     pub interval: Cell<u64>,
-    pub asked_at: Cell<u64>,
+    pub started_at: Cell<u64>,
     pub last_outcome: Cell<Option<Result>>,
     pub last_stat: Cell<Stat>,
 }
-has!(Survey: Timer = timer, FsRequest = request);
+has!(PollContext: Timer = timer, FsRequest = request);
 
 /// Where a survey's request is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Inquiry {
-    AtHome,
-    Away,
+pub enum StatState {
+    Idle,
+    InFlight,
     /// Away, but the handle has been stopped since, so its answer is not wanted.
     Abandoned,
 }
 
 impl Ptr<FsPoll> {
     pub(super) fn init(self, event_loop: Ptr<Loop>) {
-        let build = |base| FsPoll { base, survey: Private::default() };
+        let build = |base| FsPoll { base, context: Private::default() };
         self.init_handle(event_loop, HandleKind::FsPoll, build);
     }
 
@@ -61,16 +61,17 @@ impl Ptr<FsPoll> {
         if self.is_active() {
             return Ok(());
         }
-        let survey = self.survey.get().map_or_else(|| Ptr::allocate(Survey::new(self)), Ok)?;
-        self.survey.set(Some(survey));
-        survey.path.set(Some(OwnedStr::new(path.to_bytes())?));
-        survey.callback.set(callback);
-        survey.interval.set(interval.max(1));
-        survey.last_outcome.take();
-        survey.last_stat.take();
+        let context =
+            self.context.get().map_or_else(|| Ptr::allocate(PollContext::new(self)), Ok)?;
+        self.context.set(Some(context));
+        context.path.set(Some(OwnedStr::new(path.to_bytes())?));
+        context.callback.set(callback);
+        context.interval.set(interval.max(1));
+        context.last_outcome.take();
+        context.last_stat.take();
         // An abandoned request is sent out again when it returns.
-        if survey.inquiry.get() == Inquiry::AtHome {
-            survey.ask()?;
+        if context.stat_state.get() == StatState::Idle {
+            context.submit_stat()?;
         }
         self.activate();
         Ok(())
@@ -78,58 +79,58 @@ impl Ptr<FsPoll> {
 
     pub(super) fn stop(self) {
         self.deactivate();
-        let Some(survey) = self.survey.get() else { return };
-        survey.part::<Timer>().stop();
-        if survey.inquiry.get() == Inquiry::Away {
-            survey.inquiry.set(Inquiry::Abandoned);
+        let Some(context) = self.context.get() else { return };
+        context.part::<Timer>().stop();
+        if context.stat_state.get() == StatState::InFlight {
+            context.stat_state.set(StatState::Abandoned);
         }
     }
 
     /// The close callback waits for a request that is away, so that the loop can be closed after it.
     pub fn close(self) {
         self.stop();
-        if self.survey.get().is_none_or(|survey| survey.inquiry.get() == Inquiry::AtHome) {
-            self.survey.take().into_iter().for_each(Ptr::deallocate);
+        if self.context.get().is_none_or(|context| context.stat_state.get() == StatState::Idle) {
+            self.context.take().into_iter().for_each(Ptr::deallocate);
             self.handle().queue_close_callback();
         }
     }
 
     pub(super) fn path(self) -> Option<Str> {
-        self.survey.get().filter(|_| self.is_active()).map(|survey| Str::held_by(&survey.path))
+        self.context.get().filter(|_| self.is_active()).map(|context| Str::held_by(&context.path))
     }
 }
 
-impl Survey {
+impl PollContext {
     fn new(handle: Ptr<FsPoll>) -> Self {
         Self {
             handle,
             timer: Timer::new(Handle::internal(handle.r#loop, HandleKind::Timer)),
             request: FsRequest::new(Request::internal(RequestKind::Fs), FsKind::Stat),
-            inquiry: Cell::new(Inquiry::AtHome),
+            stat_state: Cell::new(StatState::Idle),
             callback: Cell::new(None),
             path: Cell::new(None),
             interval: Cell::new(1),
-            asked_at: Cell::new(0),
+            started_at: Cell::new(0),
             last_outcome: Cell::new(None),
             last_stat: Cell::default(),
         }
     }
 }
 
-impl Ptr<Survey> {
-    fn ask(self) -> Result {
+impl Ptr<PollContext> {
+    fn submit_stat(self) -> Result {
         let event_loop = self.handle.r#loop;
-        self.asked_at.set(event_loop.time.get());
-        let call = Call::new(Some(event_loop), Some(self.part()), FsKind::Stat, Some(on_answer));
+        self.started_at.set(event_loop.time.get());
+        let call = Call::new(Some(event_loop), Some(self.part()), FsKind::Stat, Some(on_stat));
         if call.stat(Str::held_by(&self.path), Links::Follow) != 0 {
             return self.request.outcome();
         }
-        self.inquiry.set(Inquiry::Away);
+        self.stat_state.set(StatState::InFlight);
         Ok(())
     }
 
-    fn ask_again(self) {
-        if let Err(error) = self.ask() {
+    fn resubmit_stat(self) {
+        if let Err(error) = self.submit_stat() {
             self.record(Err(error));
         }
     }
@@ -139,16 +140,18 @@ impl Ptr<Survey> {
         let (outcome, current) = (found.map(drop), found.unwrap_or_default());
         let previous = self.last_stat.get();
         self.last_stat.set(found.unwrap_or(previous));
-        let is_news = match self.last_outcome.replace(Some(outcome)) {
+        let has_changed = match self.last_outcome.replace(Some(outcome)) {
             None => outcome.is_err(),
-            Some(Ok(())) if outcome.is_ok() => essentials(&previous) != essentials(&current),
+            Some(Ok(())) if outcome.is_ok() => {
+                compared_fields(&previous) != compared_fields(&current)
+            }
             Some(last) => last != outcome,
         };
-        let elapsed = self.handle.r#loop.time.get() - self.asked_at.get();
+        let elapsed = self.handle.r#loop.time.get() - self.started_at.get();
         let delay = self.interval.get() - elapsed % self.interval.get();
         // It has a callback and is never closed, so it starts.
         let _ = self.part::<Timer>().start(Some(on_tick), delay, 0);
-        if is_news {
+        if has_changed {
             let arguments = (outcome.status(), &raw const previous, &raw const current);
             self.handle.call(self.callback.get(), arguments);
         }
@@ -156,7 +159,7 @@ impl Ptr<Survey> {
 }
 
 /// What libuv compares. Most of the rest changes when a file is merely read or its blocks are moved.
-fn essentials(stat: &Stat) -> Stat {
+fn compared_fields(stat: &Stat) -> Stat {
     Stat {
         st_atim: Default::default(),
         st_blocks: 0,
@@ -168,16 +171,16 @@ fn essentials(stat: &Stat) -> Stat {
 }
 
 extern "C" fn on_tick(timer: Ptr<Timer>) {
-    timer.whole::<Survey>().ask_again();
+    timer.whole::<PollContext>().resubmit_stat();
 }
 
-extern "C" fn on_answer(request: Ptr<FsRequest>) {
-    let survey = request.whole::<Survey>();
+extern "C" fn on_stat(request: Ptr<FsRequest>) {
+    let context = request.whole::<PollContext>();
     request.release_arguments();
-    match survey.inquiry.replace(Inquiry::AtHome) {
-        Inquiry::Away => survey.record(request.outcome().map(|()| request.statbuf.get())),
-        _ if survey.handle.is_closing() => survey.handle.close(),
-        _ if survey.handle.is_active() => survey.ask_again(),
+    match context.stat_state.replace(StatState::Idle) {
+        StatState::InFlight => context.record(request.outcome().map(|()| request.statbuf.get())),
+        _ if context.handle.is_closing() => context.handle.close(),
+        _ if context.handle.is_active() => context.resubmit_stat(),
         _ => {}
     }
 }

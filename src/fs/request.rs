@@ -142,23 +142,23 @@ impl FsRequest {
         Ok(())
     }
 
-    pub(super) fn point_at<T>(&self, found: *mut T) {
+    pub(super) fn set_ptr<T>(&self, found: *mut T) {
         self.ptr.set(found.cast());
     }
 
     pub(super) fn report(&self, stat: Result<Stat>) -> Result {
         self.statbuf.set(stat?);
-        self.point_at(self.statbuf.as_ptr());
+        self.set_ptr(self.statbuf.as_ptr());
         Ok(())
     }
 
-    pub(super) fn conclude(&self, result: Result<usize>) {
+    pub(super) fn set_result(&self, result: Result<usize>) {
         self.result.set(result.status());
     }
 
     /// Concludes a synchronous call, and returns what the C function does.
     pub(super) fn answer(&self, result: Result<usize>) -> c_int {
-        self.conclude(result);
+        self.set_result(result);
         self.result.get() as c_int
     }
 
@@ -169,8 +169,8 @@ impl FsRequest {
     /// Ends a call that never began its work. It needs no cleaning up.
     #[cold]
     pub(super) fn fail(&self, error: Error) {
-        self.conclude(Err(error));
-        self.point_at(ptr::null_mut::<()>());
+        self.set_result(Err(error));
+        self.set_ptr(ptr::null_mut::<()>());
         self.release_arguments();
     }
 
@@ -192,13 +192,13 @@ impl Ptr<FsRequest> {
 impl Task for FsRequest {
     fn run(request: Ptr<Self>) {
         if let Some(action) = request.work.action.get() {
-            request.conclude(action.call(request));
+            request.set_result(action.call(request));
         }
     }
 
     fn finish(request: Ptr<Self>, outcome: Result) {
         if let Err(error) = outcome {
-            request.conclude(Err(error));
+            request.set_result(Err(error));
         }
         request.call(request.cb, ());
     }

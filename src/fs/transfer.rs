@@ -21,7 +21,7 @@ impl Call {
     pub(super) fn write(self, file: Fd, bufs: &[Buf], offset: Option<i64>) -> c_int {
         let call = self.require(!bufs.is_empty());
         let write = move |request: Ptr<FsRequest>, buffers: &mut Buffers| {
-            write_all(file, buffers, offset, request.greatest_count())
+            write_all(file, buffers, offset, request.max_count())
         };
         if let Some(request) = call.synchronous() {
             return request
@@ -37,7 +37,7 @@ impl Call {
 
 impl FsRequest {
     /// A synchronous call returns its count as an `int`.
-    pub(super) fn greatest_count(&self) -> usize {
+    pub(super) fn max_count(&self) -> usize {
         if self.cb.is_none() { c_int::MAX as usize } else { isize::MAX as usize }
     }
 }

@@ -1,6 +1,6 @@
 use core::ffi::{c_char, c_int, c_uint, c_void};
 
-use super::{VERSION, VERSION_TEXT, at_exit, describe, describe_for_ever, shut_down};
+use super::{VERSION, VERSION_TEXT, at_exit, describe, describe_static, shut_down};
 use crate::raw::heap::{self, Allocator};
 use crate::raw::{Buf, Error, Str, store_cut};
 
@@ -68,13 +68,13 @@ pub extern "C" fn uv_translate_sys_error(sys_errno: c_int) -> c_int {
 /// The message for an error code, such as "broken pipe".
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_strerror(err: c_int) -> Str {
-    describe_for_ever(err, Error::message)
+    describe_static(err, Error::message)
 }
 
 /// The name of an error code, such as "EPIPE".
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_err_name(err: c_int) -> Str {
-    describe_for_ever(err, Error::name)
+    describe_static(err, Error::name)
 }
 
 /// Stores as much of uv_strerror() as fits in `buf`, terminated, and returns `buf`.

@@ -75,7 +75,7 @@ fn describe(
 static REMEMBERED: Lock<[UnknownText; 64]> = Lock::new([[0; _]; _]);
 
 /// Like [`describe`], with a text that is never freed. When the room runs out it has no number.
-fn describe_for_ever(code: c_int, lookup: fn(Error) -> Option<&'static CStr>) -> crate::raw::Str {
+fn describe_static(code: c_int, lookup: fn(Error) -> Option<&'static CStr>) -> crate::raw::Str {
     let mut text = [0; _];
     let description = describe(code, lookup, &mut text).into();
     if text[0] == 0 {

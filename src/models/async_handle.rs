@@ -79,7 +79,7 @@ fn a_close_withdraws_a_racing_send_and_no_other() {
         close::begin(doomed.handle(), None);
         event_loop.ptr().run(RunMode::Default);
         senders.into_iter().for_each(|sender| sender.join().unwrap());
-        assert!(!event_loop.ptr().reactor.inbox.collect(), "a letter outlived its handle");
+        assert!(!event_loop.ptr().reactor.remote.collect(), "a letter outlived its handle");
         event_loop.close_loop();
     });
 }

@@ -7,7 +7,7 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::explore;
-use crate::raw::{Link, List, Mailbox, Ptr, has};
+use crate::raw::{Link, List, MpscQueue, Ptr, has};
 use crate::sys::{futex, thread};
 
 #[derive(Default)]
@@ -19,7 +19,7 @@ has!(Item: Link = link);
 
 #[derive(Default)]
 struct Receiver {
-    mailbox: Mailbox<Item>,
+    mailbox: MpscQueue<Item>,
     wakes: AtomicU32,
 }
 

@@ -15,11 +15,11 @@ pub struct Random {
     pub base: Request,
     /// Read-only.
     pub r#loop: Ptr<Loop>,
-    pub(crate) order: Private<RandomOrder, 9>,
+    pub(crate) order: Private<RandomState, 9>,
 }
 extends!(Random: Request);
 
-pub struct RandomOrder {
+pub struct RandomState {
     pub buf: Buf,
     pub callback: RandomCb,
     pub result: Cell<Result>,

@@ -44,43 +44,43 @@ extends!(Check: Handle);
 #[doc(alias = "uv_check_cb")]
 pub type CheckCb = Option<extern "C" fn(handle: Ptr<Check>)>;
 
-type HookCb<T> = Option<extern "C" fn(Ptr<T>)>;
+type PhaseCb<T> = Option<extern "C" fn(Ptr<T>)>;
 
-pub trait Hook: Has<Handle> + Sized {
+pub trait PhaseHandle: Has<Handle> + Sized {
     const KIND: HandleKind;
 
     fn new(base: Handle) -> Self;
-    fn callback(&self) -> &Cell<HookCb<Self>>;
+    fn callback(&self) -> &Cell<PhaseCb<Self>>;
     fn started(event_loop: &Loop) -> &List<Handle>;
 }
 
-macro_rules! hooks {
+macro_rules! phase_handles {
     ($($name:ident = $index:literal),+) => {$(
-        impl Hook for $name {
+        impl PhaseHandle for $name {
             const KIND: HandleKind = HandleKind::$name;
 
             fn new(base: Handle) -> Self {
                 Self { base, callback: Private::default() }
             }
 
-            fn callback(&self) -> &Cell<HookCb<Self>> {
+            fn callback(&self) -> &Cell<PhaseCb<Self>> {
                 &self.callback
             }
 
             fn started(event_loop: &Loop) -> &List<Handle> {
-                &event_loop.features.hooks[$index]
+                &event_loop.features.phase_handles[$index]
             }
         }
     )+};
 }
-hooks!(Idle = 0, Prepare = 1, Check = 2);
+phase_handles!(Idle = 0, Prepare = 1, Check = 2);
 
-fn init<T: Hook>(hook: Ptr<T>, event_loop: Ptr<Loop>) -> Result {
+fn init<T: PhaseHandle>(hook: Ptr<T>, event_loop: Ptr<Loop>) -> Result {
     hook.init_handle(event_loop, T::KIND, T::new);
     Ok(())
 }
 
-fn start<T: Hook>(hook: Ptr<T>, callback: HookCb<T>) -> Result {
+fn start<T: PhaseHandle>(hook: Ptr<T>, callback: PhaseCb<T>) -> Result {
     let handle = hook.handle();
     if !handle.is_active() {
         handle.ensure_open()?;
@@ -99,7 +99,7 @@ pub fn stop(hook: Ptr<Handle>) {
 }
 
 #[inline]
-pub fn run<T: Hook>(event_loop: Ptr<Loop>) {
+pub fn run<T: PhaseHandle>(event_loop: Ptr<Loop>) {
     T::started(&event_loop).cycle(|handle| {
         let hook = handle.whole::<T>();
         hook.call(hook.callback().get(), ());

@@ -69,7 +69,7 @@ impl Ptr<Poll> {
             self.stop();
             return Ok(());
         }
-        self.r#loop.reactor.watchers.make_room_for(self.fd()?)?;
+        self.r#loop.reactor.watchers.reserve(self.fd()?)?;
         self.poll_cb.set(Some(callback.ok_or(Error::EINVAL)?));
         let events = EQUIVALENTS.iter().filter(|(ours, _)| wanted.contains(*ours));
         self.watcher().renew(self.r#loop, events.map(|(_, kernel)| *kernel).collect());

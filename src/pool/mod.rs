@@ -23,14 +23,14 @@ pub use lifetime::{
 use queue::Ticket;
 
 use crate::diag::{self, OBSERVERS, Switch, faults, is_on};
-use crate::raw::{Error, Has, Mailbox, Padding, Ptr, Result, Status, extends};
-use crate::reactor::{Letter, Loop, Request, Topic, Wakeup};
+use crate::raw::{Error, Has, MpscQueue, Padding, Ptr, Result, Status, extends};
+use crate::reactor::{Loop, Notification, NotificationKind, Request, Wakeup};
 use crate::sys::Lock;
 
 /// A request's passage through the thread pool.
-pub struct Job {
+pub struct JobHeader {
     /// Its link serves the pool's queues on the way out, and the loop's inbox on the way back.
-    pub letter: Letter,
+    pub notification: Notification,
     pub errand: Cell<Option<Errand>>,
     /// A `pool::Stage`.
     pub stage: AtomicU8,
@@ -39,12 +39,12 @@ pub struct Job {
 
 #[derive(Clone, Copy)]
 pub struct Errand {
-    pub steps: &'static Steps,
+    pub vtable: &'static Vtable,
     pub home: Ptr<Loop>,
 }
 
 /// What the pool does with one type of request.
-pub struct Steps {
+pub struct Vtable {
     pub run: fn(Ptr<Request>),
     pub finish: fn(Ptr<Request>, Result),
     pub abandon: fn(Ptr<Request>) -> Result,
@@ -72,7 +72,7 @@ pub type WorkCb = Option<extern "C" fn(req: Ptr<Work>)>;
 pub type AfterWorkCb = Option<extern "C" fn(req: Ptr<Work>, status: c_int)>;
 
 /// New jobs. It is armed while no worker is searching.
-static INJECT: CachePadded<Mailbox<Letter>> = CachePadded(Mailbox::new());
+static INJECT: CachePadded<MpscQueue<Notification>> = CachePadded(MpscQueue::new());
 static POOL: CachePadded<Lock<Pool>> = CachePadded(Lock::new(Pool::new()));
 
 /// Keeps what threads write all the time out of the cache lines of its neighbours.
@@ -105,7 +105,7 @@ pub trait Task: Has<Request> + Sized {
     }
 }
 
-impl Steps {
+impl Vtable {
     const fn of<T: Task>() -> Self {
         Self {
             run: |request| T::run(request.whole()),
@@ -129,7 +129,7 @@ impl<T: Task> Ptr<T> {
     /// Queues an initialised request. Fails only if the pool can get no thread at all.
     pub fn submit(self, event_loop: Ptr<Loop>) -> Result {
         lifetime::ensure_started()?;
-        let job = self.entrust(event_loop);
+        let job = self.bind(event_loop);
         job.set_stage(Stage::Queued);
         if let Some(_waking) = INJECT.send(job.part()) {
             let searcher = POOL.lock().scheduler.ensure_searcher();
@@ -138,30 +138,30 @@ impl<T: Task> Ptr<T> {
         Ok(())
     }
 
-    fn entrust(self, home: Ptr<Loop>) -> Ptr<Job> {
-        let mut steps = &const { Steps::of::<T>() };
+    fn bind(self, home: Ptr<Loop>) -> Ptr<JobHeader> {
+        let mut vtable = &const { Vtable::of::<T>() };
         let observed_steps = &const {
-            Steps {
+            Vtable {
                 run: |request| diag::run_job(request, |request| T::run(request.whole())),
                 finish: |request, outcome| {
                     diag::job_returned(request, outcome);
                     T::finish(request.whole(), outcome);
                 },
-                ..Steps::of::<T>()
+                ..Vtable::of::<T>()
             }
         };
         if is_on(OBSERVERS) {
             diag::job_submitted(self.request(), home, true);
-            steps = observed_steps;
+            vtable = observed_steps;
         }
         self.accept_on(home);
-        let job = self.request().part::<Job>();
-        job.errand.set(Some(Errand { steps, home }));
+        let job = self.request().part::<JobHeader>();
+        job.errand.set(Some(Errand { vtable, home }));
         job
     }
 }
 
-impl Ptr<Job> {
+impl Ptr<JobHeader> {
     fn errand(self) -> Errand {
         self.errand.get().expect("a job in the pool was submitted")
     }
@@ -175,12 +175,12 @@ impl Ptr<Job> {
     }
 
     fn is_lookup(self) -> bool {
-        self.errand().steps.is_lookup
+        self.errand().vtable.is_lookup
     }
 
     /// Hands the job back to its loop. This is the pool's last use of it.
     fn complete(self) -> Option<Wakeup> {
-        self.errand().home.reactor.inbox.post(self.part())
+        self.errand().home.reactor.remote.post(self.part())
     }
 
     fn cancel(self) {
@@ -191,7 +191,7 @@ impl Ptr<Job> {
 
 /// Takes a job that has not started out of the queue. Its callback gets `ECANCELED`.
 pub fn cancel(request: Ptr<Request>) -> Result {
-    let job = request.part::<Job>();
+    let job = request.part::<JobHeader>();
     if job.is_at(Stage::Cancelled) {
         return Ok(());
     }
@@ -206,19 +206,19 @@ pub fn cancel(request: Ptr<Request>) -> Result {
 /// Calls back the jobs that have come home.
 #[inline(always)]
 pub fn run_finished<const OBSERVED: bool>(event_loop: Ptr<Loop>) {
-    let finished = event_loop.reactor.inbox.latest_about(Topic::JobDone);
+    let finished = event_loop.reactor.remote.latest_about(NotificationKind::JobDone);
     // A single thread does keep the order.
     if OBSERVED && is_on(Switch::FAULTS) && POOL.lock().scheduler.size.get() > 1 {
         faults::shuffle_jobs(&event_loop, finished);
     }
-    finished.drain(|letter| {
-        let job = letter.whole::<Job>();
+    finished.drain(|notification| {
+        let job = notification.whole::<JobHeader>();
         let outcome = if job.is_at(Stage::Cancelled) { Err(Error::ECANCELED) } else { Ok(()) };
         job.set_stage(Stage::Home);
         event_loop.reactor.counters.events.update(|count| count + 1);
         let request = job.whole::<Request>();
         request.retire_from(event_loop);
-        (job.errand().steps.finish)(request, outcome);
+        (job.errand().vtable.finish)(request, outcome);
     });
 }
 

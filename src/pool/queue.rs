@@ -6,18 +6,18 @@
 
 use core::cell::Cell;
 
-use super::Job;
+use super::JobHeader;
 use crate::raw::{List, Ptr, has};
-use crate::reactor::Letter;
+use crate::reactor::Notification;
 
 /// A job's place in the pool's queue.
 #[derive(Clone, Copy, Default)]
 pub struct Ticket(pub u32);
-has!(Job: Letter = letter);
+has!(JobHeader: Notification = notification);
 
 pub struct Queue {
-    jobs: List<Letter>,
-    lookups: List<Letter>,
+    jobs: List<Notification>,
+    lookups: List<Notification>,
     next_ticket: Cell<Ticket>,
     /// The first lookup's place among the jobs.
     lookup_turn: Cell<Ticket>,
@@ -43,7 +43,7 @@ impl Queue {
         }
     }
 
-    pub fn push(&self, job: Ptr<Job>) {
+    pub fn push(&self, job: Ptr<JobHeader>) {
         job.ticket.set(self.take_ticket());
         if self.lookups.is_empty() {
             self.lookup_turn.set(job.ticket.get());
@@ -52,15 +52,15 @@ impl Queue {
     }
 
     /// The job that is to start next.
-    pub fn peek(&self, may_be_lookup: bool) -> Option<Ptr<Job>> {
+    pub fn peek(&self, may_be_lookup: bool) -> Option<Ptr<JobHeader>> {
         let lookup = self.head_of(&self.lookups).filter(|_| may_be_lookup);
         let job = self.head_of(&self.jobs);
         job.filter(|job| job.ticket.get().is_before(self.lookup_turn.get())).or(lookup).or(job)
     }
 
-    pub fn pop(&self, may_be_lookup: bool) -> Option<Ptr<Job>> {
+    pub fn pop(&self, may_be_lookup: bool) -> Option<Ptr<JobHeader>> {
         let job = self.peek(may_be_lookup)?;
-        job.letter.link.unlink();
+        job.notification.link.unlink();
         if job.is_lookup() {
             self.lookup_turn.set(self.take_ticket());
         }
@@ -85,8 +85,8 @@ impl Queue {
         self.closed_at.get().is_some()
     }
 
-    fn head_of(&self, line: &List<Letter>) -> Option<Ptr<Job>> {
-        let job = line.front()?.whole::<Job>();
+    fn head_of(&self, line: &List<Notification>) -> Option<Ptr<JobHeader>> {
+        let job = line.front()?.whole::<JobHeader>();
         self.closed_at.get().is_none_or(|end| job.ticket.get().is_before(end)).then_some(job)
     }
 
@@ -101,7 +101,7 @@ mod tests {
     use std::mem::MaybeUninit;
 
     use super::*;
-    use crate::pool::{Errand, Steps, Work};
+    use crate::pool::{Errand, Vtable, Work};
     use crate::reactor::{Request, RequestKind};
 
     const TURN: usize = usize::MAX;
@@ -113,14 +113,14 @@ mod tests {
         let mut home = MaybeUninit::zeroed();
         let home = Ptr::from_raw(home.as_mut_ptr()).unwrap();
         let requests: Vec<_> = (0..20_000).map(|_| Request::internal(RequestKind::Work)).collect();
-        let job = |id: usize| Ptr::to(&requests[id]).part::<Job>();
+        let job = |id: usize| Ptr::to(&requests[id]).part::<JobHeader>();
         let queue = Queue::new();
         queue.next_ticket.set(Ticket(u32::MAX - 5_000));
         let (mut line, mut lookups) = (VecDeque::new(), VecDeque::new());
         for id in 0..requests.len() {
             let is_lookup = random.u8(..3) == 0;
-            let steps = Box::leak(Box::new(Steps { is_lookup, ..Steps::of::<Work>() }));
-            job(id).errand.set(Some(Errand { steps, home }));
+            let vtable = Box::leak(Box::new(Vtable { is_lookup, ..Vtable::of::<Work>() }));
+            job(id).errand.set(Some(Errand { vtable, home }));
             queue.push(job(id));
             if is_lookup && lookups.is_empty() {
                 line.push_back(TURN);

@@ -9,9 +9,9 @@ use core::cell::Cell;
 
 use super::queue::Queue;
 use super::worker::Worker;
-use super::{INJECT, Job, Stage};
+use super::{INJECT, JobHeader, Stage};
 use crate::raw::{Error, List, Ptr, Result};
-use crate::reactor::Letter;
+use crate::reactor::Notification;
 
 /// After this many jobs, and after its first, a worker makes way for the others. That is not for
 /// speed: programs exist that send jobs one by one until they have met every thread.
@@ -21,7 +21,7 @@ pub struct Scheduler {
     pub queue: Queue,
     pub size: Cell<usize>,
     /// For the child of a `fork()` to cancel.
-    running: List<Letter>,
+    running: List<Notification>,
     running_lookups: Cell<usize>,
     searching: Cell<usize>,
     parked: List<Worker>,
@@ -31,7 +31,7 @@ pub struct Scheduler {
 /// What a worker does between two visits to the lock.
 #[derive(Clone, Copy)]
 pub enum Step {
-    Run(Ptr<Job>),
+    Run(Ptr<JobHeader>),
     Search,
     Park,
     Exit,
@@ -60,7 +60,7 @@ impl Scheduler {
     pub fn next_step(&self, worker: Ptr<Worker>, previous: Step) -> Step {
         match previous {
             Step::Run(job) => {
-                job.letter.link.unlink();
+                job.notification.link.unlink();
                 self.running_lookups.update(|count| count - usize::from(job.is_lookup()));
             }
             _ => self.searching.update(|count| count - 1),
@@ -112,12 +112,12 @@ impl Scheduler {
         Some(worker)
     }
 
-    pub fn withdraw(&self, job: Ptr<Job>) -> Result {
+    pub fn withdraw(&self, job: Ptr<JobHeader>) -> Result {
         if !job.is_at(Stage::Queued) {
             return Err(Error::EBUSY);
         }
         self.receive_new_jobs();
-        job.letter.link.unlink();
+        job.notification.link.unlink();
         job.set_stage(Stage::Cancelled);
         Ok(())
     }
@@ -125,28 +125,28 @@ impl Scheduler {
     pub fn receive_new_jobs(&self) {
         let received = List::new();
         INJECT.receive(&received);
-        received.drain(|letter| self.queue.push(letter.whole()));
+        received.drain(|notification| self.queue.push(notification.whole()));
     }
 
     /// In the child of a `fork()`, where the workers are gone: cancels the jobs that they leave.
     pub fn forget_workers(&self) {
-        self.running.drain(|letter| {
-            let job = letter.whole::<Job>();
-            match (job.errand().steps.abandon)(job.whole()) {
+        self.running.drain(|notification| {
+            let job = notification.whole::<JobHeader>();
+            match (job.errand().vtable.abandon)(job.whole()) {
                 Ok(()) => drop(job.complete()),
                 Err(_) => job.cancel(),
             }
         });
         self.receive_new_jobs();
         self.queue.reopen();
-        core::iter::from_fn(|| self.queue.pop(true)).for_each(Ptr::<Job>::cancel);
+        core::iter::from_fn(|| self.queue.pop(true)).for_each(Ptr::<JobHeader>::cancel);
         self.parked.forget_items();
         for count in [&self.size, &self.running_lookups, &self.searching] {
             count.set(0);
         }
     }
 
-    fn start_job(&self) -> Option<Ptr<Job>> {
+    fn start_job(&self) -> Option<Ptr<JobHeader>> {
         if !self.queue.has_plain_job() {
             self.receive_new_jobs();
         }

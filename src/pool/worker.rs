@@ -81,15 +81,15 @@ pub extern "C" fn main(_: *mut c_void) {
         match step {
             Step::Run(job) => {
                 if is_on(Switch::FAULTS) {
-                    faults::dawdle();
+                    faults::delay_job();
                 }
-                (job.errand().steps.run)(job.whole());
+                (job.errand().vtable.run)(job.whole());
                 // The job has called `fork()`, and this is the child, whose pool has started anew.
                 if !job.is_at(Stage::Started) {
                     return;
                 }
             }
-            Step::Search => _ = spinner.spin_until(|| INJECT.has_mail()),
+            Step::Search => _ = spinner.spin_until(|| INJECT.has_items()),
             Step::Park => worker.park(),
             Step::Exit => return,
         }

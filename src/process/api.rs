@@ -21,7 +21,7 @@ pub unsafe extern "C" fn uv_spawn(
         (command_of(options), slice_from_c(options.stdio, options.stdio_count.max(0) as usize))
     };
     let outcome = command.and_then(|command| handle.spawn(&command, stdio.iter().map(source_of)));
-    outcome.inspect_err(|_| handle.handle().disown()).status()
+    outcome.inspect_err(|_| handle.handle().abandon_init()).status()
 }
 
 /// Sends a signal to the child. UV_ESRCH if it never started or its exit has been seen.

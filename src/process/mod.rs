@@ -9,7 +9,7 @@ use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_uint};
 
 pub use reap::release;
-use stdio::{Plumbing, Source};
+use stdio::{ChildStdio, Source};
 pub use stdio::{StdioContainer, StdioFlags};
 
 use crate::diag::{Switch, is_on, trace};
@@ -107,8 +107,8 @@ impl Ptr<Process> {
         let event_loop = self.r#loop;
         // Before the child exists, so that its exit cannot be missed.
         reap::watch_sigchld(event_loop)?;
-        let plumbing = Plumbing::new(stdio)?;
-        let mut spawn = || command.spawn(&plumbing.child_fds);
+        let child_stdio = ChildStdio::new(stdio)?;
+        let mut spawn = || command.spawn(&child_stdio.child_fds);
         self.pid.set(if is_on(Switch::TRACE) {
             trace::spawn(command, &mut spawn)
         } else {

@@ -36,7 +36,7 @@ impl Ptr<Process> {
     /// uses `sigwait` or a signalfd.
     pub(super) fn watch_pidfd(self) -> Result {
         let pidfd = process::open_pidfd(self.pid.get())?;
-        self.r#loop.reactor.watchers.make_room_for(*pidfd)?;
+        self.r#loop.reactor.watchers.reserve(*pidfd)?;
         let poll = Ptr::allocate(Poll {
             base: Handle::internal(self.r#loop, HandleKind::Poll),
             poll_cb: Cell::new(None),

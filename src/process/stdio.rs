@@ -7,7 +7,7 @@ use crate::raw::{Error, Ptr, Result, c_flags};
 use crate::reactor::{Flags, HandleKind};
 use crate::stream::{Stream, Transport};
 use crate::sys::fd::{Fd, OwnedFd};
-use crate::sys::socket::{self, Setting};
+use crate::sys::socket::{self, SockOpt};
 
 const SOCKET_BUFFER: i32 = 64 * 1024;
 
@@ -69,25 +69,25 @@ impl Source {
 }
 
 #[derive(Default)]
-pub struct Plumbing {
+pub struct ChildStdio {
     /// What the child's descriptor with each number is to be a copy of.
     pub child_fds: Vec<Option<Fd>>,
     /// The streams that were opened, and the child's ends, which the parent closes by dropping this.
     sockets: Vec<(Ptr<Stream>, OwnedFd)>,
 }
 
-impl Plumbing {
+impl ChildStdio {
     /// Opens all the streams or none.
     pub fn new(sources: impl ExactSizeIterator<Item = Result<Source>>) -> Result<Self> {
         let mut checked = Vec::new();
         for source in sources {
             checked.try_push(source?.checked()?)?;
         }
-        let mut plumbing = Self::default();
-        match plumbing.add_all(checked) {
-            Ok(()) => Ok(plumbing),
+        let mut child_stdio = Self::default();
+        match child_stdio.add_all(checked) {
+            Ok(()) => Ok(child_stdio),
             Err(error) => {
-                plumbing.sockets.iter().for_each(|(stream, _)| stream.close());
+                child_stdio.sockets.iter().for_each(|(stream, _)| stream.close());
                 Err(error)
             }
         }
@@ -115,16 +115,16 @@ impl Plumbing {
         let [ours, theirs] = socket::pair(socket::STREAM, 0)?;
         for end in [&ours, &theirs] {
             // The sizes are only a help, and sandboxes refuse them.
-            let _ = end.set(Setting::SEND_BUFFER, SOCKET_BUFFER);
-            let _ = end.set(Setting::RECEIVE_BUFFER, SOCKET_BUFFER);
+            let _ = end.set(SockOpt::SEND_BUFFER, SOCKET_BUFFER);
+            let _ = end.set(SockOpt::RECEIVE_BUFFER, SOCKET_BUFFER);
         }
         // As in libuv, a stream that blocks is better than no child.
         let _ = ours.set_nonblocking(true);
         // The flags say what the child does.
-        let mut abilities = Flags::empty();
-        abilities.set(Flags::WRITABLE, flags.contains(StdioFlags::READABLE_PIPE));
-        abilities.set(Flags::READABLE, flags.contains(StdioFlags::WRITABLE_PIPE));
-        stream.adopt(ours, Transport::StreamSocket, abilities)?;
+        let mut access = Flags::empty();
+        access.set(Flags::WRITABLE, flags.contains(StdioFlags::READABLE_PIPE));
+        access.set(Flags::READABLE, flags.contains(StdioFlags::WRITABLE_PIPE));
+        stream.adopt(ours, Transport::StreamSocket, access)?;
         let child_fd = *theirs;
         self.sockets.try_push((stream, theirs))?;
         Ok(child_fd)

@@ -15,14 +15,14 @@ use super::{Has, Link, List, Ptr};
 const ARMED: usize = 1;
 const EMPTY: *mut Link = ptr::null_mut();
 
-pub struct Mailbox<T> {
+pub struct MpscQueue<T> {
     newest: AtomicPtr<Link>,
     /// Senders that may yet call their `wake`, and so need the receiver to exist.
     wakers: AtomicU32,
     items: PhantomData<fn(T)>,
 }
 
-impl<T: Has<Link>> Mailbox<T> {
+impl<T: Has<Link>> MpscQueue<T> {
     /// An empty mailbox, armed.
     pub const fn new() -> Self {
         Self {
@@ -36,12 +36,12 @@ impl<T: Has<Link>> Mailbox<T> {
     /// receiver, and only then drop the result.
     #[inline]
     #[must_use]
-    pub fn send(&self, item: Ptr<T>) -> Option<Waking> {
+    pub fn send(&self, item: Ptr<T>) -> Option<WakerGuard> {
         let link = item.part::<Link>();
         let mut newest = self.newest.load(Relaxed);
         loop {
             link.next.set(as_link(newest));
-            let waking = (newest.addr() == ARMED).then(|| Waking::begin(&self.wakers));
+            let waking = (newest.addr() == ARMED).then(|| WakerGuard::begin(&self.wakers));
             // Once this succeeds, the receiver may free the item and, unless we count among the
             // wakers, the mailbox.
             match self.newest.compare_exchange(newest, link.raw(), AcqRel, Relaxed) {
@@ -51,13 +51,13 @@ impl<T: Has<Link>> Mailbox<T> {
         }
     }
 
-    pub fn has_mail(&self) -> bool {
+    pub fn has_items(&self) -> bool {
         as_link(self.newest.load(Relaxed)).is_some()
     }
 
     /// Moves all items to the back of `list`, oldest first.
     pub fn receive(&self, list: &List<T>) {
-        if !self.has_mail() {
+        if !self.has_items() {
             return;
         }
         let arrivals = List::new();
@@ -92,23 +92,23 @@ impl<T: Has<Link>> Mailbox<T> {
     }
 }
 
-impl<T: Has<Link>> Default for Mailbox<T> {
+impl<T: Has<Link>> Default for MpscQueue<T> {
     fn default() -> Self {
         Self::new()
     }
 }
 
 /// Keeps the receiver from going away while a sender wakes it.
-pub struct Waking(Ptr<AtomicU32>);
+pub struct WakerGuard(Ptr<AtomicU32>);
 
-impl Waking {
+impl WakerGuard {
     fn begin(wakers: &AtomicU32) -> Self {
         wakers.fetch_add(1, Relaxed);
         Self(Ptr::to(wakers))
     }
 }
 
-impl Drop for Waking {
+impl Drop for WakerGuard {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Release);
     }

@@ -7,7 +7,7 @@ use crate::raw::{Error, Has, Ptr, Result};
 use crate::stream::Stream;
 use crate::sys::fd::{Fd, FileKind};
 use crate::sys::poller::Events;
-use crate::sys::socket::{self, Family, Setting};
+use crate::sys::socket::{self, Family, SockOpt};
 use crate::udp::Udp;
 
 /// An open file.
@@ -59,11 +59,11 @@ impl<T: Has<Handle> + Has<Watcher>> Ptr<T> {
     }
 
     pub fn watch(self, events: Events) {
-        self.watcher().want_also(self.handle().r#loop, events);
+        self.watcher().add_interest(self.handle().r#loop, events);
     }
 
     pub fn unwatch(self, events: Events) {
-        self.watcher().want_no_more(self.handle().r#loop, events);
+        self.watcher().remove_interest(self.handle().r#loop, events);
     }
 
     /// Has the watcher's handler called, with no events, in the next pending phase.
@@ -99,7 +99,7 @@ pub fn guess_kind(fd: Fd) -> HandleKind {
     match fd.kind() {
         Ok(FileKind::Regular | FileKind::Device) => HandleKind::File,
         Ok(FileKind::Pipe) => HandleKind::NamedPipe,
-        Ok(FileKind::Socket) => match (fd.setting(Setting::STYLE), fd.family()) {
+        Ok(FileKind::Socket) => match (fd.option(SockOpt::TYPE), fd.family()) {
             (Ok(socket::STREAM), Ok(Family::LOCAL)) => HandleKind::NamedPipe,
             (Ok(socket::STREAM), Ok(family)) if family.is_ip() => HandleKind::Tcp,
             (Ok(socket::DATAGRAM), Ok(family)) if family.is_ip() => HandleKind::Udp,

@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 
 use super::handle::{Handle, Member};
 use super::metrics::Counters;
-use super::remote::Inbox;
+use super::remote::RemoteQueue;
 use super::spinner::Spinner;
 use super::state::Features;
 use super::watcher::Watchers;
@@ -54,7 +54,7 @@ pub struct Reactor {
     pub next_rank: Cell<u64>,
     pub counters: Counters,
     pub spinner: Spinner,
-    pub inbox: Inbox,
+    pub remote: RemoteQueue,
 }
 
 /// The clock, in nanoseconds, that the program sees and that timers run on.
@@ -77,32 +77,32 @@ impl Reactor {
             next_rank: Cell::new(0),
             counters: Default::default(),
             spinner: Default::default(),
-            inbox: Inbox::new(poller),
+            remote: RemoteQueue::new(poller),
         }
     }
 
     /// Gives back the descriptors and memory of a loop that has no handles or requests left.
     pub fn release(&self) {
-        self.inbox.await_wakers();
-        self.inbox.poller.get().close();
+        self.remote.await_wakers();
+        self.remote.poller.get().close();
         self.watchers.edge_poller.take();
         self.watchers.by_fd.take();
     }
 
     /// Parts from the parent's loop, in the child of a `fork()`.
     pub fn reopen_after_fork(&self) -> Result {
-        self.inbox.mailbox.forget_wakers();
+        self.remote.mailbox.forget_wakers();
         self.watchers.forget_registrations();
         self.watchers.edge_poller.take();
         // First, so that no descriptors need be spare.
-        self.inbox.poller.replace(Poller::CLOSED).close();
-        Poller::open().map(|poller| self.inbox.poller.set(poller))
+        self.remote.poller.replace(Poller::CLOSED).close();
+        Poller::open().map(|poller| self.remote.poller.set(poller))
     }
 }
 
 impl Loop {
     pub(crate) fn poller(&self) -> Poller {
-        self.reactor.inbox.poller.get()
+        self.reactor.remote.poller.get()
     }
 
     /// Whether the program has asked for the poller's descriptor, and so may be waiting on it.
@@ -111,7 +111,7 @@ impl Loop {
     }
 
     /// Whether any referenced handle or any request is waiting for something.
-    pub(crate) fn is_expecting(&self) -> bool {
+    pub(crate) fn has_active_work(&self) -> bool {
         self.active_handles.get() > 0 || self.active_reqs.count.get() > 0
     }
 

@@ -191,7 +191,7 @@ impl<T: Has<Handle>> Ptr<T> {
 impl Ptr<Handle> {
     /// Takes back an initialisation that could not be completed. The program may then either free
     /// the handle or close it.
-    pub fn disown(self) {
+    pub fn abandon_init(self) {
         if is_on(Switch::CHECK) {
             check::handle_disowned(self);
         }

@@ -52,7 +52,7 @@ impl Counters {
     }
 
     /// Runs `wait`, and counts its time as idle if the program has asked for that.
-    pub(super) fn idling<T>(&self, wait: impl FnOnce() -> T) -> T {
+    pub(super) fn measure_idle<T>(&self, wait: impl FnOnce() -> T) -> T {
         let measures = self.measures_idle_time.get();
         if measures {
             self.idle_time.lock().since = NonZeroU64::new(hrtime());

@@ -8,132 +8,132 @@ use core::cell::Cell;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::AcqRel;
 
-use crate::raw::{Link, List, Mailbox, Padding, Ptr, Waking, has};
+use crate::raw::{Link, List, MpscQueue, Padding, Ptr, WakerGuard, has};
 use crate::sys::poller::Poller;
 use crate::sys::thread;
 
 /// Where other threads and signal handlers leave word for the loop.
 #[repr(C)]
-pub struct Inbox {
-    /// Letters that the loop has received and not yet acted on, by [`Topic`].
-    pub sorted: [List<Letter>; 3],
+pub struct RemoteQueue {
+    /// Letters that the loop has received and not yet acted on, by [`NotificationKind`].
+    pub sorted: [List<Notification>; 3],
     /// The last wait ended with a letter, so the next one may too.
-    pub is_lively: Cell<bool>,
+    pub was_notified: Cell<bool>,
     /// Keeps the rest, which senders use, out of the cache line of the above.
     pub _gap: Padding<6>,
     /// Changed only in the child of a `fork()`.
     pub poller: Cell<Poller>,
-    pub mailbox: Mailbox<Letter>,
+    pub mailbox: MpscQueue<Notification>,
 }
 
-/// The part of a handle or request that travels through an [`Inbox`].
-pub struct Letter {
+/// The part of a handle or request that travels through an [`RemoteQueue`].
+pub struct Notification {
     pub link: Link,
-    pub topic: Topic,
+    pub kind: NotificationKind,
     /// Events since the loop last looked. Whoever raises it from zero posts the letter.
     pub events: AtomicU32,
 }
-has!(Letter: Link = link);
+has!(Notification: Link = link);
 
 #[derive(Clone, Copy)]
-pub enum Topic {
+pub enum NotificationKind {
     JobDone,
     Wake,
     Signal,
 }
 
-impl Letter {
-    pub const fn new(topic: Topic) -> Self {
-        Self { link: Link::new(), topic, events: AtomicU32::new(0) }
+impl Notification {
+    pub const fn new(kind: NotificationKind) -> Self {
+        Self { link: Link::new(), kind, events: AtomicU32::new(0) }
     }
 }
 
 /// Wakes a loop when dropped, so that a sender can release its locks first.
 pub struct Wakeup {
     poller: Poller,
-    _waking: Waking,
+    _waking: WakerGuard,
 }
 
 impl Drop for Wakeup {
     fn drop(&mut self) {
-        self.poller.ring();
+        self.poller.wake();
     }
 }
 
-impl Inbox {
+impl RemoteQueue {
     pub(super) fn new(poller: Poller) -> Self {
         Self {
             sorted: Default::default(),
-            is_lively: Cell::new(false),
+            was_notified: Cell::new(false),
             _gap: Default::default(),
             poller: Cell::new(poller),
-            mailbox: Mailbox::new(),
+            mailbox: MpscQueue::new(),
         }
     }
 
     /// From any thread or signal handler. The letter must not be on its way already.
     ///
     /// If the loop must be woken, dropping the result does that.
-    pub fn post(&self, letter: Ptr<Letter>) -> Option<Wakeup> {
-        let waking = self.mailbox.send(letter)?;
+    pub fn post(&self, notification: Ptr<Notification>) -> Option<Wakeup> {
+        let waking = self.mailbox.send(notification)?;
         Some(Wakeup { poller: self.poller.get(), _waking: waking })
     }
 
-    /// The letters about `topic` that have been received.
-    fn about(&self, topic: Topic) -> &List<Letter> {
-        &self.sorted[topic as usize]
+    /// The letters about `kind` that have been received.
+    fn about(&self, kind: NotificationKind) -> &List<Notification> {
+        &self.sorted[kind as usize]
     }
 
-    pub(super) fn has(&self, topic: Topic) -> bool {
-        !self.about(topic).is_empty()
+    pub(super) fn has(&self, kind: NotificationKind) -> bool {
+        !self.about(kind).is_empty()
     }
 
-    /// The letters about `topic`, with any that have only just been posted.
-    pub fn latest_about(&self, topic: Topic) -> &List<Letter> {
+    /// The letters about `kind`, with any that have only just been posted.
+    pub fn latest_about(&self, kind: NotificationKind) -> &List<Notification> {
         self.collect();
-        self.about(topic)
+        self.about(kind)
     }
 
     /// Receives what has been posted, and says whether anything now awaits attention.
     #[inline]
     pub fn collect(&self) -> bool {
-        if self.mailbox.has_mail() {
+        if self.mailbox.has_items() {
             self.sort_mail();
         }
         self.has_letters()
     }
 
     pub(super) fn has_letters(&self) -> bool {
-        self.sorted.iter().any(|letters| !letters.is_empty())
+        self.sorted.iter().any(|notifications| !notifications.is_empty())
     }
 
-    pub(super) fn count(&self, topic: Topic) -> u64 {
-        self.about(topic).iter().count() as u64
+    pub(super) fn count(&self, kind: NotificationKind) -> u64 {
+        self.about(kind).iter().count() as u64
     }
 
     fn sort_mail(&self) {
         let mail = List::new();
         self.mailbox.receive(&mail);
-        while let Some(letter) = mail.pop_front() {
-            self.about(letter.topic).push_back(letter);
+        while let Some(notification) = mail.pop_front() {
+            self.about(notification.kind).push_back(notification);
         }
     }
 
-    /// Takes `letter` out of circulation and leaves its count of events at `events`.
-    pub fn withdraw(&self, letter: Ptr<Letter>, events: u32) {
-        if letter.events.swap(events, AcqRel) == 0 {
+    /// Takes `notification` out of circulation and leaves its count of events at `events`.
+    pub fn withdraw(&self, notification: Ptr<Notification>, events: u32) {
+        if notification.events.swap(events, AcqRel) == 0 {
             return;
         }
         // Whoever counted the first event may be an instruction or two short of posting.
-        while self.collect_has_missed(letter) {
+        while self.collect_has_missed(notification) {
             thread::yield_now();
         }
-        letter.link.unlink();
+        notification.link.unlink();
     }
 
-    fn collect_has_missed(&self, letter: Ptr<Letter>) -> bool {
+    fn collect_has_missed(&self, notification: Ptr<Notification>) -> bool {
         self.collect();
-        !letter.link.is_linked()
+        !notification.link.is_linked()
     }
 
     /// On entering `uv_run`.
@@ -144,7 +144,7 @@ impl Inbox {
     /// On leaving `uv_run`: from now on, any letter makes the poller's descriptor readable.
     pub fn leave(&self) {
         if self.has_letters() || !self.mailbox.arm() {
-            self.poller.get().ring();
+            self.poller.get().wake();
         }
     }
 

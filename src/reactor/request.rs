@@ -5,8 +5,8 @@ use core::ffi::{CStr, c_void};
 use core::sync::atomic::AtomicU8;
 
 use super::event_loop::Loop;
-use super::remote::{Letter, Topic};
-use crate::pool::Job;
+use super::remote::{Notification, NotificationKind};
+use crate::pool::JobHeader;
 use crate::raw::{Has, Private, Ptr, c_enum, has};
 
 /// The start of every request. Any request may be cast to it.
@@ -17,9 +17,9 @@ pub struct Request {
     pub data: Cell<*mut c_void>,
     /// Read-only.
     pub r#type: RequestKind,
-    pub(crate) job: Private<Job, 6>,
+    pub(crate) job: Private<JobHeader, 6>,
 }
-has!(Request: Job = job);
+has!(Request: JobHeader = job);
 
 c_enum! {
     /// The type of a request.
@@ -42,8 +42,8 @@ c_enum! {
 impl Request {
     /// The base of a request for the library's own use.
     pub(crate) fn internal(kind: RequestKind) -> Self {
-        let job = Job {
-            letter: Letter::new(Topic::JobDone),
+        let job = JobHeader {
+            notification: Notification::new(NotificationKind::JobDone),
             errand: Cell::new(None),
             stage: AtomicU8::new(0),
             ticket: Cell::default(),

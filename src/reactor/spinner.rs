@@ -16,17 +16,17 @@ use crate::sys::{clock, thread};
 /// The CPU time that a sleep and its wake-up take, between the two threads.
 const SLEEP_COST: u32 = 10_000;
 /// Long enough for a thread that we have just woken to answer.
-const LONGEST_SPIN: u32 = 60_000;
-const GRANT: u32 = 2 * LONGEST_SPIN;
-const MOST_CREDIT: u32 = 4 * GRANT;
+const MAX_SPIN: u32 = 60_000;
+const GRANT: u32 = 2 * MAX_SPIN;
+const MAX_CREDIT: u32 = 4 * GRANT;
 /// Waits that begin this close together are a conversation.
-const BRISK: u64 = 200_000;
+const FREQUENT: u64 = 200_000;
 
 /// Grants are 2^22 ns (4 ms) apart, and twice that after each one wasted, up to a second.
 const GRANT_PERIOD_LOG2: u32 = 22;
-const MOST_FAILURES: u32 = 8;
+const MAX_FAILURES: u32 = 8;
 
-const LOOKS_PER_CLOCK_READING: u32 = 8;
+const POLLS_PER_CLOCK_READING: u32 = 8;
 
 /// Decides whether a thread that is about to sleep should spin first.
 #[derive(Default)]
@@ -43,13 +43,13 @@ impl Spinner {
     /// Spins, if it is likely to pay, until `arrived`. Returns whether that happened.
     pub fn spin_until(&self, arrived: impl Fn() -> bool) -> bool {
         let start = clock::monotonic();
-        if start - self.last_wait.replace(start) < BRISK && self.credit.get() < GRANT {
+        if start - self.last_wait.replace(start) < FREQUENT && self.credit.get() < GRANT {
             self.consider_grant(start);
         }
-        let allowance = self.credit.get().min(LONGEST_SPIN);
+        let allowance = self.credit.get().min(MAX_SPIN);
         let mut spent = 0;
         while spent < allowance {
-            for _ in 0..LOOKS_PER_CLOCK_READING {
+            for _ in 0..POLLS_PER_CLOCK_READING {
                 if arrived() {
                     self.settle(spent, SLEEP_COST);
                     return true;
@@ -69,15 +69,15 @@ impl Spinner {
         }
         self.last_grant.set(now);
         // Counted as wasted until it proves otherwise.
-        self.failures.update(|failures| MOST_FAILURES.min(failures + 1));
+        self.failures.update(|failures| MAX_FAILURES.min(failures + 1));
         if thread::usable_cores() != Ok(1) {
             self.credit.set(GRANT);
         }
     }
 
     fn settle(&self, spent: u32, earned: u32) {
-        self.credit.update(|credit| MOST_CREDIT.min(credit - spent + earned));
-        if self.credit.get() == MOST_CREDIT {
+        self.credit.update(|credit| MAX_CREDIT.min(credit - spent + earned));
+        if self.credit.get() == MAX_CREDIT {
             self.failures.set(0);
         }
     }

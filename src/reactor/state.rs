@@ -16,7 +16,7 @@ use crate::timer::TimerQueue;
 pub struct Features {
     pub timers: TimerQueue,
     /// The started idle, prepare and check handles.
-    pub hooks: [List<Handle>; 3],
+    pub phase_handles: [List<Handle>; 3],
     pub children: List<Process>,
     /// Watches for SIGCHLD on behalf of `children`.
     pub child_signal: Cell<Option<Ptr<Signal>>>,

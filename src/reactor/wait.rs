@@ -4,7 +4,7 @@ use core::ffi::c_int;
 use core::mem::MaybeUninit;
 
 use super::event_loop::Loop;
-use super::remote::Topic;
+use super::remote::NotificationKind;
 use crate::diag::{self, Switch, is_on};
 use crate::raw::{Error, Ptr};
 use crate::sys::clock;
@@ -13,7 +13,7 @@ use crate::sys::poller::{EdgePoller, Events, Poller, Readiness};
 const BATCH: usize = 1024;
 
 /// A full batch suggests more, but timers must get their turn.
-const MOST_BATCHES: u32 = 48;
+const MAX_BATCHES: u32 = 48;
 
 /// What stands in for a wait that the kernel cannot provide, in milliseconds.
 const BRIEF_SLEEP: u32 = 1;
@@ -21,7 +21,7 @@ const BRIEF_SLEEP: u32 = 1;
 /// Which letters the poll phase is to act on. Those that its I/O callbacks cause are not reason
 /// enough: as in libuv, they wait for the next iteration.
 #[derive(Default)]
-pub struct News {
+pub struct PollOutcome {
     /// By an async send or a finished job.
     pub is_woken: bool,
     pub is_signalled: bool,
@@ -38,43 +38,45 @@ impl Ptr<Loop> {
 
     /// Waits up to `timeout` milliseconds, or for ever, for I/O or a letter, and handles the I/O.
     #[inline(always)]
-    pub fn poll(self, timeout: Option<u64>) -> News {
+    pub fn poll(self, timeout: Option<u64>) -> PollOutcome {
         let reactor = &self.reactor;
         let is_quiet = reactor.watchers.changed.is_empty()
-            && reactor.watchers.resting.is_empty()
-            && !self.kernel_has_news()
-            && !reactor.inbox.mailbox.has_mail()
-            && !reactor.inbox.has_letters();
+            && reactor.watchers.backing_off.is_empty()
+            && !self.needs_kernel_poll()
+            && !reactor.remote.mailbox.has_items()
+            && !reactor.remote.has_letters();
         if is_quiet && timeout == Some(0) {
             self.uv__update_time();
-            return News::default();
+            return PollOutcome::default();
         }
         self.poll_until(timeout.map(|timeout| self.time.get().saturating_add(timeout)))
     }
 
     #[inline(never)]
-    fn poll_until(self, deadline: Option<u64>) -> News {
-        let (watchers, inbox) = (&self.reactor.watchers, &self.reactor.inbox);
+    fn poll_until(self, deadline: Option<u64>) -> PollOutcome {
+        let (watchers, remote) = (&self.reactor.watchers, &self.reactor.remote);
         let counters = &self.reactor.counters;
         let mut room = [MaybeUninit::uninit(); BATCH];
         let mut handled = watchers.submit_changes(self);
         // To tell which events were waiting already, look once without sleeping.
-        let mut is_glance = counters.measures_idle_time.get();
+        let mut is_first_look = counters.measures_idle_time.get();
         let (mut batches, mut has_stale) = (0, false);
         loop {
-            let patience = deadline.map(|deadline| deadline.saturating_sub(self.time.get()));
-            let may_sleep = !inbox.collect() && handled == 0 && !is_glance && patience != Some(0);
+            let poll_timeout = deadline.map(|deadline| deadline.saturating_sub(self.time.get()));
+            let may_sleep =
+                !remote.collect() && handled == 0 && !is_first_look && poll_timeout != Some(0);
             // Only a signal from before the batch counts, so that what a child wrote before it
             // exited is read first.
-            let is_signalled = inbox.has(Topic::Signal);
+            let is_signalled = remote.has(NotificationKind::Signal);
             let batch = if may_sleep {
-                counters.idling(|| self.sleep(&mut room, patience, has_stale))
+                counters.measure_idle(|| self.sleep(&mut room, poll_timeout, has_stale))
             } else {
-                self.glance(&mut room)
+                self.poll_now(&mut room)
             };
             self.uv__update_time();
-            inbox.collect();
-            let (has_jobs, has_sends) = (inbox.has(Topic::JobDone), inbox.has(Topic::Wake));
+            remote.collect();
+            let (has_jobs, has_sends) =
+                (remote.has(NotificationKind::JobDone), remote.has(NotificationKind::Wake));
             handled += watchers.dispatch(batch);
             has_stale |= handled == 0 && batch.iter().any(|event| event.token().is_some());
             batches += u32::from(batch.len() == BATCH);
@@ -82,17 +84,22 @@ impl Ptr<Loop> {
             // As in libuv, all sends are one event and so are all signals. Each job is another,
             // counted as it is called back, because more may finish until then.
             let events = handled + u64::from(has_sends) + u64::from(is_signalled);
-            if core::mem::take(&mut is_glance) {
-                let jobs = if has_jobs { inbox.count(Topic::JobDone) } else { 0 };
+            if core::mem::take(&mut is_first_look) {
+                let jobs = if has_jobs { remote.count(NotificationKind::JobDone) } else { 0 };
                 counters.events_waiting.update(|count| count + events + jobs);
             }
             let is_late = deadline.is_some_and(|end| end <= self.time.get());
-            let is_over = events > 0 || has_jobs || is_late && !inbox.has(Topic::Signal);
-            if is_over && (batch.len() < BATCH || batches >= MOST_BATCHES) {
+            let is_over =
+                events > 0 || has_jobs || is_late && !remote.has(NotificationKind::Signal);
+            if is_over && (batch.len() < BATCH || batches >= MAX_BATCHES) {
                 counters.events.update(|count| count + events);
                 let is_woken = has_jobs || has_sends;
-                inbox.is_lively.set(is_woken || is_signalled);
-                return News { is_woken, is_signalled, has_timed_out: events == 0 && !has_jobs };
+                remote.was_notified.set(is_woken || is_signalled);
+                return PollOutcome {
+                    is_woken,
+                    is_signalled,
+                    has_timed_out: events == 0 && !has_jobs,
+                };
             }
         }
     }
@@ -105,20 +112,20 @@ impl Ptr<Loop> {
         has_stale: bool,
     ) -> &[Readiness] {
         debug_assert!(self.reactor.watchers.changed.is_empty());
-        let inbox = &self.reactor.inbox;
-        let has_mail = || inbox.mailbox.has_mail();
-        if inbox.is_lively.take() && self.reactor.spinner.spin_until(has_mail)
-            || !inbox.mailbox.arm()
+        let remote = &self.reactor.remote;
+        let has_items = || remote.mailbox.has_items();
+        if remote.was_notified.take() && self.reactor.spinner.spin_until(has_items)
+            || !remote.mailbox.arm()
         {
-            return self.glance(room);
+            return self.poll_now(room);
         }
         let batch = if has_stale {
             self.wait_for_edge(room, timeout);
-            self.ask_kernel(self.poller(), room, Some(0))
+            self.poll_kernel(self.poller(), room, Some(0))
         } else {
-            self.ask_kernel(self.poller(), room, timeout)
+            self.poll_kernel(self.poller(), room, timeout)
         };
-        inbox.mailbox.disarm();
+        remote.mailbox.disarm();
         batch
     }
 
@@ -130,20 +137,20 @@ impl Ptr<Loop> {
         let edge = kept.take().or_else(|| EdgePoller::watching(self.poller()).ok());
         let poller = edge.as_ref().map_or(Poller::CLOSED, EdgePoller::as_poller);
         kept.set(edge);
-        self.ask_kernel(poller, room, timeout);
+        self.poll_kernel(poller, room, timeout);
     }
 
-    fn glance(self, room: &mut [MaybeUninit<Readiness>]) -> &[Readiness] {
-        if self.kernel_has_news() { self.ask_kernel(self.poller(), room, Some(0)) } else { &[] }
+    fn poll_now(self, room: &mut [MaybeUninit<Readiness>]) -> &[Readiness] {
+        if self.needs_kernel_poll() { self.poll_kernel(self.poller(), room, Some(0)) } else { &[] }
     }
 
     /// With nothing registered, only an embedder cares whether the doorbell has been heard.
-    fn kernel_has_news(self) -> bool {
+    fn needs_kernel_poll(self) -> bool {
         self.reactor.watchers.registered.get() > 0 || self.is_embedded()
     }
 
     #[inline(always)]
-    fn ask_kernel(
+    fn poll_kernel(
         self,
         poller: Poller,
         room: &mut [MaybeUninit<Readiness>],

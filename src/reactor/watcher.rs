@@ -15,7 +15,7 @@ use crate::sys::fd::Fd;
 use crate::sys::poller::{EdgePoller, Events, Poller, Readiness};
 
 /// How long a resting watcher is left alone, in milliseconds.
-const REST: u64 = 50;
+const BACK_OFF: u64 = 50;
 
 #[derive(Default)]
 pub struct Watchers {
@@ -23,9 +23,9 @@ pub struct Watchers {
     pub by_fd: RefCell<Vec<Option<Ptr<Watcher>>>>,
     /// Those whose wishes the kernel has yet to hear.
     pub changed: List<Watcher, Changed>,
-    /// Those that have asked to be left alone until `rest_ends`.
-    pub resting: List<Watcher, Changed>,
-    pub rest_ends: Cell<u64>,
+    /// Those that have asked to be left alone until `back_off_ends`.
+    pub backing_off: List<Watcher, Changed>,
+    pub back_off_ends: Cell<u64>,
     /// Those to call in the pending phase.
     pub pending: List<Watcher, Pending>,
     pub registered: Cell<u32>,
@@ -93,15 +93,15 @@ impl Watcher {
 }
 
 impl Ptr<Watcher> {
-    pub fn want_also(self, event_loop: Ptr<Loop>, events: Events) {
-        self.want(event_loop, self.wanted() | events);
+    pub fn add_interest(self, event_loop: Ptr<Loop>, events: Events) {
+        self.set_interest(event_loop, self.wanted() | events);
     }
 
-    pub fn want_no_more(self, event_loop: Ptr<Loop>, events: Events) {
-        self.want(event_loop, self.wanted() - events);
+    pub fn remove_interest(self, event_loop: Ptr<Loop>, events: Events) {
+        self.set_interest(event_loop, self.wanted() - events);
     }
 
-    fn want(self, event_loop: Ptr<Loop>, events: Events) {
+    fn set_interest(self, event_loop: Ptr<Loop>, events: Events) {
         let watchers = &event_loop.reactor.watchers;
         if self.interest.wanted.replace(events).is_empty() && !events.is_empty() {
             // A failure comes up again, and is reported, when the wish is submitted.
@@ -120,9 +120,9 @@ impl Ptr<Watcher> {
         if self.is_registered() {
             // Nobody asks for this, so it differs from any wish.
             self.interest.registered.set(Events::ERROR);
-            event_loop.reactor.watchers.forget_events_of(self);
+            event_loop.reactor.watchers.renew_token(self);
         }
-        self.want(event_loop, events);
+        self.set_interest(event_loop, events);
     }
 
     /// Leaves the loop and the kernel's list at once, so that the descriptor may be closed.
@@ -138,14 +138,14 @@ impl Ptr<Watcher> {
     }
 
     /// Hears no events for a moment, because they cannot be served and would keep coming.
-    pub fn rest(self, event_loop: Ptr<Loop>) {
+    pub fn back_off(self, event_loop: Ptr<Loop>) {
         let watchers = &event_loop.reactor.watchers;
         watchers.deregister(self, event_loop.poller());
-        if watchers.resting.is_empty() {
-            watchers.rest_ends.set(event_loop.time.get() + REST);
+        if watchers.backing_off.is_empty() {
+            watchers.back_off_ends.set(event_loop.time.get() + BACK_OFF);
         }
         self.changed.unlink();
-        watchers.resting.push_back(self);
+        watchers.backing_off.push_back(self);
     }
 
     pub(super) fn notify(self, outcome: Result<Events>) {
@@ -165,15 +165,15 @@ impl Watchers {
     }
 
     /// When the resting watchers, if any, are to be heard again.
-    pub fn end_of_rest(&self) -> Option<u64> {
-        (!self.resting.is_empty()).then(|| self.rest_ends.get())
+    pub fn end_of_back_off(&self) -> Option<u64> {
+        (!self.backing_off.is_empty()).then(|| self.back_off_ends.get())
     }
 
     /// Tells the kernel what has changed. Watchers that it refuses are notified here and now;
     /// returns how many those were.
     pub(super) fn submit_changes(&self, event_loop: Ptr<Loop>) -> u64 {
-        if self.end_of_rest().is_some_and(|end| end <= event_loop.time.get()) {
-            self.changed.append(&self.resting);
+        if self.end_of_back_off().is_some_and(|end| end <= event_loop.time.get()) {
+            self.changed.append(&self.backing_off);
         }
         let mut notified = 0;
         self.changed.drain(|watcher| {
@@ -200,7 +200,7 @@ impl Watchers {
         self.claim_fd(watcher)?;
         let is_new = !watcher.is_registered();
         if is_new {
-            self.forget_events_of(watcher);
+            self.renew_token(watcher);
         }
         poller.register(watcher.fd.get(), watcher.wanted(), watcher.token(), is_new)?;
         self.note_registration(watcher, watcher.wanted());
@@ -208,7 +208,7 @@ impl Watchers {
     }
 
     /// Gives the watcher a token that no event reported so far carries.
-    fn forget_events_of(&self, watcher: Ptr<Watcher>) {
+    fn renew_token(&self, watcher: Ptr<Watcher>) {
         self.last_generation.update(|generation| generation.wrapping_add(1));
         watcher.interest.generation.set(self.last_generation.get());
     }
@@ -242,13 +242,13 @@ impl Watchers {
             Some(owner) => self.note_registration(owner, Events::empty()),
             None => {}
         }
-        self.make_room_for(fd)?;
+        self.reserve(fd)?;
         self.by_fd.borrow_mut()[fd.0 as usize] = Some(watcher);
         Ok(())
     }
 
     /// Lets a caller report a lack of memory now, and not through the watcher later.
-    pub fn make_room_for(&self, fd: Fd) -> Result {
+    pub fn reserve(&self, fd: Fd) -> Result {
         let needed = usize::try_from(fd.0).or(Err(Error::EBADF))? + 1;
         let mut by_fd = self.by_fd.borrow_mut();
         let missing = needed.saturating_sub(by_fd.len());

@@ -18,11 +18,11 @@ use crate::{diag, fs, pool, process};
 
 /// The default loop, while it is open.
 static DEFAULT: AtomicPtr<Loop> = AtomicPtr::new(ptr::null_mut());
-static DEFAULT_ROOM: Lock<MaybeUninit<Loop>> = Lock::new(MaybeUninit::zeroed());
+static DEFAULT_STORAGE: Lock<MaybeUninit<Loop>> = Lock::new(MaybeUninit::zeroed());
 
 pub fn default_loop() -> Option<Ptr<Loop>> {
     Ptr::from_raw(DEFAULT.load(Acquire)).or_else(|| {
-        let event_loop = Ptr::from_raw(DEFAULT_ROOM.lock().as_mut_ptr())?;
+        let event_loop = Ptr::from_raw(DEFAULT_STORAGE.lock().as_mut_ptr())?;
         event_loop.init().ok()?;
         DEFAULT.store(event_loop.raw(), Release);
         Some(event_loop)
@@ -100,7 +100,7 @@ impl Ptr<Loop> {
     pub(super) fn reopen_after_fork(self) -> Result {
         pool::recover_from_fork();
         let reopened = self.reactor.reopen_after_fork();
-        self.reactor.inbox.collect();
+        self.reactor.remote.collect();
         for handle in self.handles.iter() {
             match handle.r#type {
                 HandleKind::Async => handle.whole::<Async>().reset_after_fork(),
@@ -108,7 +108,7 @@ impl Ptr<Loop> {
                 _ => {}
             }
         }
-        self.reactor.inbox.leave();
+        self.reactor.remote.leave();
         reopened.and(fs::event::reopen_after_fork(self))
     }
 }

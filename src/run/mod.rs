@@ -8,13 +8,13 @@ mod lifetime;
 use core::ffi::c_void;
 
 use crate::diag::{self, Switch, check, is_on, phase as in_phase};
-use crate::phase::{self, Check, Hook, Idle, Prepare};
+use crate::phase::{self, Check, Idle, PhaseHandle, Prepare};
 use crate::raw::{Ptr, c_enum};
-use crate::reactor::{Handle, Loop, News};
+use crate::reactor::{Handle, Loop, PollOutcome};
 use crate::{async_handle, pool, signal, timer};
 
 /// Write callbacks that write again could otherwise keep the pending phase going for ever.
-const MOST_PENDING_ROUNDS: u32 = 8;
+const MAX_PENDING_ROUNDS: u32 = 8;
 
 c_enum! {
     /// How far uv_run() goes.
@@ -56,7 +56,7 @@ impl Ptr<Loop> {
     /// There are two copies, so that the usual one has no tests of switches between its phases.
     #[inline(always)]
     fn run_phases<const OBSERVED: bool>(self, mode: RunMode) -> bool {
-        self.reactor.inbox.attend();
+        self.reactor.remote.attend();
         let mut is_alive = self.is_alive();
         if !is_alive {
             self.uv__update_time();
@@ -71,14 +71,14 @@ impl Ptr<Loop> {
             }
         }
         self.stop_flag.set(0);
-        self.reactor.inbox.leave();
+        self.reactor.remote.leave();
         is_alive
     }
 
     fn iterate<const OBSERVED: bool>(self, mode: RunMode) {
         let may_wait = match mode {
             RunMode::Default => true,
-            RunMode::Once => !self.has_work_at_hand(),
+            RunMode::Once => !self.has_ready_work(),
             RunMode::Nowait => false,
         };
         in_phase::<OBSERVED>(self, "pending", || self.run_pending());
@@ -90,16 +90,16 @@ impl Ptr<Loop> {
         }
         self.reactor.counters.iterations.update(|count| count + 1);
         in_phase::<OBSERVED>(self, "poll", || {
-            let news = if may_wait { self.wait_for_work() } else { self.poll(Some(0)) };
-            if news.is_woken {
+            let outcome = if may_wait { self.wait_for_work() } else { self.poll(Some(0)) };
+            if outcome.is_woken {
                 pool::run_finished::<OBSERVED>(self);
-                async_handle::run_woken(self);
+                async_handle::run_sent(self);
             }
-            if news.is_signalled {
+            if outcome.is_signalled {
                 signal::run_caught(self);
             }
         });
-        for _ in 0..MOST_PENDING_ROUNDS {
+        for _ in 0..MAX_PENDING_ROUNDS {
             if !self.has_pending() {
                 break;
             }
@@ -112,18 +112,18 @@ impl Ptr<Loop> {
     }
 
     /// The timers' deadline may be early, and reaching it then is no reason to end the iteration.
-    fn wait_for_work(self) -> News {
+    fn wait_for_work(self) -> PollOutcome {
         let timeout = || {
             timer::refresh_deadline(&self);
-            self.patience()
+            self.poll_timeout()
         };
-        let mut news = self.poll(timeout());
-        while news.has_timed_out
+        let mut outcome = self.poll(timeout());
+        while outcome.has_timed_out
             && let longer @ (None | Some(1..)) = timeout()
         {
-            news = self.poll(longer);
+            outcome = self.poll(longer);
         }
-        news
+        outcome
     }
 
     fn run_timers<const OBSERVED: bool>(self) {
@@ -134,27 +134,27 @@ impl Ptr<Loop> {
 
 impl Loop {
     fn is_alive(&self) -> bool {
-        self.is_expecting() || self.has_pending() || !self.reactor.closing.is_empty()
+        self.has_active_work() || self.has_pending() || !self.reactor.closing.is_empty()
     }
 
     fn is_stopping(&self) -> bool {
         self.stop_flag.get() != 0
     }
 
-    fn has_work_at_hand(&self) -> bool {
+    fn has_ready_work(&self) -> bool {
         self.has_pending() || !Idle::started(self).is_empty()
     }
 
     /// How many milliseconds the poll phase may wait, if there is a limit. It only reads.
-    fn patience(&self) -> Option<u64> {
+    fn poll_timeout(&self) -> Option<u64> {
         let must_go_on = self.is_stopping()
-            || !self.is_expecting()
-            || self.has_work_at_hand()
+            || !self.has_active_work()
+            || self.has_ready_work()
             || !self.reactor.closing.is_empty();
         if must_go_on {
             return Some(0);
         }
-        let deadlines = [timer::next_deadline(self), self.reactor.watchers.end_of_rest()];
+        let deadlines = [timer::next_deadline(self), self.reactor.watchers.end_of_back_off()];
         deadlines.into_iter().flatten().min().map(|first| first.saturating_sub(self.time.get()))
     }
 }

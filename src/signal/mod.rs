@@ -16,7 +16,7 @@ use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 pub use registry::{after_fork_in_child, after_fork_in_parent, before_fork};
 
 use crate::raw::{Error, Link, List, Private, Ptr, Result, extends, has};
-use crate::reactor::{Handle, HandleKind, Letter, Loop, Topic};
+use crate::reactor::{Handle, HandleKind, Loop, Notification, NotificationKind};
 use crate::sys::signal::can_be_caught;
 
 /// Turns a signal into a callback on the loop's thread.
@@ -30,10 +30,10 @@ pub struct Signal {
     pub(crate) is_one_shot: Cell<bool>,
     /// The place, among all signals caught, of the oldest that is yet to be reported.
     pub(crate) arrival: Private<AtomicU64, 1>,
-    pub(crate) letter: Private<Letter, 4>,
+    pub(crate) notification: Private<Notification, 4>,
 }
 extends!(Signal: Handle);
-has!(Signal: Link = base.link, Letter = letter);
+has!(Signal: Link = base.link, Notification = notification);
 
 #[doc(alias = "uv_signal_cb")]
 pub type SignalCb = Option<extern "C" fn(handle: Ptr<Signal>, signum: c_int)>;
@@ -45,7 +45,7 @@ pub enum Times {
 }
 
 /// The most signals reported in one iteration, so that a flood cannot starve everything else.
-const MOST_ROUNDS: u32 = 65_536;
+const MAX_ROUNDS: u32 = 65_536;
 
 impl Signal {
     pub(crate) fn new(base: Handle) -> Self {
@@ -55,7 +55,7 @@ impl Signal {
             signum: Cell::new(0),
             is_one_shot: Cell::new(false),
             arrival: Private::new(AtomicU64::new(0)),
-            letter: Private::new(Letter::new(Topic::Signal)),
+            notification: Private::new(Notification::new(NotificationKind::Signal)),
         }
     }
 }
@@ -83,15 +83,15 @@ impl Ptr<Signal> {
     pub fn stop(self) {
         if self.is_active() {
             registry::remove(self);
-            self.r#loop.reactor.inbox.withdraw(self.part(), 0);
+            self.r#loop.reactor.remote.withdraw(self.part(), 0);
             self.deactivate();
         }
     }
 
     /// Spares the handle the callbacks that it is still owed, and returns about how many.
     pub fn skip_caught(self) -> u32 {
-        let count = self.letter.events.load(Relaxed);
-        self.r#loop.reactor.inbox.withdraw(self.part(), 0);
+        let count = self.notification.events.load(Relaxed);
+        self.r#loop.reactor.remote.withdraw(self.part(), 0);
         count
     }
 
@@ -102,39 +102,40 @@ impl Ptr<Signal> {
 
     /// Runs in the signal handler, on any thread.
     fn count_one(self, arrival: u64) {
-        if self.letter.events.fetch_add(1, AcqRel) == 0 {
+        if self.notification.events.fetch_add(1, AcqRel) == 0 {
             self.arrival.store(arrival, Relaxed);
-            self.r#loop.reactor.inbox.post(self.part());
+            self.r#loop.reactor.remote.post(self.part());
         }
     }
 
     /// Forgets the signals that the parent caught.
     pub fn reset_after_fork(self) {
-        if self.letter.link.is_linked() {
-            self.letter.link.unlink();
-            self.letter.events.store(0, Relaxed);
+        if self.notification.link.is_linked() {
+            self.notification.link.unlink();
+            self.notification.events.store(0, Relaxed);
         }
     }
 }
 
 /// Calls back once for each signal caught, in order of arrival.
 pub fn run_caught(event_loop: Ptr<Loop>) {
-    let caught = event_loop.reactor.inbox.latest_about(Topic::Signal);
-    let arrival = |letter: Ptr<Letter>| letter.whole::<Signal>().arrival.load(Relaxed);
-    for _ in 0..MOST_ROUNDS {
+    let caught = event_loop.reactor.remote.latest_about(NotificationKind::Signal);
+    let arrival =
+        |notification: Ptr<Notification>| notification.whole::<Signal>().arrival.load(Relaxed);
+    for _ in 0..MAX_ROUNDS {
         let Some(oldest) = caught.iter().map(arrival).min() else { return };
-        let due = List::<Letter>::new();
-        for letter in caught.iter().filter(|letter| arrival(*letter) == oldest) {
-            letter.link.unlink();
-            due.push_back(letter);
+        let due = List::<Notification>::new();
+        for notification in caught.iter().filter(|notification| arrival(*notification) == oldest) {
+            notification.link.unlink();
+            due.push_back(notification);
         }
-        due.drain(|letter| report_one(letter.whole(), caught));
+        due.drain(|notification| report_one(notification.whole(), caught));
     }
 }
 
-fn report_one(signal: Ptr<Signal>, caught: &List<Letter>) {
+fn report_one(signal: Ptr<Signal>, caught: &List<Notification>) {
     let signum = signal.signum.get();
-    if signal.letter.events.fetch_sub(1, AcqRel) > 1 {
+    if signal.notification.events.fetch_sub(1, AcqRel) > 1 {
         signal.arrival.store(arrivals::next(signum, signal.arrival.load(Relaxed)), Relaxed);
         caught.push_back(signal.part());
     }

@@ -16,18 +16,19 @@ use crate::sys::signal::{self, Blocked, Disposition};
 use crate::sys::{Lock, thread};
 
 struct Registry {
-    watchers: [Watchers; signal::LIMIT],
+    subscribers: [Subscribers; signal::LIMIT],
     /// Held, with the lock, from one side of a `fork()` to the other.
     blocked_for_fork: Option<Blocked>,
 }
 
-struct Watchers {
+struct Subscribers {
     lasting: List<Signal>,
     one_shot: List<Signal>,
 }
 
 static REGISTRY: Lock<Registry> = Lock::new(Registry {
-    watchers: [const { Watchers { lasting: List::new(), one_shot: List::new() } }; signal::LIMIT],
+    subscribers: [const { Subscribers { lasting: List::new(), one_shot: List::new() } };
+        signal::LIMIT],
     blocked_for_fork: None,
 });
 
@@ -38,7 +39,7 @@ static UNCOUNTED: [AtomicU32; signal::LIMIT] = [const { AtomicU32::new(0) }; _];
 
 impl Registry {
     fn count(&self, signum: usize) {
-        let Watchers { lasting, one_shot } = &self.watchers[signum];
+        let Subscribers { lasting, one_shot } = &self.subscribers[signum];
         for _ in 0..UNCOUNTED[signum].swap(0, SeqCst) {
             let arrival = arrivals::record(signum as c_int);
             lasting.iter().chain(one_shot.iter()).for_each(|handle| handle.count_one(arrival));
@@ -46,7 +47,7 @@ impl Registry {
     }
 }
 
-impl Watchers {
+impl Subscribers {
     fn disposition(&self) -> Disposition {
         match (self.lasting.is_empty(), self.one_shot.is_empty()) {
             (false, _) => Disposition::Catch(on_signal),
@@ -60,13 +61,13 @@ impl Watchers {
 pub fn add(handle: Ptr<Signal>, signum: c_int, times: Times) -> Result {
     let _blocked = Blocked::all();
     let registry = REGISTRY.lock();
-    let watchers = registry.watchers.get(signum as usize).ok_or(Error::EINVAL)?;
-    let is_caught = !watchers.lasting.is_empty();
+    let subscribers = registry.subscribers.get(signum as usize).ok_or(Error::EINVAL)?;
+    let is_caught = !subscribers.lasting.is_empty();
     match times {
-        Times::Every => watchers.lasting.push_back(handle),
-        Times::Once => watchers.one_shot.push_back(handle),
+        Times::Every => subscribers.lasting.push_back(handle),
+        Times::Once => subscribers.one_shot.push_back(handle),
     }
-    if !is_caught && let Err(error) = signal::set_disposition(signum, watchers.disposition()) {
+    if !is_caught && let Err(error) = signal::set_disposition(signum, subscribers.disposition()) {
         handle.link.unlink();
         return Err(error);
     }
@@ -79,10 +80,10 @@ pub fn remove(handle: Ptr<Signal>) {
     let _blocked = Blocked::all();
     let registry = REGISTRY.lock();
     let signum = handle.signum.replace(0);
-    let watchers = &registry.watchers[signum as usize];
-    if handle.link.unlink() && watchers.lasting.is_empty() {
+    let subscribers = &registry.subscribers[signum as usize];
+    if handle.link.unlink() && subscribers.lasting.is_empty() {
         // The kernel took this number before, so it cannot refuse it now.
-        let _ = signal::set_disposition(signum, watchers.disposition());
+        let _ = signal::set_disposition(signum, subscribers.disposition());
     }
 }
 

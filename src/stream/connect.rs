@@ -16,7 +16,7 @@ pub struct Connect {
     pub cb: Cell<ConnectCb>,
     pub handle: Ptr<Stream>,
     /// One that was made while this was under way, and is to be told so afterwards.
-    pub(crate) latecomer: Private<Cell<Option<Ptr<Connect>>>, 2>,
+    pub(crate) next_connect: Private<Cell<Option<Ptr<Connect>>>, 2>,
 }
 extends!(Connect: Request);
 
@@ -40,12 +40,12 @@ impl Ptr<Stream> {
             base,
             cb: Cell::new(callback),
             handle: self,
-            latecomer: Private::default(),
+            next_connect: Private::default(),
         });
         connect.accept_on(self.r#loop);
         connect.note_accepted(self.r#loop);
         if let Some(earlier) = self.connecting.get() {
-            return connect.latecomer.set(earlier.latecomer.replace(Some(connect)));
+            return connect.next_connect.set(earlier.next_connect.replace(Some(connect)));
         }
         self.connecting.set(Some(connect));
         self.state.delayed_error.set(start.err());
@@ -87,7 +87,7 @@ impl Ptr<Stream> {
     pub(super) fn finish_connecting(self, mut outcome: Result) {
         let mut next = self.connecting.take();
         while let Some(connect) = next {
-            next = connect.latecomer.get();
+            next = connect.next_connect.get();
             connect.retire_from(self.r#loop);
             connect.call(connect.cb.get(), (outcome.status(),));
             outcome = Err(Error::EALREADY);

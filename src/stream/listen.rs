@@ -11,7 +11,7 @@ use crate::sys::poller::Events;
 use crate::udp::Udp;
 
 /// A flood must not keep the loop turning connections away for ever.
-const MOST_REFUSALS_AT_ONCE: usize = 4096;
+const MAX_REFUSALS_AT_ONCE: usize = 4096;
 
 /// An error may belong to one connection, and must not hold up those behind it.
 const MAX_ACCEPT_RETRIES: usize = 32;
@@ -24,13 +24,13 @@ impl Ptr<Stream> {
             HandleKind::NamedPipe => self.whole::<Pipe>().socket_to_listen_on()?,
             _ => return Err(Error::EINVAL),
         };
-        self.make_room_for_arrivals(1)?;
-        self.r#loop.reactor.watchers.make_room_for(socket)?;
+        self.reserve_accept_queue(1)?;
+        self.r#loop.reactor.watchers.reserve(socket)?;
         socket.listen(backlog)?;
         self.reserve_spare_fd();
         self.state.connection_cb.set(callback);
         self.set(Flags::LISTENING | Flags::BOUND);
-        self.listen_if_caught_up();
+        self.update_accept_interest();
         self.activate();
         Ok(())
     }
@@ -38,25 +38,25 @@ impl Ptr<Stream> {
     pub(super) fn take_connection(self) {
         let accepted = self.fd().and_then(accept_next);
         match accepted.and_then(|connection| {
-            self.make_room_for_arrivals(1)?.arrivals.borrow_mut().try_push(connection)
+            self.reserve_accept_queue(1)?.accept_queue.borrow_mut().try_push(connection)
         }) {
             Ok(()) => {
                 self.call(self.state.connection_cb.get(), (0,));
-                self.listen_if_caught_up();
+                self.update_accept_interest();
             }
             // Another process that shares the socket got there first, or the peer gave up.
             Err(Error::EAGAIN | Error::ECONNABORTED) => {}
-            Err(Error::EMFILE | Error::ENFILE) if self.turn_connections_away() => {}
+            Err(Error::EMFILE | Error::ENFILE) if self.shed_connections() => {}
             Err(error @ (Error::EBADF | Error::EINVAL | Error::ENOTSOCK)) => {
                 self.fail_listening(error)
             }
-            Err(_) => self.watcher().rest(self.r#loop),
+            Err(_) => self.watcher().back_off(self.r#loop),
         }
     }
 
     /// One connection at a time awaits the program; the rest wait in the kernel's backlog.
-    fn listen_if_caught_up(self) {
-        match self.arrival_count() {
+    fn update_accept_interest(self) {
+        match self.accept_queue_len() {
             _ if !self.is(Flags::LISTENING) => {}
             0 => self.watch(Events::READABLE),
             _ => self.unwatch(Events::READABLE),
@@ -66,10 +66,10 @@ impl Ptr<Stream> {
     /// With no descriptors left, peers are better closed at once than left to time out.
     /// Returns whether that worked.
     #[cold]
-    fn turn_connections_away(self) -> bool {
+    fn shed_connections(self) -> bool {
         drop(self.r#loop.features.spare_fd.take());
         let refuse = || self.fd().and_then(Fd::accept).map(drop);
-        let stopped_by = (0..MOST_REFUSALS_AT_ONCE).find_map(|_| refuse().err());
+        let stopped_by = (0..MAX_REFUSALS_AT_ONCE).find_map(|_| refuse().err());
         self.reserve_spare_fd();
         matches!(stopped_by, None | Some(Error::EAGAIN))
     }
@@ -91,11 +91,11 @@ impl Ptr<Stream> {
         let extras = self.state.extras.get().ok_or(Error::EAGAIN)?;
         let can_take_it =
             matches!(client.r#type, HandleKind::Tcp | HandleKind::NamedPipe | HandleKind::Udp);
-        if self.arrival_count() > 0 && (!can_take_it || client.is_closing()) {
+        if self.accept_queue_len() > 0 && (!can_take_it || client.is_closing()) {
             return Err(Error::EINVAL);
         }
-        let arrival = extras.arrivals.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
-        self.listen_if_caught_up();
+        let arrival = extras.accept_queue.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
+        self.update_accept_interest();
         if client.r#type == HandleKind::Udp {
             return client.whole::<Udp>().adopt(arrival);
         }
@@ -107,17 +107,17 @@ impl Ptr<Stream> {
         client.whole::<Stream>().adopt(arrival, transport, DUPLEX | Flags::BOUND)
     }
 
-    pub(super) fn arrival_count(self) -> usize {
-        self.state.extras.get().map_or(0, |extras| extras.arrivals.borrow().len())
+    pub(super) fn accept_queue_len(self) -> usize {
+        self.state.extras.get().map_or(0, |extras| extras.accept_queue.borrow().len())
     }
 
-    pub(super) fn next_arrival(self) -> Option<Fd> {
-        self.state.extras.get()?.arrivals.borrow().front().map(|arrival| **arrival)
+    pub(super) fn next_accepted(self) -> Option<Fd> {
+        self.state.extras.get()?.accept_queue.borrow().front().map(|arrival| **arrival)
     }
 
-    pub(super) fn make_room_for_arrivals(self, more: usize) -> Result<Ptr<StreamExtras>> {
+    pub(super) fn reserve_accept_queue(self, more: usize) -> Result<Ptr<StreamExtras>> {
         let extras = self.extras()?;
-        extras.arrivals.borrow_mut().try_reserve(more)?;
+        extras.accept_queue.borrow_mut().try_reserve(more)?;
         Ok(extras)
     }
 }

@@ -30,7 +30,7 @@ use crate::raw::{Buf, Error, List, Private, Ptr, Result, extends, has};
 use crate::reactor::{AllocCb, Flags, Handle, Origin, Watcher};
 use crate::sys::fd::{Fd, FileKind, OpenMode, OwnedFd};
 use crate::sys::poller::Events;
-use crate::sys::socket::{self, Setting, SocketFile};
+use crate::sys::socket::{self, SockOpt, SocketFile};
 
 const DUPLEX: Flags = Flags::READABLE.union(Flags::WRITABLE);
 
@@ -68,7 +68,7 @@ pub struct StreamState {
 #[derive(Default)]
 pub struct StreamExtras {
     /// Connections and passed descriptors that await uv_accept().
-    pub arrivals: RefCell<VecDeque<OwnedFd>>,
+    pub accept_queue: RefCell<VecDeque<OwnedFd>>,
     pub socket_file: OnceCell<SocketFile>,
 }
 
@@ -112,26 +112,26 @@ impl Stream {
 
 impl Ptr<Stream> {
     /// Takes on a descriptor that the library made. It is closed if that fails.
-    pub fn adopt(self, fd: OwnedFd, transport: Transport, abilities: Flags) -> Result {
-        self.take_on(*fd, Origin::Library, transport, abilities)?;
+    pub fn adopt(self, fd: OwnedFd, transport: Transport, access: Flags) -> Result {
+        self.attach(*fd, Origin::Library, transport, access)?;
         fd.release();
         Ok(())
     }
 
     /// Takes on a descriptor of the program's, and makes it non-blocking.
-    fn open(self, fd: Fd, transport: Transport, abilities: Flags) -> Result {
+    fn open(self, fd: Fd, transport: Transport, access: Flags) -> Result {
         self.r#loop.reactor.watchers.ensure_unwatched(fd)?;
         self.ensure_vacant_for(fd)?;
         fd.set_nonblocking(true)?;
-        self.take_on(fd, Origin::Program, transport, abilities)
+        self.attach(fd, Origin::Program, transport, access)
     }
 
-    fn take_on(self, fd: Fd, origin: Origin, transport: Transport, abilities: Flags) -> Result {
+    fn attach(self, fd: Fd, origin: Origin, transport: Transport, access: Flags) -> Result {
         self.ensure_vacant_for(fd)?;
         self.apply_tcp_settings(fd)?;
         self.attach_fd(fd, origin);
         self.state.transport.set(transport);
-        self.set(abilities);
+        self.set(access);
         Ok(())
     }
 
@@ -170,7 +170,7 @@ impl Ptr<Stream> {
 
     /// Tells everyone who waits on the descriptor that it cannot be watched.
     #[cold]
-    fn give_up(self, error: Error) {
+    fn fail_all(self, error: Error) {
         self.finish_connecting(Err(error));
         if !self.is_closing() {
             self.fail_unsent(error);
@@ -188,7 +188,7 @@ fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
     let stream = watcher.whole::<Stream>();
     let events = match outcome {
         Ok(events) => events,
-        Err(error) => return stream.give_up(error),
+        Err(error) => return stream.fail_all(error),
     };
     if stream.connecting.get().is_some() {
         return stream.check_connection(events);
@@ -211,7 +211,7 @@ impl Transport {
             // Only a socket call could tell a byte stream from messages, and a sandbox that hands a
             // program its sockets may kill it for one. But faults cannot be injected without knowing.
             Ok(FileKind::Socket) if !is_on(Switch::FAULTS) => Self::UnknownSocket,
-            Ok(FileKind::Socket) if fd.setting(Setting::STYLE) == Ok(socket::STREAM) => {
+            Ok(FileKind::Socket) if fd.option(SockOpt::TYPE) == Ok(socket::STREAM) => {
                 Self::StreamSocket
             }
             Ok(FileKind::Pipe) if fd.open_mode().is_ok_and(|mode| !mode.is_direct()) => Self::Pipe,
@@ -220,9 +220,9 @@ impl Transport {
     }
 }
 
-fn abilities_of(mode: OpenMode) -> Flags {
-    let mut abilities = Flags::empty();
-    abilities.set(Flags::READABLE, mode.reads());
-    abilities.set(Flags::WRITABLE, mode.writes());
-    abilities
+fn access_of(mode: OpenMode) -> Flags {
+    let mut access = Flags::empty();
+    access.set(Flags::READABLE, mode.reads());
+    access.set(Flags::WRITABLE, mode.writes());
+    access
 }

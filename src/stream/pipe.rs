@@ -4,7 +4,7 @@ use core::cell::Cell;
 use core::ffi::c_int;
 
 use super::connect::{Connect, ConnectCb};
-use super::{DUPLEX, Stream, Transport, abilities_of};
+use super::{DUPLEX, Stream, Transport, access_of};
 use crate::poll::PollEvents;
 use crate::raw::{Error, LentStr, OwnedStr, Ptr, Result, TextOut, c_flags, extends, has};
 use crate::reactor::{Flags, Handle, HandleKind, Loop};
@@ -57,7 +57,7 @@ impl Ptr<Pipe> {
     }
 
     pub(super) fn open(self, fd: Fd) -> Result {
-        self.stream().open(fd, Transport::Unknown, abilities_of(fd.open_mode()?))
+        self.stream().open(fd, Transport::Unknown, access_of(fd.open_mode()?))
     }
 
     /// An empty name has the kernel pick an abstract one.

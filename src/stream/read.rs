@@ -13,10 +13,10 @@ use crate::sys::socket;
 const SUGGESTED_SIZE: usize = 64 * 1024;
 
 /// A fast sender must not starve the loop's other handles.
-const MOST_READS_AT_ONCE: u32 = 32;
+const MAX_READS_AT_ONCE: u32 = 32;
 
 /// What came of one read.
-enum Intake {
+enum ReadOutcome {
     Full,
     Short,
     Failed,
@@ -32,7 +32,7 @@ impl Ptr<Stream> {
         if !self.is(Flags::READABLE) {
             return Err(Error::ENOTCONN);
         }
-        self.r#loop.reactor.watchers.make_room_for(self.fd()?)?;
+        self.r#loop.reactor.watchers.reserve(self.fd()?)?;
         self.alloc_cb.set(alloc_cb);
         self.read_cb.set(read_cb);
         self.set(Flags::READING);
@@ -59,19 +59,19 @@ impl Ptr<Stream> {
         // Injected short and empty reads come first, and do not mean that the stream is drained.
         let fragments =
             if is_on(Switch::FAULTS) { faults::fragments(&self, self.transport()) } else { 0 };
-        let mut left = MOST_READS_AT_ONCE + fragments as u32;
+        let mut left = MAX_READS_AT_ONCE + fragments as u32;
         while left > 0 && self.is(Flags::READING) {
-            let is_fragment = left > MOST_READS_AT_ONCE;
+            let is_fragment = left > MAX_READS_AT_ONCE;
             match self.read_once(is_fragment) {
-                Intake::Full => left -= 1,
-                Intake::Short if is_fragment => left -= 1,
-                Intake::Short | Intake::Failed => return,
+                ReadOutcome::Full => left -= 1,
+                ReadOutcome::Short if is_fragment => left -= 1,
+                ReadOutcome::Short | ReadOutcome::Failed => return,
             }
         }
     }
 
     /// One allocation callback and its read callback.
-    fn read_once(self, is_fragment: bool) -> Intake {
+    fn read_once(self, is_fragment: bool) -> ReadOutcome {
         // The allocation callback may stop the stream, and must get its buffer back all the same.
         let read_cb = self.read_cb.get();
         let mut buf = Buf::EMPTY;
@@ -81,7 +81,7 @@ impl Ptr<Stream> {
 
         if buf.is_missing() {
             report(Err(Error::ENOBUFS));
-            return Intake::Failed;
+            return ReadOutcome::Failed;
         }
         let room = match (self.is(Flags::READING), is_fragment) {
             (false, _) => Err(Error::EAGAIN),
@@ -92,16 +92,16 @@ impl Ptr<Stream> {
             Ok(0) => {
                 self.pause_reading();
                 report(Err(Error::EOF));
-                Intake::Failed
+                ReadOutcome::Failed
             }
             Ok(count) => {
-                let intake = if count == buf.len { Intake::Full } else { Intake::Short };
+                let outcome = if count == buf.len { ReadOutcome::Full } else { ReadOutcome::Short };
                 report(Ok(count));
-                intake
+                outcome
             }
             Err(Error::EAGAIN) => {
                 report(Ok(0));
-                Intake::Short
+                ReadOutcome::Short
             }
             Err(error) => {
                 // A pseudo-terminal's master recovers when its other end is opened again.
@@ -112,7 +112,7 @@ impl Ptr<Stream> {
                 if self.is(Flags::READING) {
                     self.pause_reading();
                 }
-                Intake::Failed
+                ReadOutcome::Failed
             }
         }
     }
@@ -125,9 +125,9 @@ impl Ptr<Stream> {
     #[inline(never)]
     fn receive_with_handles(self, fd: Fd, buf: Buf) -> Result<usize> {
         // Room first, because the kernel hands over descriptors only once.
-        let extras = self.make_room_for_arrivals(socket::MAX_FDS)?;
+        let extras = self.reserve_accept_queue(socket::MAX_FDS)?;
         socket::receive_with_fds(fd, buf, |passed| {
-            let _cannot_fail = extras.arrivals.borrow_mut().try_push(passed);
+            let _cannot_fail = extras.accept_queue.borrow_mut().try_push(passed);
         })
     }
 

@@ -7,7 +7,7 @@ use super::{DUPLEX, Stream, Transport};
 use crate::raw::{Error, Ptr, Result, c_flags, extends, has};
 use crate::reactor::{Flags, Handle, HandleKind, Loop};
 use crate::sys::fd::Fd;
-use crate::sys::socket::{self, Address, Family, Setting};
+use crate::sys::socket::{self, Address, Family, SockOpt};
 
 /// What a handle that has no socket yet makes of a keep-alive delay of zero, as in libuv.
 const DEFAULT_KEEP_ALIVE: KeepAlive = KeepAlive { idle: 60, interval: 1, probes: 10 };
@@ -47,7 +47,7 @@ impl Ptr<Tcp> {
         }
         self.init_handle(event_loop, HandleKind::Tcp, |base| Tcp { base: Stream::new(base) });
         if family.is_ip() {
-            self.socket_for(family).inspect_err(|_| self.handle().disown())?;
+            self.socket_for(family).inspect_err(|_| self.handle().abandon_init())?;
         }
         Ok(())
     }
@@ -73,12 +73,12 @@ impl Ptr<Tcp> {
             return Err(Error::EINVAL);
         }
         let socket = self.socket_for(address.family())?;
-        socket.set(Setting::REUSE_ADDRESS, true)?;
+        socket.set(SockOpt::REUSE_ADDRESS, true)?;
         if flags.contains(TcpFlags::REUSEPORT) {
-            socket.set(Setting::REUSE_PORT, true)?;
+            socket.set(SockOpt::REUSE_PORT, true)?;
         }
         if is_ipv6 {
-            socket.set(Setting::IPV6_ONLY, flags.contains(TcpFlags::IPV6ONLY))?;
+            socket.set(SockOpt::IPV6_ONLY, flags.contains(TcpFlags::IPV6ONLY))?;
         }
         match socket.bind(address) {
             // Programs expect to hear of this from listen, connect or getsockname, as on Windows.
@@ -99,7 +99,7 @@ impl Ptr<Tcp> {
     ) -> Result {
         self.ensure_tcp()?;
         self.stream().ensure_may_connect()?;
-        let mut start = self.ensure_sound();
+        let mut start = self.ensure_no_delayed_error();
         if start.is_ok() {
             let socket = self.socket_for(address.family())?;
             self.set(DUPLEX);
@@ -113,13 +113,13 @@ impl Ptr<Tcp> {
     }
 
     pub(super) fn socket_to_listen_on(self) -> Result<Fd> {
-        self.ensure_sound()?;
+        self.ensure_no_delayed_error()?;
         self.socket_for(Family::IPV4)
     }
 
     pub(super) fn address(self, query: fn(Fd) -> Result<Address>) -> Result<Address> {
         if self.handle().r#type.is_stream() {
-            self.ensure_sound()?;
+            self.ensure_no_delayed_error()?;
         }
         query(self.handle().fileno()?)
     }
@@ -129,13 +129,13 @@ impl Ptr<Tcp> {
         if self.handle().r#type == HandleKind::Tcp { Ok(()) } else { Err(Error::EINVAL) }
     }
 
-    fn ensure_sound(self) -> Result {
+    fn ensure_no_delayed_error(self) -> Result {
         self.state.delayed_error.get().map_or(Ok(()), Err)
     }
 
     pub(super) fn set_no_delay(self, on: bool) -> Result {
         if let Ok(socket) = self.stream().fd() {
-            socket.set(Setting::NO_DELAY, on)?;
+            socket.set(SockOpt::NO_DELAY, on)?;
         }
         self.set_to(Flags::TCP_NO_DELAY, on);
         Ok(())
@@ -145,7 +145,7 @@ impl Ptr<Tcp> {
     pub(super) fn set_keep_alive(self, timing: Option<[c_uint; 3]>) -> Result {
         match (self.stream().fd(), timing) {
             (Ok(socket), Some(timing)) => keep_alive(socket, timing.map(c_uint::cast_signed))?,
-            (Ok(socket), None) => socket.set(Setting::KEEP_ALIVE, false)?,
+            (Ok(socket), None) => socket.set(SockOpt::KEEP_ALIVE, false)?,
             (Err(_), Some(timing)) if timing.contains(&0) => {
                 self.state.keep_alive.set(DEFAULT_KEEP_ALIVE)
             }
@@ -176,7 +176,7 @@ impl Ptr<Stream> {
             return Ok(());
         }
         if self.is(Flags::TCP_NO_DELAY) {
-            socket.set(Setting::NO_DELAY, true)?;
+            socket.set(SockOpt::NO_DELAY, true)?;
         }
         if self.is(Flags::TCP_KEEP_ALIVE) {
             // The flag alone may have been copied from another handle.
@@ -191,11 +191,11 @@ impl Ptr<Stream> {
 /// Turns keep-alive on even if the timing is then refused: Node.js asks for the system's timing by
 /// passing zero and ignoring the error.
 fn keep_alive(socket: Fd, timing @ [idle, interval, probes]: [c_int; 3]) -> Result {
-    socket.set(Setting::KEEP_ALIVE, true)?;
+    socket.set(SockOpt::KEEP_ALIVE, true)?;
     if timing.contains(&0) {
         return Err(Error::EINVAL);
     }
-    socket.set(Setting::KEEP_ALIVE_IDLE, idle)?;
-    socket.set(Setting::KEEP_ALIVE_INTERVAL, interval)?;
-    socket.set(Setting::KEEP_ALIVE_PROBES, probes)
+    socket.set(SockOpt::KEEP_ALIVE_IDLE, idle)?;
+    socket.set(SockOpt::KEEP_ALIVE_INTERVAL, interval)?;
+    socket.set(SockOpt::KEEP_ALIVE_PROBES, probes)
 }

@@ -2,7 +2,7 @@
 
 use core::cell::Cell;
 
-use super::{Stream, Transport, abilities_of, saved_modes};
+use super::{Stream, Transport, access_of, saved_modes};
 use crate::raw::{Error, Private, Ptr, Result, c_enum, extends, has};
 use crate::reactor::{Flags, Handle, HandleKind, Loop, Origin, guess_kind};
 use crate::sys::fd::Fd;
@@ -14,13 +14,13 @@ use crate::sys::terminal::{Settings, When};
 pub struct Tty {
     pub base: Stream,
     /// Present unless the terminal is in its normal mode.
-    pub(crate) alteration: Private<Cell<Option<Alteration>>, 8>,
+    pub(crate) saved: Private<Cell<Option<SavedTermios>>, 8>,
 }
 extends!(Tty: Stream);
 has!(Tty: Handle = base.base);
 
 #[derive(Clone, Copy)]
-pub struct Alteration {
+pub struct SavedTermios {
     pub mode: TtyMode,
     pub normal: Settings,
 }
@@ -54,7 +54,7 @@ impl Ptr<Tty> {
             return Err(Error::EINVAL);
         }
         let mode = given.open_mode()?;
-        let mut abilities = abilities_of(mode);
+        let mut access = access_of(mode);
         // Other processes share the given descriptor's flags, and do not expect it to stop blocking.
         let reopened =
             if kind == HandleKind::Tty { given.reopen_terminal(mode).ok() } else { None };
@@ -64,18 +64,18 @@ impl Ptr<Tty> {
             reopened.duplicate_onto(given)?;
         }
         if kind == HandleKind::Tty && reopened.is_none() && mode.writes() {
-            abilities |= Flags::BLOCKING_WRITES;
+            access |= Flags::BLOCKING_WRITES;
         } else {
             let _still_works_if_blocking = given.set_nonblocking(true);
         }
 
         self.init_handle(event_loop, HandleKind::Tty, |base| Tty {
             base: Stream::new(base),
-            alteration: Private::default(),
+            saved: Private::default(),
         });
         match reopened {
-            Some(reopened) => self.stream().adopt(reopened, Transport::Other, abilities),
-            None => self.stream().take_on(given, Origin::Program, Transport::Unknown, abilities),
+            Some(reopened) => self.stream().adopt(reopened, Transport::Other, access),
+            None => self.stream().attach(given, Origin::Program, Transport::Unknown, access),
         }
     }
 
@@ -85,8 +85,8 @@ impl Ptr<Tty> {
 
     pub(super) fn set_mode(self, mode: TtyMode) -> Result {
         let mode = if mode == TtyMode::RawVt { TtyMode::Raw } else { mode };
-        let alteration = self.alteration.get();
-        let previous = alteration.map_or(TtyMode::Normal, |alteration| alteration.mode);
+        let saved = self.saved.get();
+        let previous = saved.map_or(TtyMode::Normal, |saved| saved.mode);
         // A mode is applied again, since a shell may have undone it. But a job in the background
         // would be stopped for trying, where libuv does nothing.
         if mode == previous
@@ -96,7 +96,7 @@ impl Ptr<Tty> {
         }
         let terminal = self.stream().fd()?;
         let current = terminal.terminal_settings()?;
-        let normal = alteration.map_or(current, |alteration| alteration.normal);
+        let normal = saved.map_or(current, |saved| saved.normal);
         if mode != TtyMode::Normal {
             saved_modes::save(terminal, current)?;
         }
@@ -105,7 +105,7 @@ impl Ptr<Tty> {
         // spoil what is pending. Waiting for it otherwise hangs if nobody takes the output.
         let when = if settings.has_framing_of(&current) { When::Now } else { When::AfterOutput };
         terminal.set_terminal_settings(&settings, when)?;
-        self.alteration.set((mode != TtyMode::Normal).then_some(Alteration { mode, normal }));
+        self.saved.set((mode != TtyMode::Normal).then_some(SavedTermios { mode, normal }));
         Ok(())
     }
 

@@ -17,7 +17,7 @@ use crate::sys::poller::Events;
 use crate::sys::socket;
 
 /// A fast reader must not starve the loop's other handles.
-const MOST_CALLS_AT_ONCE: u32 = 32;
+const MAX_CALLS_AT_ONCE: u32 = 32;
 
 /// A request to write to a stream.
 #[doc(alias = "uv_write_t", alias = "struct uv_write_s")]
@@ -57,26 +57,26 @@ impl Ptr<Stream> {
         self,
         write: Ptr<Write>,
         bufs: &[Buf],
-        passenger: Option<Ptr<Stream>>,
+        send_handle: Option<Ptr<Stream>>,
         callback: WriteCb,
     ) -> Result {
         if is_on(Switch::CHECK) {
             check::before_sending(self.handle(), write.request());
         }
-        self.check_write(bufs, passenger, self.carries_handles())?;
+        self.check_write(bufs, send_handle, self.carries_handles())?;
         let size = self.write_queue_size.get().checked_add(total_len(bufs)).ok_or(Error::EINVAL)?;
         let buffers = Buffers::copy_of(bufs)?;
         write.init_request(RequestKind::Write, |base| Write {
             base,
             cb: Cell::new(callback),
-            send_handle: Cell::new(passenger),
+            send_handle: Cell::new(send_handle),
             handle: self,
             link: Link::new(),
             written: Private::default(),
             stage: Private::new(RefCell::new(WriteStage::Queued(buffers))),
         });
         write.accept_on(self.r#loop);
-        let may_go_now = self.is_caught_up();
+        let may_go_now = self.is_drained();
         self.write_queue_size.set(size);
         self.state.unsent.push_back(write);
         if may_go_now {
@@ -89,27 +89,27 @@ impl Ptr<Stream> {
     }
 
     #[inline]
-    pub(super) fn try_write(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
-        if !self.is_caught_up() {
+    pub(super) fn try_write(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>) -> Result<usize> {
+        if !self.is_drained() {
             return Err(Error::EAGAIN);
         }
         // Here libuv passes a handle over any local socket.
-        self.check_write(bufs, passenger, self.r#type == HandleKind::NamedPipe)?;
+        self.check_write(bufs, send_handle, self.r#type == HandleKind::NamedPipe)?;
         if is_on(Switch::FAULTS) {
-            return self.send_some(bufs, passenger);
+            return self.send_some(bufs, send_handle);
         }
-        self.send(bufs, passenger)
+        self.send(bufs, send_handle)
     }
 
     #[cold]
     #[inline(never)]
-    fn send_some(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
+    fn send_some(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>) -> Result<usize> {
         let part = faults::cut_try_write(&self, self.transport(), bufs)?;
-        self.send(part.as_ref().map_or(bufs, core::slice::from_ref), passenger)
+        self.send(part.as_ref().map_or(bufs, core::slice::from_ref), send_handle)
     }
 
     /// Bytes that failed to go count until their callback.
-    fn is_caught_up(self) -> bool {
+    fn is_drained(self) -> bool {
         self.connecting.get().is_none() && self.write_queue_size.get() == 0
     }
 
@@ -117,16 +117,16 @@ impl Ptr<Stream> {
         self.connecting.get().is_some() || !self.state.unsent.is_empty()
     }
 
-    fn check_write(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>, may_pass: bool) -> Result {
+    fn check_write(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>, may_pass: bool) -> Result {
         if !self.r#type.is_stream() {
             return Err(Error::EINVAL);
         }
         Buffers::check_count(bufs)?;
         self.fd()?;
-        match passenger {
+        match send_handle {
             _ if !self.is(Flags::WRITABLE) => Err(Error::EPIPE),
             Some(_) if !may_pass => Err(Error::EINVAL),
-            Some(passenger) => passenger.handle().fileno().map(drop).or(Err(Error::EBADF)),
+            Some(send_handle) => send_handle.handle().fileno().map(drop).or(Err(Error::EBADF)),
             None => Ok(()),
         }
     }
@@ -164,7 +164,7 @@ impl Ptr<Stream> {
                 if is_full && let Err(error) = self.fd().and_then(|fd| fd.wait_until_writable()) {
                     return self.finish_write(first, Err(error));
                 }
-            } else if is_full || calls == MOST_CALLS_AT_ONCE {
+            } else if is_full || calls == MAX_CALLS_AT_ONCE {
                 return self.watch(Events::WRITABLE);
             }
         }
@@ -172,8 +172,8 @@ impl Ptr<Stream> {
 
     /// One system call. Returns how many bytes it took, if that was all that it was offered.
     fn send_from(self, first: Ptr<Write>, gather_limit: usize) -> Result<Option<usize>> {
-        let has_company = self.state.unsent.after(first).is_some();
-        let gathered = if has_company { self.send_gathered(gather_limit) } else { None };
+        let has_more = self.state.unsent.after(first).is_some();
+        let gathered = if has_more { self.send_gathered(gather_limit) } else { None };
         let (offer, sent) = gathered.unwrap_or_else(|| {
             let stage = first.stage.borrow();
             let offer = Offer { writes: 1, bufs: stage.remaining().len().min(MAX_BUFS) };
@@ -202,11 +202,11 @@ impl Ptr<Stream> {
     }
 
     /// Makes the calls that libuv makes, because sandboxes are written around them.
-    pub(super) fn send(self, bufs: &[Buf], passenger: Option<Ptr<Stream>>) -> Result<usize> {
+    pub(super) fn send(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>) -> Result<usize> {
         let fd = self.fd()?;
         clock::note_traffic();
-        match passenger.map(Ptr::part::<Handle>) {
-            Some(passenger) => socket::send_with_fd(fd, bufs, passenger.fileno()?),
+        match send_handle.map(Ptr::part::<Handle>) {
+            Some(send_handle) => socket::send_with_fd(fd, bufs, send_handle.fileno()?),
             None => fd.write(bufs),
         }
         .map_err(socket::full_as_again)

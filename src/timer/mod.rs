@@ -23,7 +23,7 @@ pub struct Timer {
     pub base: Handle,
     pub(crate) callback: Cell<TimerCb>,
     /// Where the queue holds it: no later than (`timeout`, `start_id`).
-    pub(crate) filed: Private<Cell<Turn>, 2>,
+    pub(crate) filed: Private<Cell<TimerKey>, 2>,
     pub(crate) wheel: Private<Cell<Option<Ptr<Wheel>>>, 1>,
     /// When it is due, on uv_now()'s scale. Read-only.
     pub timeout: Cell<u64>,
@@ -38,7 +38,7 @@ pub type TimerCb = Option<extern "C" fn(handle: Ptr<Timer>)>;
 
 /// A place in the order that timers fire in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Turn {
+pub struct TimerKey {
     pub due: u64,
     pub start_id: u64,
 }
@@ -58,8 +58,8 @@ impl Timer {
         }
     }
 
-    fn turn(&self) -> Turn {
-        Turn { due: self.timeout.get(), start_id: self.start_id.get() }
+    fn key(&self) -> TimerKey {
+        TimerKey { due: self.timeout.get(), start_id: self.start_id.get() }
     }
 
     /// Whether it has been restarted since it was filed, if it is active.
@@ -152,7 +152,7 @@ pub fn run_due(event_loop: Ptr<Loop>) {
 
 #[inline(never)]
 fn fire_due(event_loop: Ptr<Loop>) {
-    let horizon = Turn { due: event_loop.time.get(), start_id: event_loop.timer_counter.get() };
+    let horizon = TimerKey { due: event_loop.time.get(), start_id: event_loop.timer_counter.get() };
     while let Some(timer) = event_loop.features.timers.next_before(horizon) {
         timer.stop();
         // A timer that was active has a callback and is not closing.

@@ -16,7 +16,7 @@
 
 use core::cell::Cell;
 
-use super::{Timer, Turn};
+use super::{Timer, TimerKey};
 use crate::raw::{List, Ptr, Result};
 
 const SLOT_BITS: u32 = SLOTS.ilog2();
@@ -57,7 +57,7 @@ pub struct Wheel {
     /// One bit for each slot that holds anything.
     pub occupied: Cell<u64>,
     /// One bit for each slot whose timers may be out of order.
-    pub shuffled: Cell<u64>,
+    pub unsorted: Cell<u64>,
     pub slots: [Slot; SLOTS],
 }
 
@@ -96,12 +96,12 @@ impl TimerQueue {
     }
 
     pub(super) fn insert(&self, timer: Ptr<Timer>) {
-        let turn = timer.turn();
-        timer.filed.set(turn);
-        self.earliest.update(|earliest| earliest.min(turn.due));
+        let key = timer.key();
+        timer.filed.set(key);
+        self.earliest.update(|earliest| earliest.min(key.due));
         self.is_empty.set(false);
-        let Some(wheel) = self.wheel_for(turn.due) else { return };
-        if self.first_wheel.get().is_some_and(|first| turn.due < first.start) {
+        let Some(wheel) = self.wheel_for(key.due) else { return };
+        if self.first_wheel.get().is_some_and(|first| key.due < first.start) {
             self.first_wheel.set(Some(wheel));
         }
         let index = wheel.add(timer);
@@ -117,14 +117,14 @@ impl TimerQueue {
         self.postponed.update(|count| count - usize::from(timer.is_postponed()));
         wheel.slots[wheel.index_of(due)].count.update(|count| count - 1);
         if timer.link.unlink() {
-            self.vacate(wheel, due);
+            self.release_slot(wheel, due);
         }
     }
 
     /// The first timer, if its turn comes before `horizon`.
     #[inline]
-    pub(super) fn next_before(&self, horizon: Turn) -> Option<Ptr<Timer>> {
-        self.first(horizon.due).filter(|timer| timer.turn() < horizon)
+    pub(super) fn next_before(&self, horizon: TimerKey) -> Option<Ptr<Timer>> {
+        self.first(horizon.due).filter(|timer| timer.key() < horizon)
     }
 
     /// Brings `earliest` up to date, and returns a timer that is due then. If that is no later than
@@ -139,15 +139,15 @@ impl TimerQueue {
                 self.is_empty.set(true);
                 return None;
             };
-            if wheel.is_shuffled(index) && (wheel.scale > 0 || wheel.start_of(index) <= now) {
-                self.put_in_order(wheel, index);
+            if wheel.is_unsorted(index) && (wheel.scale > 0 || wheel.start_of(index) <= now) {
+                self.sort_slot(wheel, index);
             }
             match slot.timers.front() {
                 None => self.first_wheel.set(slot.finer.get()),
                 Some(timer) => {
                     let filed = timer.filed.get();
                     self.earliest.set(filed.due);
-                    if filed == timer.turn() {
+                    if filed == timer.key() {
                         return Some(timer);
                     }
                     if moved >= MAX_MOVED_EARLY && filed.due > now {
@@ -161,7 +161,7 @@ impl TimerQueue {
         }
     }
 
-    fn put_in_order(&self, wheel: Ptr<Wheel>, index: usize) {
+    fn sort_slot(&self, wheel: Ptr<Wheel>, index: usize) {
         let Slot { timers, count, .. } = &wheel.slots[index];
         if count.get() > QUICK_TO_SORT && wheel.try_split(index) {
             return;
@@ -169,10 +169,10 @@ impl TimerQueue {
         // Timers restarted for the same millisecond stay here: sort them now, not one by one.
         for timer in timers.iter().filter(|timer| timer.timeout.get() == timer.filed.get().due) {
             self.postponed.update(|count| count - usize::from(timer.is_postponed()));
-            timer.filed.set(timer.turn());
+            timer.filed.set(timer.key());
         }
         timers.sort_by_key(|timer| timer.filed.get());
-        wheel.shuffled.update(|bits| bits & !(1 << index));
+        wheel.unsorted.update(|bits| bits & !(1 << index));
     }
 
     /// The finest wheel that spans `due`. There is none once the loop is closed.
@@ -190,7 +190,7 @@ impl TimerQueue {
     }
 
     /// Notes that the slot for `due` has emptied, and frees the wheels that it leaves empty.
-    fn vacate(&self, mut wheel: Ptr<Wheel>, due: u64) {
+    fn release_slot(&self, mut wheel: Ptr<Wheel>, due: u64) {
         loop {
             wheel.reset(wheel.index_of(due));
             let (0, Some(parent)) = (wheel.occupied.get(), wheel.parent) else { return };
@@ -211,7 +211,7 @@ impl Wheel {
             scale,
             parent,
             occupied: Cell::new(0),
-            shuffled: Cell::new(0),
+            unsorted: Cell::new(0),
             slots: core::array::from_fn(|_| Slot::default()),
         })
     }
@@ -228,13 +228,13 @@ impl Wheel {
         self.start + ((index as u64) << self.scale)
     }
 
-    fn is_shuffled(&self, index: usize) -> bool {
-        self.shuffled.get() & 1 << index != 0
+    fn is_unsorted(&self, index: usize) -> bool {
+        self.unsorted.get() & 1 << index != 0
     }
 
     fn reset(&self, index: usize) {
         self.occupied.update(|bits| bits & !(1 << index));
-        self.shuffled.update(|bits| bits & !(1 << index));
+        self.unsorted.update(|bits| bits & !(1 << index));
         self.slots[index].finer.set(None);
     }
 }
@@ -243,11 +243,11 @@ impl Ptr<Wheel> {
     /// Returns the index of the slot that took `timer`.
     #[inline]
     fn add(self, timer: Ptr<Timer>) -> usize {
-        let turn = timer.filed.get();
-        let index = self.index_of(turn.due);
+        let key = timer.filed.get();
+        let index = self.index_of(key.due);
         let Slot { timers, count, .. } = &self.slots[index];
-        if !self.is_shuffled(index) && timers.back().is_some_and(|last| turn < last.filed.get()) {
-            self.shuffled.update(|bits| bits | 1 << index);
+        if !self.is_unsorted(index) && timers.back().is_some_and(|last| key < last.filed.get()) {
+            self.unsorted.update(|bits| bits | 1 << index);
         }
         timers.push_back(timer);
         count.update(|count| count + 1);
@@ -267,7 +267,7 @@ impl Ptr<Wheel> {
         slot.timers.drain(|timer| _ = finer.add(timer));
         slot.count.set(0);
         slot.finer.set(Some(finer));
-        self.shuffled.update(|bits| bits & !(1 << index));
+        self.unsorted.update(|bits| bits & !(1 << index));
         true
     }
 }

@@ -32,7 +32,7 @@ fn follow_model(seed: u64, count: usize, bits: u32, steps: usize) -> BTreeSet<u3
         (0..count).map(|_| Timer::new(Handle::internal(event_loop, HandleKind::Timer))).collect();
 
     let mut model = BTreeMap::new();
-    let mut turns = vec![None; count];
+    let mut keys = vec![None; count];
     let mut scales = BTreeSet::new();
     for _ in 0..steps {
         let now = event_loop.time.get();
@@ -41,19 +41,19 @@ fn follow_model(seed: u64, count: usize, bits: u32, steps: usize) -> BTreeSet<u3
         for _ in 0..choice.usize(..=burst) {
             let id = choice.usize(..count);
             let timer = Ptr::to(&timers[id]);
-            turns[id].take().and_then(|turn| model.remove(&turn));
+            keys[id].take().and_then(|key| model.remove(&key));
             if choice.u8(..4) == 0 {
                 timer.stop();
                 continue;
             }
             let delay = if choice.bool() { usual_delay } else { span() };
-            let turn = (now.saturating_add(delay), event_loop.timer_counter.get());
-            turns[id] = Some(turn);
-            model.insert(turn, id);
+            let key = (now.saturating_add(delay), event_loop.timer_counter.get());
+            keys[id] = Some(key);
+            model.insert(key, id);
             timer.data.set(id as *mut _);
             timer.start(Some(record), delay, 0).unwrap();
         }
-        let first = model.keys().next().map(|turn| turn.0);
+        let first = model.keys().next().map(|key| key.0);
         let deadline = next_deadline(&event_loop);
         assert!(deadline <= first && deadline.is_some() == first.is_some());
         let postponed = timers.iter().filter(|timer| timer.is_active() && timer.is_postponed());

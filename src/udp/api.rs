@@ -8,7 +8,7 @@ use super::{Udp, UdpFlags, UdpRecvCb};
 use crate::raw::{Buf, Error, Ptr, Result, Status, Str, Unchecked, slice_from_c};
 use crate::reactor::{AllocCb, Flags, Loop, Origin, OsSocket};
 use crate::sys::fd::Fd;
-use crate::sys::socket::{Address, Datagram, Family, Recipient, Setting};
+use crate::sys::socket::{Address, Datagram, Family, Recipient, SockOpt};
 
 /// Initialises a UDP handle. It gets its socket when it is bound or first used.
 #[unsafe(no_mangle)]
@@ -120,13 +120,13 @@ pub extern "C" fn uv_udp_set_source_membership(
 /// Sets whether this machine hears the multicast that the handle sends.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_multicast_loop(handle: Ptr<Udp>, on: c_int) -> c_int {
-    handle.checked().set_byte(Setting::MULTICAST_LOOP, on, 0).status()
+    handle.checked().set_byte(SockOpt::MULTICAST_LOOP, on, 0).status()
 }
 
 /// Sets how many hops multicast may take, from 0 to 255.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_multicast_ttl(handle: Ptr<Udp>, ttl: c_int) -> c_int {
-    handle.checked().set_byte(Setting::MULTICAST_HOPS, ttl, 0).status()
+    handle.checked().set_byte(SockOpt::MULTICAST_HOPS, ttl, 0).status()
 }
 
 /// Picks the interface that multicast leaves by: an IPv4 address, an IPv6 address with a zone such
@@ -139,13 +139,13 @@ pub extern "C" fn uv_udp_set_multicast_interface(handle: Ptr<Udp>, interface_add
 /// Allows or forbids sending to broadcast addresses.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_broadcast(handle: Ptr<Udp>, on: c_int) -> c_int {
-    handle.checked().fd().and_then(|socket| socket.set(Setting::BROADCAST, on)).status()
+    handle.checked().fd().and_then(|socket| socket.set(SockOpt::BROADCAST, on)).status()
 }
 
 /// Sets how many hops a datagram may take, from 1 to 255.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_ttl(handle: Ptr<Udp>, ttl: c_int) -> c_int {
-    handle.checked().set_byte(Setting::HOPS, ttl, 1).status()
+    handle.checked().set_byte(SockOpt::HOPS, ttl, 1).status()
 }
 
 /// Sends `bufs` as one datagram to `addr`, which is NULL if and only if the handle is connected.

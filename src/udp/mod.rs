@@ -15,7 +15,7 @@ use crate::raw::{Buf, Error, List, Private, Ptr, Result, c_flags, extends, has};
 use crate::reactor::{AllocCb, Flags, Handle, HandleKind, Loop, Origin, Watcher};
 use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::poller::Events;
-use crate::sys::socket::{self, Address, Family, Queue, Setting};
+use crate::sys::socket::{self, Address, Family, Queue, SockOpt};
 
 const SHARING: UdpFlags = UdpFlags::REUSEADDR.union(UdpFlags::REUSEPORT);
 const BINDING: UdpFlags = SHARING.union(UdpFlags::IPV6ONLY).union(UdpFlags::LINUX_RECVERR);
@@ -96,7 +96,7 @@ impl Ptr<Udp> {
         });
         self.set_to(Flags::UDP_RECVMMSG, !flags.is_empty());
         if family.is_ip() {
-            self.socket_for(family).inspect_err(|_| self.handle().disown())?;
+            self.socket_for(family).inspect_err(|_| self.handle().abandon_init())?;
         }
         Ok(())
     }
@@ -204,10 +204,10 @@ impl Ptr<Udp> {
 /// Sets the socket options that `flags` stand for.
 fn apply(socket: Fd, family: Family, flags: UdpFlags) -> Result {
     [
-        (UdpFlags::LINUX_RECVERR, Setting::REPORT_ERRORS.of(family == Family::IPV6)),
-        (UdpFlags::REUSEADDR, Setting::REUSE_ADDRESS),
-        (UdpFlags::REUSEPORT, Setting::REUSE_PORT),
-        (UdpFlags::IPV6ONLY, Setting::IPV6_ONLY),
+        (UdpFlags::LINUX_RECVERR, SockOpt::REPORT_ERRORS.of(family == Family::IPV6)),
+        (UdpFlags::REUSEADDR, SockOpt::REUSE_ADDRESS),
+        (UdpFlags::REUSEPORT, SockOpt::REUSE_PORT),
+        (UdpFlags::IPV6ONLY, SockOpt::IPV6_ONLY),
     ]
     .iter()
     .filter(|(flag, _)| flags.contains(*flag))
@@ -234,6 +234,6 @@ fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
     }
     // A socket that has been shut down both ways is ready for ever, with nothing to give.
     if events.contains(Events::HANG_UP) && !has_received && watcher.wanted() == Events::READABLE {
-        watcher.rest(udp.r#loop);
+        watcher.back_off(udp.r#loop);
     }
 }

@@ -7,7 +7,7 @@ use super::{Udp, UdpFlags};
 use crate::net::{parse_ipv4, parse_ipv6, parse_scoped_ipv6};
 use crate::raw::{Error, Ptr, Result, c_enum};
 use crate::reactor::Flags;
-use crate::sys::socket::{Family, IpSetting, Subscription};
+use crate::sys::socket::{Family, IpSockOpt, Subscription};
 
 c_enum! {
     /// What to do about a multicast group.
@@ -19,7 +19,7 @@ c_enum! {
 
 impl Ptr<Udp> {
     /// Sets an option whose values go from `lowest` to 255.
-    pub(super) fn set_byte(self, setting: IpSetting, value: c_int, lowest: c_int) -> Result {
+    pub(super) fn set_byte(self, setting: IpSockOpt, value: c_int, lowest: c_int) -> Result {
         if !(lowest..=255).contains(&value) {
             return Err(Error::EINVAL);
         }

@@ -8,13 +8,13 @@ use super::{Udp, UdpFlags, UdpRecvCb};
 use crate::raw::{Buf, Error, Ptr, Result, Status};
 use crate::reactor::{AllocCb, Flags};
 use crate::sys::poller::Events;
-use crate::sys::socket::{Address, Arrival, Family, MOST_DATAGRAMS, Queue};
+use crate::sys::socket::{Address, Family, MAX_DATAGRAMS, Queue, Received};
 
 /// Room for any datagram.
 const CHUNK: usize = 64 * 1024;
 
 /// A fast sender must not starve the loop's other handles.
-const MOST_DATAGRAMS_AT_ONCE: usize = 32;
+const MAX_DATAGRAMS_AT_ONCE: usize = 32;
 
 impl Ptr<Udp> {
     pub(super) fn start_receiving(self, alloc_cb: AllocCb, recv_cb: UdpRecvCb) -> Result {
@@ -45,7 +45,7 @@ impl Ptr<Udp> {
     /// Returns how many datagrams came.
     pub(super) fn receive(self, queue: Queue) -> usize {
         let mut received = 0;
-        while received < MOST_DATAGRAMS_AT_ONCE && self.is_receiving() {
+        while received < MAX_DATAGRAMS_AT_ONCE && self.is_receiving() {
             let Some(count) = self.receive_once(queue) else { break };
             received += count;
         }
@@ -86,34 +86,40 @@ impl Ptr<Udp> {
 
     /// An error is never a chunk, because the manual lets its callback free the buffer.
     fn receive_whole(self, queue: Queue, buf: Buf) -> Result<usize> {
-        let mut arrival = Arrival::room(buf);
+        let mut datagram = Received::room(buf);
         if self.is(Flags::UDP_RECVMMSG) {
-            self.fd()?.receive_datagrams(queue, slice::from_mut(&mut arrival))?;
+            self.fd()?.receive_datagrams(queue, slice::from_mut(&mut datagram))?;
         } else {
-            self.fd()?.receive_datagram(queue, &mut arrival)?;
+            self.fd()?.receive_datagram(queue, &mut datagram)?;
         }
-        self.deliver(&arrival, false);
+        self.deliver(&datagram, false);
         Ok(1)
     }
 
     // Out of line, so that other handles' callbacks do not run below its frame.
     #[inline(never)]
     fn receive_chunks(self, buf: Buf) -> Result<usize> {
-        let mut arrivals = ArrayVec::<_, MOST_DATAGRAMS>::new();
-        arrivals.extend(chunks(buf).map(Arrival::room));
-        let count = self.fd()?.receive_datagrams(Queue::Data, &mut arrivals)?;
-        for arrival in &arrivals[..count] {
-            self.deliver(arrival, true);
+        let mut datagrams = ArrayVec::<_, MAX_DATAGRAMS>::new();
+        datagrams.extend(chunks(buf).map(Received::room));
+        let count = self.fd()?.receive_datagrams(Queue::Data, &mut datagrams)?;
+        for datagram in &datagrams[..count] {
+            self.deliver(datagram, true);
         }
         Ok(count)
     }
 
-    fn deliver(self, arrival: &Arrival, is_chunk: bool) {
+    fn deliver(self, datagram: &Received, is_chunk: bool) {
         let mut flags = UdpFlags::empty();
         flags.set(UdpFlags::MMSG_CHUNK, is_chunk);
-        flags.set(UdpFlags::PARTIAL, arrival.is_truncated);
-        flags.set(UdpFlags::LINUX_RECVERR, arrival.is_report);
-        self.report(self.recv_cb.get(), arrival.outcome, arrival.buf, Some(&arrival.sender), flags);
+        flags.set(UdpFlags::PARTIAL, datagram.is_truncated);
+        flags.set(UdpFlags::LINUX_RECVERR, datagram.is_report);
+        self.report(
+            self.recv_cb.get(),
+            datagram.outcome,
+            datagram.buf,
+            Some(&datagram.sender),
+            flags,
+        );
     }
 
     pub(super) fn fail_receiving(self, error: Error) {
@@ -139,5 +145,5 @@ impl Ptr<Udp> {
 /// As many chunks as one call can fill, or the whole of a buffer that is shorter.
 fn chunks(buf: Buf) -> impl Iterator<Item = Buf> {
     let len = CHUNK.min(buf.len);
-    (0..MOST_DATAGRAMS.min(buf.len / len)).map(move |index| Buf { len, ..buf.skip(index * len) })
+    (0..MAX_DATAGRAMS.min(buf.len / len)).map(move |index| Buf { len, ..buf.skip(index * len) })
 }

@@ -31,7 +31,7 @@ pub fn before_callback(subject: Subject, function: usize) -> Option<Visit> {
         if let Some(finding) = sweep::lost(record) {
             return Some(finding);
         }
-        let start = (home.roster.runner.get() == Some(Thread::current())).then(clock::monotonic);
+        let start = (home.members.runner.get() == Some(Thread::current())).then(clock::monotonic);
         let facts = record.facts.clone();
         visit = Some(Visit { facts, event_loop: home.facts.address, function, start });
         match subject {

@@ -7,7 +7,7 @@ use super::{consult, loops, sweep};
 use crate::raw::Ptr;
 use crate::reactor::{Handle, HandleKind, Loop};
 use crate::sys::fd::Fd;
-use crate::sys::memory::Probe;
+use crate::sys::memory::MemoryReader;
 use crate::sys::signal::preserving_errno;
 
 /// Before the handle is written over.
@@ -20,9 +20,9 @@ pub fn handle_claimed(handle: Ptr<Handle>, event_loop: Ptr<Loop>, kind: HandleKi
             return NOT_A_LOOP.at(Class::Loop, event_loop.addr());
         };
         // A loop that nobody runs may have been abandoned, with all of its handles.
-        let is_in_use = |owner: Ptr<Record>| owner == home || owner.roster.runner.get().is_some();
+        let is_in_use = |owner: Ptr<Record>| owner == home || owner.members.runner.get().is_some();
         match ledger.find(class, address).filter(|old| old.owner.get().is_some_and(is_in_use)) {
-            Some(old) if old.is_intact(&mut Probe::default()) => DOUBLE_INIT.about(old),
+            Some(old) if old.is_intact(&mut MemoryReader::default()) => DOUBLE_INIT.about(old),
             Some(old) => HANDLE_LOST.about(old),
             None => loops::wrong_thread(home, home),
         }
@@ -133,7 +133,7 @@ fn misuse(ledger: &Ledger, handle: Ptr<Handle>) -> Option<Finding> {
 /// What is wrong with using the memory that `record` is about.
 #[inline(never)]
 fn decay(ledger: &Ledger, record: Ptr<Record>) -> Option<Finding> {
-    match (record.is_intact(&mut Probe::default()), record.stage.get()) {
+    match (record.is_intact(&mut MemoryReader::default()), record.stage.get()) {
         (true, Stage::Closed) => USED_AFTER_CLOSE.about(record),
         (true, _) => None,
         (false, Stage::Open | Stage::Closing) => HANDLE_LOST.about(record),
@@ -158,7 +158,7 @@ fn stranger(ledger: &Ledger, handle: Ptr<Handle>) -> Option<Finding> {
 
 #[inline(never)]
 fn moved(ledger: &Ledger, seal: Seal) -> Option<Finding> {
-    HANDLE_MOVED.about(home_of(ledger, seal)?.roster.members().find(|it| it.seal == seal)?)
+    HANDLE_MOVED.about(home_of(ledger, seal)?.members.members().find(|it| it.seal == seal)?)
 }
 
 fn home_of(ledger: &Ledger, seal: Seal) -> Option<Ptr<Record>> {
@@ -166,5 +166,5 @@ fn home_of(ledger: &Ledger, seal: Seal) -> Option<Ptr<Record>> {
 }
 
 fn seal_at(address: usize) -> Option<Seal> {
-    Seal::read(Class::Handle, address, &mut Probe::default())
+    Seal::read(Class::Handle, address, &mut MemoryReader::default())
 }

@@ -12,12 +12,12 @@ use crate::diag::say;
 use crate::raw::{Link, List, Ptr, has};
 use crate::reactor::{Handle, HandleKind, Loop, Request};
 use crate::sys::fd::{Fd, Identity};
-use crate::sys::memory::{self, Probe};
+use crate::sys::memory::{self, MemoryReader};
 use crate::sys::thread::Thread;
 use crate::sys::{Lock, loader};
 
 /// How many closed handles are remembered.
-const MOST_CLOSED: usize = 4096;
+const MAX_CLOSED: usize = 4096;
 const RECORDS_AT_ONCE: usize = 1024;
 
 pub static LEDGER: Lock<Ledger> = Lock::new(Ledger {
@@ -80,8 +80,8 @@ impl Seal {
     }
 
     #[inline(never)]
-    pub fn read(class: Class, address: usize, probe: &mut Probe) -> Option<Self> {
-        let mut word = |offset| probe.word(address.checked_add(offset)?);
+    pub fn read(class: Class, address: usize, reader: &mut MemoryReader) -> Option<Self> {
+        let mut word = |offset| reader.word(address.checked_add(offset)?);
         Some(match class {
             Class::Loop => Self::default(),
             Class::Request => {
@@ -120,13 +120,13 @@ pub struct Record {
     pub file: Cell<Option<Identity>>,
     /// What a write had yet to send when it was queued.
     pub unsent: Cell<[Sample; 4]>,
-    pub roster: Roster,
+    pub members: Members,
 }
 has!(Record: Node = node, Link = link);
 
 /// The part of a record that only a loop uses.
 #[derive(Default)]
-pub struct Roster {
+pub struct Members {
     /// Handles and requests that the program has used since they were last looked at.
     pub recent: List<Record>,
     /// The others, the longest unseen first.
@@ -137,7 +137,7 @@ pub struct Roster {
     pub runner: Cell<Option<Thread>>,
 }
 
-impl Roster {
+impl Members {
     pub fn members(&self) -> impl Iterator<Item = Ptr<Record>> {
         self.settled.iter().chain(self.recent.iter())
     }
@@ -145,8 +145,8 @@ impl Roster {
 
 impl Ptr<Record> {
     #[inline(never)]
-    pub fn is_intact(self, probe: &mut Probe) -> bool {
-        Seal::read(self.facts.class, self.facts.address, probe) == Some(self.seal)
+    pub fn is_intact(self, reader: &mut MemoryReader) -> bool {
+        Seal::read(self.facts.class, self.facts.address, reader) == Some(self.seal)
     }
 
     /// Puts it among the first to be looked at.
@@ -154,13 +154,13 @@ impl Ptr<Record> {
     pub fn touch(self) {
         if let Some(owner) = self.owner.get() {
             self.link.unlink();
-            owner.roster.recent.push_back(self);
+            owner.members.recent.push_back(self);
         }
     }
 
     pub fn join(self, owner: Ptr<Record>) {
         self.owner.set(Some(owner));
-        owner.roster.count.update(|count| count + 1);
+        owner.members.count.update(|count| count + 1);
         self.touch();
     }
 }
@@ -217,7 +217,7 @@ impl Ledger {
         record.stage.set(stage);
         self.closed.push_back(record);
         self.closed_count += 1;
-        if let Some(oldest) = self.closed.front().filter(|_| self.closed_count > MOST_CLOSED) {
+        if let Some(oldest) = self.closed.front().filter(|_| self.closed_count > MAX_CLOSED) {
             self.forget(oldest);
         }
     }
@@ -225,8 +225,8 @@ impl Ledger {
     /// Drops a record, with those that belong to it.
     #[inline(never)]
     pub fn forget(&mut self, record: Ptr<Record>) {
-        record.roster.settled.append(&record.roster.recent);
-        while let Some(member) = record.roster.settled.front() {
+        record.members.settled.append(&record.members.recent);
+        while let Some(member) = record.members.settled.front() {
             self.forget(member);
         }
         self.unlist(record);
@@ -237,7 +237,7 @@ impl Ledger {
     #[inline(never)]
     pub fn unlist(&mut self, record: Ptr<Record>) {
         record.link.unlink();
-        record.owner.take().inspect(|owner| owner.roster.count.update(|count| count - 1));
+        record.owner.take().inspect(|owner| owner.members.count.update(|count| count - 1));
         self.closed_count -= usize::from(record.stage.take() >= Stage::InCloseCallback);
     }
 }

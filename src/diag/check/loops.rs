@@ -10,7 +10,7 @@ use crate::reactor::Loop;
 use crate::sys::thread::Thread;
 
 /// How many of the things that keep a loop open are described.
-const MOST_LISTED: usize = 16;
+const MAX_LISTED: usize = 16;
 
 /// Whatever was known of a loop at this address is about one that the program has abandoned.
 pub fn loop_initialised(event_loop: Ptr<Loop>) {
@@ -25,7 +25,7 @@ pub fn loop_initialised(event_loop: Ptr<Loop>) {
 pub fn run_begins(event_loop: Ptr<Loop>) {
     with_record(
         event_loop,
-        &|record| match record.roster.runner.replace(Some(Thread::current())) {
+        &|record| match record.members.runner.replace(Some(Thread::current())) {
             None => None,
             Some(runner) if runner == Thread::current() => NESTED_RUN.about(record),
             Some(_) => WRONG_THREAD.about(record),
@@ -35,7 +35,7 @@ pub fn run_begins(event_loop: Ptr<Loop>) {
 }
 
 pub fn run_ends(event_loop: Ptr<Loop>) {
-    with_record(event_loop, &|record| record.roster.runner.take().and(None));
+    with_record(event_loop, &|record| record.members.runner.take().and(None));
 }
 
 #[cold]
@@ -53,7 +53,7 @@ pub fn loop_stopped(event_loop: Ptr<Loop>) {
 pub fn loop_walked(event_loop: Ptr<Loop>) {
     consult(Moment::Noticed, &mut |ledger| {
         let record = ledger.find(Class::Loop, event_loop.addr())?;
-        wrong_thread(record, record).or_else(|| record.roster.members().find_map(sweep::lost))
+        wrong_thread(record, record).or_else(|| record.members.members().find_map(sweep::lost))
     });
 }
 
@@ -64,7 +64,7 @@ pub fn loop_closing(event_loop: Ptr<Loop>, is_busy: bool) {
     let mut refusal = None;
     consult(Moment::Misused, &mut |ledger| {
         let record = ledger.find(Class::Loop, event_loop.addr())?;
-        match record.roster.runner.get() {
+        match record.members.runner.get() {
             _ if is_busy => refusal = LOOP_BUSY.about(record).map(Report::from),
             Some(_) => return CLOSED_WHILE_RUNNING.about(record),
             None => ledger.forget(record),
@@ -80,11 +80,11 @@ fn list_members(event_loop: Ptr<Loop>) {
     let member = |position| {
         let ledger = LEDGER.lock();
         let home = ledger.find(Class::Loop, event_loop.addr())?;
-        let facts = home.roster.members().nth(position)?.facts.clone();
-        Some((facts, home.roster.count.get()))
+        let facts = home.members.members().nth(position)?.facts.clone();
+        Some((facts, home.members.count.get()))
     };
-    for (position, (facts, count)) in (0..=MOST_LISTED).map_while(member).enumerate() {
-        if position == MOST_LISTED {
+    for (position, (facts, count)) in (0..=MAX_LISTED).map_while(member).enumerate() {
+        if position == MAX_LISTED {
             return say!("  and ", (count - position) as u64, " more");
         }
         facts.print("left: ");
@@ -100,7 +100,7 @@ fn with_record(event_loop: Ptr<Loop>, inspect: &dyn Fn(Ptr<Record>) -> Option<Fi
 
 /// A loop that nobody is running may be used by any thread.
 pub(super) fn is_run_elsewhere(home: Ptr<Record>) -> bool {
-    home.roster.runner.get().is_some_and(|runner| runner != Thread::current())
+    home.members.runner.get().is_some_and(|runner| runner != Thread::current())
 }
 
 pub(super) fn wrong_thread(home: Ptr<Record>, used: Ptr<Record>) -> Option<Finding> {

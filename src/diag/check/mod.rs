@@ -59,7 +59,7 @@ extern "C" fn after_fork_in_parent() {
 extern "C" fn after_fork_in_child() {
     for event_loop in LEDGER.resume_after_fork().loops.iter() {
         event_loop
-            .roster
+            .members
             .runner
             .update(|runner| runner.filter(|runner| *runner == Thread::current()));
     }

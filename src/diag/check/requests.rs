@@ -8,11 +8,11 @@ use crate::diag::Subject;
 use crate::raw::{Buf, Ptr};
 use crate::reactor::{Handle, Loop, Request, RequestKind};
 use crate::stream::Write;
-use crate::sys::memory::Probe;
+use crate::sys::memory::MemoryReader;
 use crate::udp::UdpSend;
 
 /// How much of one buffer is compared. Writes of gigabytes must not take seconds longer.
-const MOST_SAMPLED: usize = 16 << 20;
+const MAX_SAMPLED: usize = 16 << 20;
 
 /// Before the request is written over, or what it holds is freed.
 #[cold]
@@ -58,7 +58,7 @@ fn accept(request: Ptr<Request>, event_loop: Ptr<Loop>, stage: Stage, unsent: &[
     for buf in unsent {
         let shortest = longest.iter_mut().min_by_key(|sample| sample.len);
         if let Some(shortest) = shortest.filter(|shortest| shortest.len < buf.len) {
-            *shortest = Sample { address: buf.base.addr(), len: buf.len.min(MOST_SAMPLED), sum: 0 };
+            *shortest = Sample { address: buf.base.addr(), len: buf.len.min(MAX_SAMPLED), sum: 0 };
         }
     }
     longest.iter_mut().for_each(|sample| sample.sum = sample.checksum());
@@ -102,8 +102,8 @@ impl Sample {
     fn checksum(&self) -> u64 {
         let mix =
             |sum: u64, word: u64| (sum.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let mut probe = Probe::default();
-        let (words, rest) = probe.bytes(self.address, self.len).unwrap_or_default().as_chunks();
+        let mut reader = MemoryReader::default();
+        let (words, rest) = reader.bytes(self.address, self.len).unwrap_or_default().as_chunks();
         let sum = words.iter().map(|word| u64::from_ne_bytes(*word)).fold(1, mix);
         rest.iter().map(|byte| u64::from(*byte)).fold(sum, mix)
     }

@@ -12,7 +12,7 @@ use crate::raw::Ptr;
 use crate::reactor::{Handle, HandleKind, Loop};
 use crate::stream::Stream;
 use crate::sys::clock;
-use crate::sys::memory::Probe;
+use crate::sys::memory::MemoryReader;
 
 const LEAST_SWEPT: usize = 16;
 
@@ -20,16 +20,16 @@ const LEAST_SWEPT: usize = 16;
 const NANOS_PER_OBJECT: u64 = 4_000;
 
 pub(super) fn look_around(event_loop: usize, moment: Moment) {
-    let mut probe = Probe::default();
-    sweep(event_loop, moment, &mut |record| broken_seal(record, &mut probe));
+    let mut reader = MemoryReader::default();
+    sweep(event_loop, moment, &mut |record| broken_seal(record, &mut reader));
 }
 
 /// A loop that waits on a closed descriptor may never wake to find out.
 #[cold]
 #[inline(never)]
 pub fn before_waiting(event_loop: Ptr<Loop>) {
-    let mut probe = Probe::default();
-    let mut inspect = |record| broken_seal(record, &mut probe).or_else(|| closed_behind(record));
+    let mut reader = MemoryReader::default();
+    let mut inspect = |record| broken_seal(record, &mut reader).or_else(|| closed_behind(record));
     sweep(event_loop.addr(), Moment::Noticed, &mut inspect);
 }
 
@@ -41,30 +41,30 @@ fn sweep(
 ) {
     consult(moment, &mut |ledger| {
         let home = ledger.find(Class::Loop, event_loop)?;
-        let roster = &home.roster;
-        let earned = (clock::monotonic() - roster.last_sweep.get()) / NANOS_PER_OBJECT;
-        let quota = roster.recent.iter().count() + LEAST_SWEPT + earned as usize;
-        roster.recent.append(&roster.settled);
-        roster.settled.append(&roster.recent);
-        let finding = (0..quota.min(roster.count.get())).find_map(|_| {
-            let record = roster.settled.pop_front()?;
-            roster.settled.push_back(record);
+        let members = &home.members;
+        let earned = (clock::monotonic() - members.last_sweep.get()) / NANOS_PER_OBJECT;
+        let quota = members.recent.iter().count() + LEAST_SWEPT + earned as usize;
+        members.recent.append(&members.settled);
+        members.settled.append(&members.recent);
+        let finding = (0..quota.min(members.count.get())).find_map(|_| {
+            let record = members.settled.pop_front()?;
+            members.settled.push_back(record);
             inspect(record)
         });
-        roster.last_sweep.set(clock::monotonic());
+        members.last_sweep.set(clock::monotonic());
         finding
     });
 }
 
 #[inline(never)]
 pub(super) fn lost(record: Ptr<Record>) -> Option<Finding> {
-    broken_seal(record, &mut Probe::default())
+    broken_seal(record, &mut MemoryReader::default())
 }
 
 #[inline(never)]
-fn broken_seal(record: Ptr<Record>, probe: &mut Probe) -> Option<Finding> {
+fn broken_seal(record: Ptr<Record>, reader: &mut MemoryReader) -> Option<Finding> {
     match record.facts.class {
-        _ if record.owner.get().is_none() || record.is_intact(probe) => None,
+        _ if record.owner.get().is_none() || record.is_intact(reader) => None,
         Class::Request => REQUEST_LOST.about(record),
         _ => HANDLE_LOST.about(record),
     }

@@ -13,7 +13,7 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::{Switch, is_on};
-use crate::raw::{Error, Link, List, Ptr, Result, Tuning, has};
+use crate::raw::{Error, Link, List, LoadTime, Ptr, Result, has};
 use crate::reactor::{Flags, Loop};
 use crate::sys::clock::{Clock, LEAD, NANOS_PER_MILLI, monotonic};
 use crate::sys::thread::{self, Thread};
@@ -54,7 +54,7 @@ pub struct Sleep {
 static RUNNING: Lock<List<Runner>> = Lock::new(List::new());
 
 /// The virtual clock's `LEAD` is all that has been skipped. It only grows, and only under the lock.
-static CLOCK: Tuning<Clock> = Tuning::new(Clock::REAL);
+static CLOCK: LoadTime<Clock> = LoadTime::new(Clock::REAL);
 
 /// The real millisecond until which an answer to the last traffic is awaited.
 static GRACE_ENDS: AtomicU64 = AtomicU64::new(0);
@@ -184,8 +184,9 @@ fn time_to_settle(all: Sleep) -> Option<u64> {
 
 /// Moves the clock unless news is waiting. Returns how soon to judge again.
 fn skip_to(running: &List<Runner>, millisecond: u64) -> u64 {
-    let has_news =
-        |home: Ptr<Loop>| home.reactor.inbox.mailbox.has_mail() || home.poller().fd().is_readable();
+    let has_news = |home: Ptr<Loop>| {
+        home.reactor.remote.mailbox.has_items() || home.poller().fd().is_readable()
+    };
     if running.iter().map(Ptr::home).any(has_news) {
         return RECESS;
     }
@@ -214,7 +215,7 @@ fn skip(running: &List<Runner>, nanoseconds: u64) {
 fn ring_those_with_timers(running: &List<Runner>) {
     for runner in running.iter() {
         if runner.sleep.get().is_some_and(|sleep| sleep.until < u64::MAX) {
-            runner.home().poller().ring();
+            runner.home().poller().wake();
         }
     }
 }

@@ -85,7 +85,7 @@ pub extern "C" fn uv_fs_readdir(
 ) -> c_int {
     let dir = dir.filter(|dir| !dir.dirents.get().is_null()).ok_or(Error::EINVAL);
     Call::new(r#loop, req, FsKind::Readdir, cb)
-        .prepare(|req| dir.map(|dir| req.point_at(dir.raw())))
+        .prepare(|req| dir.map(|dir| req.set_ptr(dir.raw())))
         .run(move |req| req.read_directory(dir?))
 }
 

@@ -97,7 +97,7 @@ pub extern "C" fn uv_fs_sendfile(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Sendfile, cb)
-        .run(move |req| send(out_fd, in_fd, in_offset, length.min(req.greatest_count())))
+        .run(move |req| send(out_fd, in_fd, in_offset, length.min(req.max_count())))
 }
 
 /// Like uv_fs_stat(), for an open file.

@@ -13,8 +13,8 @@ use crate::raw::{
 };
 use crate::reactor::{Handle, HandleKind, Loop, Watcher};
 use crate::sys::fd::Fd;
-use crate::sys::file::directory::NAME_ROOM;
-use crate::sys::file::notify::{self, Notice, WatchId};
+use crate::sys::file::directory::MAX_NAME;
+use crate::sys::file::notify::{self, Event, WatchId};
 use crate::sys::poller::Events;
 
 /// How much is read at a time. With a copy of a name, it takes less stack than libuv's buffer.
@@ -31,14 +31,14 @@ pub struct FsEvent {
     pub base: Handle,
     pub(crate) path: Private<Cell<Option<OwnedStr>>, 1>,
     pub(crate) callback: Cell<FsEventCb>,
-    pub(crate) audience: Link<Audience>,
+    pub(crate) dispatch: Link<Dispatch>,
     pub(crate) watch: Private<Cell<WatchId>, 1>,
 }
 extends!(FsEvent: Handle);
-has!(FsEvent: Link = base.link, Link<Audience> = audience);
+has!(FsEvent: Link = base.link, Link<Dispatch> = dispatch);
 
 /// The role of the link by which a handle waits to hear the notice being delivered.
-pub struct Audience;
+pub struct Dispatch;
 
 /// `filename` is the directory's entry, or else the last part of the watched path. It is never NULL.
 /// When changes may have been missed, the watched path itself is reported with both UV_RENAME and
@@ -69,7 +69,7 @@ c_flags! {
 /// What the fs_event handles of a loop share.
 pub struct Notifier {
     pub watcher: Watcher,
-    pub home: Ptr<Loop>,
+    pub event_loop: Ptr<Loop>,
     pub table: WatchTable,
 }
 has!(Notifier: Watcher = watcher);
@@ -80,7 +80,7 @@ impl FsEvent {
             base,
             path: Private::default(),
             callback: Cell::new(None),
-            audience: Link::new(),
+            dispatch: Link::new(),
             watch: Private::default(),
         }
     }
@@ -97,10 +97,10 @@ impl Ptr<FsEvent> {
             return Err(Error::EINVAL);
         }
         self.callback.set(callback);
-        self.enlist(OwnedStr::new(path.to_bytes())?)
+        self.add_watch(OwnedStr::new(path.to_bytes())?)
     }
 
-    fn enlist(self, path: OwnedStr) -> Result {
+    fn add_watch(self, path: OwnedStr) -> Result {
         let notifier = notifier_of(self.r#loop)?;
         notifier.table.reserve()?;
         self.watch.set(notify::watch(notifier.listen()?, &path)?);
@@ -123,7 +123,7 @@ impl Ptr<FsEvent> {
     fn withdraw_from(self, notifier: Ptr<Notifier>) -> Option<OwnedStr> {
         let path = self.path.take()?;
         notifier.table.remove(self);
-        self.audience.unlink();
+        self.dispatch.unlink();
         self.deactivate();
         Some(path)
     }
@@ -132,35 +132,35 @@ impl Ptr<FsEvent> {
         self.is_active().then(|| Str::held_by(&self.path))
     }
 
-    fn tell(self, name: &CStr, events: FsEvents, outcome: Result) {
+    fn emit(self, name: &CStr, events: FsEvents, outcome: Result) {
         self.call(self.callback.get(), (name.into(), events.bits() as c_int, outcome.status()));
     }
 
     /// The name is a copy, because a callback that stops the handle frees the path.
-    fn tell_of_own_file(self, events: FsEvents, outcome: Result) {
+    fn emit_for_own_path(self, events: FsEvents, outcome: Result) {
         let path = Str::held_by(&self.path).get().unwrap_or_default().to_bytes();
         let last_part = path.rsplit(|&byte| byte == b'/').next().unwrap_or(path);
-        let mut name = ArrayVec::<u8, NAME_ROOM>::new();
-        name.extend(last_part.iter().copied().take(NAME_ROOM - 1).chain([0]));
-        self.tell(CStr::from_bytes_until_nul(&name).unwrap_or_default(), events, outcome);
+        let mut name = ArrayVec::<u8, MAX_NAME>::new();
+        name.extend(last_part.iter().copied().take(MAX_NAME - 1).chain([0]));
+        self.emit(CStr::from_bytes_until_nul(&name).unwrap_or_default(), events, outcome);
     }
 }
 
-fn notifier_of(home: Ptr<Loop>) -> Result<Ptr<Notifier>> {
-    if let Some(notifier) = home.features.notifier.get() {
+fn notifier_of(event_loop: Ptr<Loop>) -> Result<Ptr<Notifier>> {
+    if let Some(notifier) = event_loop.features.notifier.get() {
         return Ok(notifier);
     }
     let watcher = Watcher::new(on_ready, Fd::NONE);
-    let notifier = Ptr::allocate(Notifier { watcher, home, table: WatchTable::default() })?;
-    home.features.notifier.set(Some(notifier));
+    let notifier = Ptr::allocate(Notifier { watcher, event_loop, table: WatchTable::default() })?;
+    event_loop.features.notifier.set(Some(notifier));
     Ok(notifier)
 }
 
 fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
     let notifier = watcher.whole::<Notifier>();
     if let Err(error) = outcome.and_then(|_| notifier.drain()) {
-        watcher.detach(notifier.home);
-        notifier.tell_everyone(FsEvents::empty(), Err(error));
+        watcher.detach(notifier.event_loop);
+        notifier.emit_to_all(FsEvents::empty(), Err(error));
     }
 }
 
@@ -169,12 +169,12 @@ impl Ptr<Notifier> {
         if !self.watcher.fd.get().is_open() {
             self.watcher.fd.set(notify::open()?.release());
         }
-        self.part::<Watcher>().want_also(self.home, Events::READABLE);
+        self.part::<Watcher>().add_interest(self.event_loop, Events::READABLE);
         Ok(self.watcher.fd.get())
     }
 
-    fn hang_up(self) {
-        self.part::<Watcher>().detach(self.home);
+    fn close(self) {
+        self.part::<Watcher>().detach(self.event_loop);
         let fd = self.watcher.fd.replace(Fd::NONE);
         if fd.is_open() {
             // Nothing was written to it, so nothing can be lost.
@@ -192,33 +192,33 @@ impl Ptr<Notifier> {
             }
             match fd.read_bytes(&mut batch) {
                 Err(Error::EAGAIN) => break,
-                len => notify::parse(&batch[..len?]).for_each(|notice| self.deliver(&notice)),
+                len => notify::parse(&batch[..len?]).for_each(|event| self.deliver(&event)),
             }
         }
         Ok(())
     }
 
     /// The audience is fixed first. A handle that an earlier callback stops drops out of it.
-    fn deliver(self, notice: &Notice) {
-        if notice.is_overflow() {
-            return self.tell_everyone(FsEvents::all(), Ok(()));
+    fn deliver(self, event: &Event) {
+        if event.is_overflow() {
+            return self.emit_to_all(FsEvents::all(), Ok(()));
         }
         let mut events = FsEvents::empty();
-        events.set(FsEvents::CHANGE, notice.is_change());
-        events.set(FsEvents::RENAME, notice.is_rename());
-        let audience = List::<FsEvent, Audience>::new();
-        self.table.for_each_of(notice.watch, |handle| audience.push_back(handle));
-        audience.drain(|handle| match notice.name {
-            None => handle.tell_of_own_file(events, Ok(())),
-            Some(name) => handle.tell(name, events, Ok(())),
+        events.set(FsEvents::CHANGE, event.is_change());
+        events.set(FsEvents::RENAME, event.is_rename());
+        let dispatch = List::<FsEvent, Dispatch>::new();
+        self.table.for_each_of(event.watch, |handle| dispatch.push_back(handle));
+        dispatch.drain(|handle| match event.name {
+            None => handle.emit_for_own_path(events, Ok(())),
+            Some(name) => handle.emit(name, events, Ok(())),
         });
     }
 
     #[cold]
-    fn tell_everyone(self, events: FsEvents, outcome: Result) {
-        let audience = List::<FsEvent, Audience>::new();
-        active_handles(&self.home).for_each(|handle| audience.push_back(handle));
-        audience.drain(|handle| handle.tell_of_own_file(events, outcome));
+    fn emit_to_all(self, events: FsEvents, outcome: Result) {
+        let dispatch = List::<FsEvent, Dispatch>::new();
+        active_handles(&self.event_loop).for_each(|handle| dispatch.push_back(handle));
+        dispatch.drain(|handle| handle.emit_for_own_path(events, outcome));
     }
 }
 
@@ -231,16 +231,16 @@ fn active_handles(event_loop: &Loop) -> impl Iterator<Item = Ptr<FsEvent>> {
 /// longer be watched is stopped, and the first such error returned.
 pub fn reopen_after_fork(event_loop: Ptr<Loop>) -> Result {
     let Some(notifier) = event_loop.features.notifier.get() else { return Ok(()) };
-    notifier.hang_up();
+    notifier.close();
     let renew =
-        |it: Ptr<FsEvent>| it.withdraw_from(notifier).map_or(Ok(()), |path| it.enlist(path));
+        |it: Ptr<FsEvent>| it.withdraw_from(notifier).map_or(Ok(()), |path| it.add_watch(path));
     active_handles(&event_loop).map(renew).fold(Ok(()), Result::and)
 }
 
 /// Gives back what a closing loop holds.
 pub fn release(event_loop: Ptr<Loop>) {
     if let Some(notifier) = event_loop.features.notifier.take() {
-        notifier.hang_up();
+        notifier.close();
         notifier.deallocate();
     }
 }

@@ -4,7 +4,7 @@ use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_uint, c_void};
 use core::mem;
 
-use crate::os::random::{Random, RandomCb, RandomOrder};
+use crate::os::random::{Random, RandomCb, RandomState};
 use crate::os::{
     CpuInfo, CpuTimes, SystemName, available_memory, available_parallelism, constrained_memory,
 };
@@ -139,7 +139,7 @@ pub extern "C" fn uv_random(
         _ if flags != 0 => Err(Error::EINVAL),
         _ if cb.is_none() => machine::fill_randomly(buf),
         (Some(r#loop), Some(req)) => {
-            let order = Private::new(RandomOrder { buf, callback: cb, result: Cell::new(Ok(())) });
+            let order = Private::new(RandomState { buf, callback: cb, result: Cell::new(Ok(())) });
             req.claimed().init_request(RequestKind::Random, |base| Random { base, r#loop, order });
             req.submit(r#loop)
         }

@@ -130,7 +130,7 @@ pub extern "C" fn uv_backend_timeout(r#loop: &Loop) -> c_int {
     if !has_run || !r#loop.reactor.watchers.changed.is_empty() {
         return 0;
     }
-    r#loop.patience().map_or(-1, |timeout| timeout.try_into().unwrap_or(c_int::MAX))
+    r#loop.poll_timeout().map_or(-1, |timeout| timeout.try_into().unwrap_or(c_int::MAX))
 }
 
 /// Calls `walk_cb` for each handle, oldest first. It may close them, or make new ones.

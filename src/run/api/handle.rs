@@ -11,7 +11,7 @@ use crate::run::close;
 use crate::run::lifetime::default_loop;
 use crate::signal::Signal;
 use crate::stream::{Pipe, Stream, Tcp, Tty};
-use crate::sys::socket::Setting;
+use crate::sys::socket::SockOpt;
 use crate::timer::Timer;
 use crate::udp::Udp;
 
@@ -127,7 +127,7 @@ pub extern "C" fn uv_send_buffer_size(
     handle: Option<Ptr<Handle>>,
     value: Option<&mut c_int>,
 ) -> c_int {
-    buffer_size(handle, Setting::SEND_BUFFER, value).status()
+    buffer_size(handle, SockOpt::SEND_BUFFER, value).status()
 }
 
 /// The same for the receive buffer.
@@ -136,7 +136,7 @@ pub extern "C" fn uv_recv_buffer_size(
     handle: Option<Ptr<Handle>>,
     value: Option<&mut c_int>,
 ) -> c_int {
-    buffer_size(handle, Setting::RECEIVE_BUFFER, value).status()
+    buffer_size(handle, SockOpt::RECEIVE_BUFFER, value).status()
 }
 
 /// Prints a line for each handle: R if referenced, A if active, its type and its address.
@@ -157,14 +157,14 @@ pub unsafe extern "C" fn uv_print_active_handles(
     unsafe { print_handles(r#loop, stream, |handle| handle.is_active()) }
 }
 
-fn buffer_size(handle: Option<Ptr<Handle>>, buffer: Setting, size: Option<&mut c_int>) -> Result {
+fn buffer_size(handle: Option<Ptr<Handle>>, buffer: SockOpt, size: Option<&mut c_int>) -> Result {
     let (handle, size) = handle.zip(size).ok_or(Error::EINVAL)?;
     if !matches!(handle.r#type, HandleKind::Tcp | HandleKind::NamedPipe | HandleKind::Udp) {
         return Err(Error::ENOTSUP);
     }
     let socket = handle.fileno()?;
     if *size == 0 {
-        socket.setting(buffer).map(|found| *size = found)
+        socket.option(buffer).map(|found| *size = found)
     } else {
         socket.set(buffer, *size)
     }

@@ -99,13 +99,13 @@ pub extern "C" fn uv_pipe_pending_instances(_handle: Ptr<Pipe>, _count: c_int) {
 /// How many handles an IPC pipe has received that await uv_accept().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_pending_count(handle: Ptr<Pipe>) -> c_int {
-    if handle.stream().carries_handles() { handle.stream().arrival_count() as c_int } else { 0 }
+    if handle.stream().carries_handles() { handle.stream().accept_queue_len() as c_int } else { 0 }
 }
 
 /// The type of the first of them, or UV_UNKNOWN_HANDLE.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_pending_type(handle: Ptr<Pipe>) -> HandleKind {
-    let passed = handle.stream().next_arrival().filter(|_| handle.stream().carries_handles());
+    let passed = handle.stream().next_accepted().filter(|_| handle.stream().carries_handles());
     passed.map_or(HandleKind::UnknownHandle, guess_kind)
 }
 

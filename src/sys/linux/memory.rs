@@ -24,11 +24,11 @@ pub fn reserve<T>(count: usize) -> Result<&'static mut [MaybeUninit<T>]> {
 
 /// Reads what the program may have freed, without faulting if it has gone back to the kernel.
 #[derive(Default)]
-pub struct Probe {
+pub struct MemoryReader {
     last_mapped: usize,
 }
 
-impl Probe {
+impl MemoryReader {
     #[inline(never)]
     pub fn word(&mut self, address: usize) -> Option<u64> {
         let bytes = self.bytes(address, size_of::<u64>())?;

@@ -29,13 +29,13 @@ bitflags::bitflags! {
 #[derive(Clone, Copy)]
 pub struct Readiness(libc::epoll_event);
 
-const DOORBELL: u64 = u64::MAX;
+const WAKER: u64 = u64::MAX;
 const EDGE: u32 = (libc::EPOLLIN | libc::EPOLLET) as u32;
 
 impl Readiness {
-    /// The token that the descriptor was registered with, or none for [`Poller::ring`].
+    /// The token that the descriptor was registered with, or none for [`Poller::wake`].
     pub fn token(self) -> Option<u64> {
-        Some(self.0.u64).filter(|&token| token != DOORBELL)
+        Some(self.0.u64).filter(|&token| token != WAKER)
     }
 
     pub fn events(self) -> Events {
@@ -46,29 +46,29 @@ impl Readiness {
 #[derive(Clone, Copy)]
 pub struct Poller {
     epoll: Fd,
-    doorbell: Fd,
+    waker: Fd,
 }
 
 impl Poller {
-    pub const CLOSED: Self = Self { epoll: Fd::NONE, doorbell: Fd::NONE };
+    pub const CLOSED: Self = Self { epoll: Fd::NONE, waker: Fd::NONE };
 
     pub fn open() -> Result<Self> {
         let epoll = create_epoll()?;
         // SAFETY: takes no pointer.
-        let doorbell = unsafe { libc::eventfd(0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK) };
-        let doorbell = OwnedFd::from_call(doorbell)?.clear_of_stdio()?;
+        let waker = unsafe { libc::eventfd(0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK) };
+        let waker = OwnedFd::from_call(waker)?.clear_of_stdio()?;
         // Edge-triggered, so that it never has to be read.
-        let poller = Self { epoll: *epoll, doorbell: *doorbell };
-        let epoll = match poller.control(libc::EPOLL_CTL_ADD, *doorbell, EDGE, DOORBELL) {
+        let poller = Self { epoll: *epoll, waker: *waker };
+        let epoll = match poller.control(libc::EPOLL_CTL_ADD, *waker, EDGE, WAKER) {
             // A sandbox may allow a loop that watches nothing. Its waits fail, and do not hang.
             Err(Error::EPERM | Error::ENOSYS) => Fd::NONE,
             added => added.map(|()| epoll.release())?,
         };
-        Ok(Self { epoll, doorbell: doorbell.release() })
+        Ok(Self { epoll, waker: waker.release() })
     }
 
     pub fn close(self) {
-        drop([self.epoll, self.doorbell].map(OwnedFd::new));
+        drop([self.epoll, self.waker].map(OwnedFd::new));
     }
 
     /// A descriptor that is readable whenever [`Poller::wait`] would not block.
@@ -77,9 +77,9 @@ impl Poller {
     }
 
     /// Ends the current or next wait. Safe in a signal handler.
-    pub fn ring(self) {
+    pub fn wake(self) {
         // SAFETY: takes no pointer. It cannot fail short of 2^64 rings.
-        unsafe { libc::eventfd_write(self.doorbell.0, 1) };
+        unsafe { libc::eventfd_write(self.waker.0, 1) };
     }
 
     /// Watches `fd` for `events`. `is_new` is a guess that saves a call when right.
@@ -100,7 +100,7 @@ impl Poller {
 
     /// Checks that `fd` is of a kind that can be watched.
     pub fn probe(self, fd: Fd) -> Result {
-        match self.control(libc::EPOLL_CTL_ADD, fd, 0, DOORBELL) {
+        match self.control(libc::EPOLL_CTL_ADD, fd, 0, WAKER) {
             Ok(()) => self.deregister(fd),
             Err(Error::EEXIST) => Ok(()),
             Err(error) => Err(error),
@@ -137,7 +137,7 @@ pub struct EdgePoller(OwnedFd);
 impl EdgePoller {
     pub fn watching(poller: Poller) -> Result<Self> {
         let this = Self(create_epoll()?);
-        this.as_poller().control(libc::EPOLL_CTL_ADD, poller.epoll, EDGE, DOORBELL)?;
+        this.as_poller().control(libc::EPOLL_CTL_ADD, poller.epoll, EDGE, WAKER)?;
         Ok(this)
     }
 

@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 
 use super::loader::function;
-use crate::raw::Tuning;
+use crate::raw::LoadTime;
 
 // Weak references, which stable Rust cannot spell. Failing to find a symbol with `dlsym` would add
 // a few percent to the time that every program takes to load the library.
@@ -28,7 +28,7 @@ unsafe extern "C" {
     safe static THREAD_SANITIZER: Annotations;
 }
 
-static IS_POISONED: Tuning<Option<extern "C" fn(usize) -> c_int>> = Tuning::new(None);
+static IS_POISONED: LoadTime<Option<extern "C" fn(usize) -> c_int>> = LoadTime::new(None);
 
 pub fn has_thread_sanitizer() -> bool {
     THREAD_SANITIZER.acquire.is_some()

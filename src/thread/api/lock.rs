@@ -4,7 +4,7 @@ use core::ffi::c_int;
 use core::mem::MaybeUninit;
 use core::ptr;
 
-use super::insist;
+use super::abort_on_error;
 use crate::raw::{Error, Status};
 use crate::sys::check_code;
 use crate::thread::{Mutex, RwLock};
@@ -49,7 +49,7 @@ pub unsafe extern "C" fn uv_mutex_destroy(handle: *mut Mutex) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_mutex_lock(handle: *mut Mutex) {
     // SAFETY: the caller passes an initialised object.
-    insist(c"uv_mutex_lock", check_code(unsafe { libc::pthread_mutex_lock(handle) }));
+    abort_on_error(c"uv_mutex_lock", check_code(unsafe { libc::pthread_mutex_lock(handle) }));
 }
 
 /// Takes the mutex, or returns UV_EBUSY.
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn uv_rwlock_destroy(rwlock: *mut RwLock) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_rdlock(rwlock: *mut RwLock) {
     // SAFETY: the caller passes an initialised object.
-    insist(c"uv_rwlock_rdlock", check_code(unsafe { libc::pthread_rwlock_rdlock(rwlock) }));
+    abort_on_error(c"uv_rwlock_rdlock", check_code(unsafe { libc::pthread_rwlock_rdlock(rwlock) }));
 }
 
 /// Takes the lock for reading, or returns UV_EBUSY.
@@ -105,7 +105,7 @@ pub unsafe extern "C" fn uv_rwlock_rdunlock(rwlock: *mut RwLock) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_wrlock(rwlock: *mut RwLock) {
     // SAFETY: the caller passes an initialised object.
-    insist(c"uv_rwlock_wrlock", check_code(unsafe { libc::pthread_rwlock_wrlock(rwlock) }));
+    abort_on_error(c"uv_rwlock_wrlock", check_code(unsafe { libc::pthread_rwlock_wrlock(rwlock) }));
 }
 
 /// Takes the lock for writing, or returns UV_EBUSY.

@@ -10,7 +10,7 @@ use crate::sys::process;
 
 /// For a call that cannot report failure, when going on as if it had worked would corrupt data.
 #[inline]
-fn insist(function: &CStr, result: Result) {
+fn abort_on_error(function: &CStr, result: Result) {
     if let Err(error) = result {
         give_up(function, error);
     }

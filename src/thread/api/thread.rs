@@ -3,7 +3,7 @@
 use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_void};
 
-use super::insist;
+use super::abort_on_error;
 use crate::raw::{Error, Out, Ptr, Result, Status, Str, deliver, store_cut};
 use crate::sys::check_code;
 use crate::sys::schedule::{self, MAX_CPUS};
@@ -174,5 +174,5 @@ pub unsafe extern "C" fn uv_key_get(key: Ptr<Key>) -> *mut c_void {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_key_set(key: Ptr<Key>, value: *mut c_void) {
     // SAFETY: the caller passes a key of its own.
-    insist(c"uv_key_set", check_code(unsafe { libc::pthread_setspecific(*key, value) }));
+    abort_on_error(c"uv_key_set", check_code(unsafe { libc::pthread_setspecific(*key, value) }));
 }

@@ -9,7 +9,7 @@ use crate::sys::linux::{check_code, errno, set_errno};
 use crate::sys::metadata::EntryKind;
 
 /// Room for the longest name, with its terminator. FUSE, SMB and NTFS go beyond `NAME_MAX`.
-pub const NAME_ROOM: usize = 1025;
+pub const MAX_NAME: usize = 1025;
 
 pub struct Directory(NonNull<libc::DIR>);
 

@@ -15,14 +15,14 @@ const NAMING: u32 =
 pub struct WatchId(pub c_int);
 
 #[derive(Debug, PartialEq)]
-pub struct Notice<'a> {
+pub struct Event<'a> {
     pub watch: WatchId,
     /// The entry of a watched directory that it concerns, or none for the watched file itself.
     pub name: Option<&'a CStr>,
     mask: u32,
 }
 
-impl Notice<'_> {
+impl Event<'_> {
     /// The kernel's queue was full, and notices for any watch may have been dropped.
     pub fn is_overflow(&self) -> bool {
         self.mask & libc::IN_Q_OVERFLOW != 0
@@ -57,7 +57,7 @@ pub fn unwatch(source: Fd, watch: WatchId) {
 }
 
 /// The notices in what one read returned.
-pub fn parse(mut bytes: &[u8]) -> impl Iterator<Item = Notice<'_>> {
+pub fn parse(mut bytes: &[u8]) -> impl Iterator<Item = Event<'_>> {
     core::iter::from_fn(move || {
         let mut word = || {
             let (word, rest) = bytes.split_first_chunk()?;
@@ -66,7 +66,7 @@ pub fn parse(mut bytes: &[u8]) -> impl Iterator<Item = Notice<'_>> {
         };
         let (watch, mask, _cookie, padded_len) = (word()?, word()?, word()?, word()?);
         let name = CStr::from_bytes_until_nul(bytes.split_off(..padded_len as usize)?).ok();
-        Some(Notice { watch: WatchId(watch.cast_signed()), name, mask })
+        Some(Event { watch: WatchId(watch.cast_signed()), name, mask })
     })
 }
 
@@ -76,10 +76,10 @@ mod tests {
 
     use super::*;
 
-    fn encode(notice: &Notice) -> Vec<u8> {
-        let mut name = notice.name.map_or(Vec::new(), |name| name.to_bytes_with_nul().to_vec());
+    fn encode(event: &Event) -> Vec<u8> {
+        let mut name = event.name.map_or(Vec::new(), |name| name.to_bytes_with_nul().to_vec());
         name.resize(name.len().next_multiple_of(size_of::<libc::inotify_event>()), 0);
-        let header = [notice.watch.0.cast_unsigned(), notice.mask, 7, name.len() as u32];
+        let header = [event.watch.0.cast_unsigned(), event.mask, 7, name.len() as u32];
         header.into_iter().flat_map(u32::to_ne_bytes).chain(name).collect()
     }
 
@@ -92,7 +92,7 @@ mod tests {
                 .map(|name| CString::new(name).unwrap())
                 .collect();
             let mut notices: Vec<_> = (names.iter())
-                .map(|name| Notice {
+                .map(|name| Event {
                     watch: WatchId(random.i32(-1..)),
                     name: random.bool().then_some(name),
                     mask: random.u32(..),
@@ -115,9 +115,7 @@ mod tests {
         for _ in 0..5000 {
             let mut byte = || if random.u8(..4) == 0 { random.u8(..40) } else { 0 };
             let noise: Vec<_> = (0..200).map(|_| byte()).collect();
-            assert!(
-                parse(&noise).map(|notice| encode(&notice).len().min(17)).sum::<usize>() <= 200
-            );
+            assert!(parse(&noise).map(|event| encode(&event).len().min(17)).sum::<usize>() <= 200);
         }
     }
 }

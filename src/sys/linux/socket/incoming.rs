@@ -7,14 +7,14 @@ use arrayvec::ArrayVec;
 
 use super::super::fd::Fd;
 use super::super::{retry, transfer};
-use super::{Address, Setting, control_messages, message};
+use super::{Address, SockOpt, control_messages, message};
 use crate::raw::{Buf, Error, Result};
 
 /// BIND sizes its buffer by libuv's number.
-pub const MOST_DATAGRAMS: usize = 20;
+pub const MAX_DATAGRAMS: usize = 20;
 
 /// Room for an error report, after whatever else the socket's owner has asked for.
-type ControlRoom = MaybeUninit<[usize; 48]>;
+type ControlBuffer = MaybeUninit<[usize; 48]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Queue {
@@ -23,7 +23,7 @@ pub enum Queue {
 }
 
 /// Room for a datagram, and then what was received.
-pub struct Arrival {
+pub struct Received {
     pub buf: Buf,
     /// The datagram's length, or the error that is reported.
     pub outcome: Result<usize>,
@@ -32,20 +32,20 @@ pub struct Arrival {
     pub is_report: bool,
 }
 
-impl Arrival {
+impl Received {
     pub fn room(buf: Buf) -> Self {
         Self { buf, outcome: Ok(0), sender: Address::NONE, is_truncated: false, is_report: false }
     }
 
     /// A message that points into this, and for a report into `control`.
-    fn message(&mut self, queue: Queue, control: &mut ControlRoom) -> libc::msghdr {
+    fn message(&mut self, queue: Queue, control: &mut ControlBuffer) -> libc::msghdr {
         let mut message = message(slice::from_ref(&self.buf));
         // An `Address` starts with room for any.
         message.msg_name = (&raw mut self.sender).cast();
         message.msg_namelen = size_of::<libc::sockaddr_storage>() as libc::socklen_t;
         if queue == Queue::Errors {
             message.msg_control = control.as_mut_ptr().cast();
-            message.msg_controllen = size_of::<ControlRoom>() as _;
+            message.msg_controllen = size_of::<ControlBuffer>() as _;
         }
         message
     }
@@ -59,7 +59,7 @@ impl Arrival {
         self.sender.set_len(message.msg_namelen);
         // SAFETY: as documented above.
         for (kind, data) in unsafe { control_messages(message) } {
-            if Setting::REPORT_ERRORS.includes(kind) {
+            if SockOpt::REPORT_ERRORS.includes(kind) {
                 self.read_report(data);
             }
         }
@@ -82,8 +82,8 @@ impl Arrival {
 }
 
 impl Fd {
-    pub fn receive_datagram(self, queue: Queue, arrival: &mut Arrival) -> Result {
-        let mut control = ControlRoom::uninit();
+    pub fn receive_datagram(self, queue: Queue, arrival: &mut Received) -> Result {
+        let mut control = ControlBuffer::uninit();
         let mut message = arrival.message(queue, &mut control);
         // SAFETY: the message points at valid memory, and the kernel fills it if it succeeds.
         unsafe {
@@ -94,10 +94,10 @@ impl Fd {
     }
 
     /// Fills `arrivals` from the front, and returns how many. Reports come one at a time.
-    pub fn receive_datagrams(self, queue: Queue, arrivals: &mut [Arrival]) -> Result<usize> {
-        let most = if queue == Queue::Errors { 1 } else { MOST_DATAGRAMS };
-        let mut control = ControlRoom::uninit();
-        let mut messages = ArrayVec::<_, MOST_DATAGRAMS>::new();
+    pub fn receive_datagrams(self, queue: Queue, arrivals: &mut [Received]) -> Result<usize> {
+        let most = if queue == Queue::Errors { 1 } else { MAX_DATAGRAMS };
+        let mut control = ControlBuffer::uninit();
+        let mut messages = ArrayVec::<_, MAX_DATAGRAMS>::new();
         for arrival in arrivals.iter_mut().take(most) {
             messages
                 .push(libc::mmsghdr { msg_hdr: arrival.message(queue, &mut control), msg_len: 0 });
@@ -125,7 +125,7 @@ mod tests {
             let errno = random.i32(1..134);
             let mut report = errno.to_ne_bytes().to_vec();
             report.resize_with(len, || random.u8(..));
-            let mut arrival = Arrival::room(Buf::EMPTY);
+            let mut arrival = Received::room(Buf::EMPTY);
             arrival.read_report(&report);
 
             assert_eq!(arrival.is_report, len >= 16);

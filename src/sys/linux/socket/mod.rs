@@ -14,10 +14,10 @@ use core::{iter, mem, slice};
 
 pub use address::{Address, Family, MAX_LOCAL_NAME, Recipient};
 pub use file::SocketFile;
-pub use incoming::{Arrival, MOST_DATAGRAMS, Queue};
+pub use incoming::{MAX_DATAGRAMS, Queue, Received};
 pub use ip::{parse_ipv4, parse_ipv6, print_ip};
 pub use multicast::Subscription;
-pub use option::{IpSetting, Setting};
+pub use option::{IpSockOpt, SockOpt};
 pub use outgoing::{Datagram, MAX_BATCH};
 pub use rights::{MAX_FDS, receive_with_fds, send_with_fd};
 
@@ -113,7 +113,7 @@ fn message(bufs: &[Buf]) -> libc::msghdr {
 /// # Safety
 ///
 /// The kernel has filled `message`, so each header's length is within what it wrote.
-unsafe fn control_messages(message: &libc::msghdr) -> impl Iterator<Item = (Setting, &[u8])> {
+unsafe fn control_messages(message: &libc::msghdr) -> impl Iterator<Item = (SockOpt, &[u8])> {
     // SAFETY: as documented above.
     unsafe {
         let present = |header: *mut libc::cmsghdr| (!header.is_null()).then_some(header);
@@ -121,7 +121,7 @@ unsafe fn control_messages(message: &libc::msghdr) -> impl Iterator<Item = (Sett
         iter::successors(first, move |&it| present(libc::CMSG_NXTHDR(message, it))).map(|header| {
             let libc::cmsghdr { cmsg_len, cmsg_level, cmsg_type } = *header;
             let len = cmsg_len - size_of::<libc::cmsghdr>();
-            (Setting(cmsg_level, cmsg_type), slice::from_raw_parts(libc::CMSG_DATA(header), len))
+            (SockOpt(cmsg_level, cmsg_type), slice::from_raw_parts(libc::CMSG_DATA(header), len))
         })
     }
 }

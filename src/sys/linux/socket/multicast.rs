@@ -6,7 +6,7 @@ use core::net::{Ipv4Addr, Ipv6Addr};
 use libc::{IPPROTO_IP, IPPROTO_IPV6};
 
 use super::super::fd::Fd;
-use super::{Address, Setting};
+use super::{Address, SockOpt};
 use crate::raw::Result;
 
 /// A group, perhaps narrowed to one sender, on an interface. A zero interface lets the routes choose.
@@ -18,7 +18,7 @@ pub enum Subscription {
 impl Fd {
     /// Joins or leaves.
     pub fn set_subscribed(self, subscription: &Subscription, on: bool) -> Result {
-        let either = |level, join, leave| Setting(level, if on { join } else { leave });
+        let either = |level, join, leave| SockOpt(level, if on { join } else { leave });
         match *subscription {
             Subscription::V4 { group, source: None, interface } => self.set_struct(
                 either(IPPROTO_IP, libc::IP_ADD_MEMBERSHIP, libc::IP_DROP_MEMBERSHIP),
@@ -51,11 +51,11 @@ impl Fd {
     }
 
     pub fn set_multicast_interface_v4(self, interface: Ipv4Addr) -> Result {
-        self.set_struct(Setting(IPPROTO_IP, libc::IP_MULTICAST_IF), &to_c(interface))
+        self.set_struct(SockOpt(IPPROTO_IP, libc::IP_MULTICAST_IF), &to_c(interface))
     }
 
     pub fn set_multicast_interface_v6(self, interface: u32) -> Result {
-        self.set_struct(Setting(IPPROTO_IPV6, libc::IPV6_MULTICAST_IF), &interface)
+        self.set_struct(SockOpt(IPPROTO_IPV6, libc::IPV6_MULTICAST_IF), &interface)
     }
 }
 

@@ -6,7 +6,7 @@ use core::ptr;
 
 use super::super::fd::{Fd, OwnedFd};
 use super::super::transfer;
-use super::{Setting, control_messages, message};
+use super::{SockOpt, control_messages, message};
 use crate::raw::{Buf, Result};
 
 /// The most that the kernel lets one message carry (`SCM_MAX_FD`).
@@ -18,14 +18,14 @@ struct Rights<const COUNT: usize> {
     fds: [c_int; COUNT],
 }
 
-pub fn send_with_fd(socket: Fd, bufs: &[Buf], passenger: Fd) -> Result<usize> {
+pub fn send_with_fd(socket: Fd, bufs: &[Buf], send_handle: Fd) -> Result<usize> {
     let header = libc::cmsghdr {
         cmsg_len: size_of::<libc::cmsghdr>() + size_of::<c_int>(),
         cmsg_level: libc::SOL_SOCKET,
         cmsg_type: libc::SCM_RIGHTS,
     };
     // The second number is padding.
-    let mut rights = Rights { header, fds: [passenger.0, 0] };
+    let mut rights = Rights { header, fds: [send_handle.0, 0] };
     let mut message = message(bufs);
     message.msg_control = ptr::from_mut(&mut rights).cast();
     message.msg_controllen = size_of_val(&rights);
@@ -46,7 +46,7 @@ pub fn receive_with_fds(socket: Fd, buf: Buf, mut keep: impl FnMut(OwnedFd)) -> 
         transfer(|| unsafe { libc::recvmsg(socket.0, &mut message, libc::MSG_CMSG_CLOEXEC) })?;
     // SAFETY: the kernel has just filled the message.
     for (kind, data) in unsafe { control_messages(&message) } {
-        if kind == Setting(libc::SOL_SOCKET, libc::SCM_RIGHTS) {
+        if kind == SockOpt(libc::SOL_SOCKET, libc::SCM_RIGHTS) {
             let numbers = data.as_chunks().0.iter().copied().map(c_int::from_ne_bytes);
             numbers.for_each(|number| keep(OwnedFd::new(Fd(number))));
         }

@@ -12,8 +12,8 @@ pub use loom::{explore as resume_exploring, stop_exploring};
 use loom::cell::UnsafeCell;
 use loom::sync::atomic::AtomicU64;
 
-const MOST_CELLS: usize = 160;
-const MOST_ATOMICS: usize = 24;
+const MAX_CELLS: usize = 160;
+const MAX_ATOMICS: usize = 24;
 const STACK_WORDS: usize = 8 << 10;
 
 /// All are made before a model starts, since loom takes making one for writing to it.
@@ -53,7 +53,7 @@ pub fn explore(preemptions: Option<usize>, model: fn()) -> u64 {
     let counter = schedules.clone();
     explorer.check(move || {
         counter.fetch_add(1, Relaxed);
-        let (cells, atomics) = (Shadows::new(MOST_CELLS), Shadows::new(MOST_ATOMICS));
+        let (cells, atomics) = (Shadows::new(MAX_CELLS), Shadows::new(MAX_ATOMICS));
         MEMORY.set(Some(Memory { cells, atomics }));
         // The first thread's own stack is too small for `uv_run`.
         spawn(model).join().expect("a panic ends the test");

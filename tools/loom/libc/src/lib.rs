@@ -25,7 +25,7 @@ thread_local! {
 }
 
 /// The eventfd of a model's one loop.
-static DOORBELL: AtomicU32 = AtomicU32::new(0);
+static WAKER: AtomicU32 = AtomicU32::new(0);
 
 pub unsafe extern "C" fn clock_gettime(_: clockid_t, time: *mut timespec) -> c_int {
     let (tv_sec, tv_nsec) = (NOW.get() / 1_000_000_000, NOW.get() % 1_000_000_000);
@@ -75,8 +75,8 @@ pub unsafe fn pthread_join(thread: pthread_t, _: *mut *mut c_void) -> c_int {
 }
 
 pub unsafe fn eventfd_write(_: c_int, _: eventfd_t) -> c_int {
-    DOORBELL.store(1, Release);
-    wake_one(&DOORBELL);
+    WAKER.store(1, Release);
+    wake_one(&WAKER);
     0
 }
 
@@ -88,11 +88,11 @@ pub unsafe fn epoll_pwait(
     timeout: c_int,
     _: *const sigset_t,
 ) -> c_int {
-    while DOORBELL.swap(0, Acquire) == 0 {
+    while WAKER.swap(0, Acquire) == 0 {
         if timeout == 0 {
             return 0;
         }
-        wait(&DOORBELL, 0);
+        wait(&WAKER, 0);
     }
     unsafe { events.write(epoll_event { events: EPOLLIN as u32, u64: u64::MAX }) };
     1

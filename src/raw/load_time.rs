@@ -3,12 +3,12 @@
 use core::cell::Cell;
 
 /// Unlike an atomic, it can be the operand of a comparison, which saves hot paths an instruction.
-pub struct Tuning<T>(Cell<T>);
+pub struct LoadTime<T>(Cell<T>);
 
 // SAFETY: it is written only before any other thread can have called the library.
-unsafe impl<T: Copy> Sync for Tuning<T> {}
+unsafe impl<T: Copy> Sync for LoadTime<T> {}
 
-impl<T: Copy> Tuning<T> {
+impl<T: Copy> LoadTime<T> {
     pub const fn new(value: T) -> Self {
         Self(Cell::new(value))
     }
