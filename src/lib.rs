@@ -1,8 +1,9 @@
 //! libuv 1.52.1, written anew in Rust.
 //!
-//! The crate is built in floors, and imports point down only. `docs/architecture.md` is the tour.
+//! The crate is built in layers, listed here from the top. `docs/architecture.md` is the tour.
 
 #![cfg_attr(not(test), no_std)]
+#![cfg_attr(not(feature = "diag"), allow(dead_code))]
 #![cfg_attr(test, allow(clippy::disallowed_methods, clippy::disallowed_macros))]
 
 extern crate alloc;
@@ -15,11 +16,18 @@ extern crate loom_libc as libc;
 #[cfg(loom)]
 mod models;
 
+#[cfg(test)]
+mod layout;
+
+// The switches for test builds.
+#[cfg(feature = "diag")]
+mod diag;
+
 // The loop's phases, its set-up and tear-down, and what concerns the library as a whole.
 mod library;
 mod run;
 
-// Features: each holds safe logic and an `api` of thin exports.
+// Features: each holds its structs, its private state, its logic and an `api` of thin exports.
 mod async_handle;
 mod dns;
 mod fs;
@@ -38,12 +46,6 @@ mod udp;
 
 // What features share.
 mod reactor;
-
-// The switches for test builds.
-mod diag;
-
-#[cfg(test)]
-mod layout;
 
 // System calls, and the memory that C owns.
 #[allow(unsafe_code)]

@@ -10,12 +10,15 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
 use super::settings::SEED;
-use crate::raw::{Buf, Error, List, Result};
-use crate::reactor::{Loop, Notification};
+use crate::pool::{self, JobHeader};
+use crate::raw::{Buf, Error, Ptr, Result};
+use crate::reactor::probe::{Event, Span};
+use crate::reactor::{Handle, Loop};
 use crate::stream::{Stream, Transport};
 use crate::sys::fd::ATOMIC_PIPE_WRITE;
 use crate::sys::futex;
 use crate::sys::poller::Readiness;
+use crate::sys::socket::{self, SockOpt};
 
 /// How many short or empty reads may come before a whole one.
 const MAX_FRAGMENTS: usize = 3;
@@ -34,63 +37,73 @@ enum Choice {
     JobOrder,
 }
 
+pub fn event(event: Event) {
+    // A single thread does keep the order.
+    if let Event::JobsReceived(event_loop) = event
+        && pool::size() > 1
+    {
+        shuffle_jobs(&event_loop);
+    }
+}
+
+pub fn span(span: Span, body: &mut dyn FnMut()) {
+    if let Span::Job(_) = span {
+        delay_job();
+    }
+    body();
+}
+
 /// How many fragments to read from a ready stream before reading it as usual.
-#[cold]
-#[inline(never)]
-pub fn fragments(stream: &Stream, transport: Transport) -> usize {
-    let is_fair_game = is_fair_game(stream, transport);
-    if is_fair_game { stream.r#loop.roll(Choice::Read, MAX_FRAGMENTS + 1) } else { 0 }
+pub fn short_reads(stream: Ptr<Handle>) -> u32 {
+    if is_byte_stream(stream) {
+        roll(&stream.r#loop, Choice::Read, MAX_FRAGMENTS + 1) as u32
+    } else {
+        0
+    }
 }
 
 /// The part of `buf` that a fragment may fill. Something is always left for the next read.
-#[cold]
-#[inline(never)]
-pub fn fragment_of(stream: &Stream, buf: Buf) -> Result<Buf> {
-    let waiting = stream.io_watcher.fd.get().bytes_waiting().unwrap_or(0).min(buf.len);
-    let len = stream.r#loop.shorten(Choice::Read, waiting).ok_or(Error::EAGAIN)?;
+pub fn shorten_read(stream: Ptr<Handle>, buf: Buf) -> Result<Buf> {
+    let waiting = stream.fileno()?.bytes_waiting().unwrap_or(0).min(buf.len);
+    let len = shorten(&stream.r#loop, Choice::Read, waiting).ok_or(Error::EAGAIN)?;
     Ok(Buf { len: len.get(), ..buf })
 }
 
 /// What to send in place of `bufs`, if a uv_try_write() is to be partial. It may be refused.
-pub fn cut_try_write(stream: &Stream, transport: Transport, bufs: &[Buf]) -> Result<Option<Buf>> {
+pub fn shorten_write(stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>> {
     let Some(&first) = bufs.iter().find(|buf| buf.len > 0) else { return Ok(None) };
-    if !may_disturb_writes(stream, transport) || stream.r#loop.roll(Choice::Write, 2) == 0 {
+    if !may_disturb_writes(stream) || roll(&stream.r#loop, Choice::Write, 2) == 0 {
         return Ok(None);
     }
-    let len = stream.r#loop.shorten(Choice::Write, first.len).ok_or(Error::EAGAIN)?;
+    let len = shorten(&stream.r#loop, Choice::Write, first.len).ok_or(Error::EAGAIN)?;
     // A pipe takes a small write whole or not at all.
-    let may_split = transport != Transport::Pipe || first.len > ATOMIC_PIPE_WRITE;
+    let may_split = transport(stream) != Some(Transport::Pipe) || first.len > ATOMIC_PIPE_WRITE;
     Ok(may_split.then_some(Buf { len: len.get(), ..first }))
 }
 
 /// Whether the callbacks of finished writes must wait. The answer holds for one iteration.
-#[cold]
-#[inline(never)]
-pub fn delays_write_callbacks(stream: &Stream, transport: Transport) -> bool {
-    let iteration = stream.r#loop.reactor.counters.iterations.get();
-    !stream.state.finished.is_empty()
-        && pick(scramble(stream.rank) ^ iteration, 2) == 0
-        && may_disturb_writes(stream, transport)
+pub fn delays_write_callbacks(stream: Ptr<Handle>) -> bool {
+    let iteration = stream.r#loop.reactor.counters.iterations();
+    pick(scramble(stream.rank) ^ iteration, 2) == 0 && may_disturb_writes(stream)
 }
 
 pub(super) fn shuffle_ready(event_loop: &Loop, batch: &mut [Readiness]) {
     for last in (1..batch.len()).rev() {
-        batch.swap(last, event_loop.roll(Choice::ReadyOrder, last + 1));
+        batch.swap(last, roll(event_loop, Choice::ReadyOrder, last + 1));
     }
 }
 
-/// Reorders the callbacks of jobs that have come home together.
-#[cold]
-pub fn shuffle_jobs(event_loop: &Loop, jobs: &List<Notification>) {
-    jobs.drain(|job| match event_loop.roll(Choice::JobOrder, 2) {
+/// Reorders the callbacks of jobs that have finished together.
+fn shuffle_jobs(event_loop: &Loop) {
+    let jobs = event_loop.reactor.remote.received::<JobHeader>();
+    jobs.drain(|job| match roll(event_loop, Choice::JobOrder, 2) {
         0 => jobs.push_front(job),
         _ => jobs.push_back(job),
     });
 }
 
 /// Holds up one job in four, as if its thread had lost its core.
-#[cold]
-pub fn delay_job() {
+fn delay_job() {
     static JOBS_STARTED: AtomicU32 = AtomicU32::new(0);
     let micros = pick(JOBS_STARTED.fetch_add(1, Relaxed).into(), 4 * MAX_DELAY_MICROS);
     if micros < MAX_DELAY_MICROS {
@@ -99,30 +112,36 @@ pub fn delay_job() {
 }
 
 /// Elsewhere the size of a read or write means something, or the call is promised to finish.
-fn is_fair_game(stream: &Stream, transport: Transport) -> bool {
-    transport != Transport::Other
-        && stream.io_watcher.fd.get().open_mode().is_ok_and(|mode| mode.is_nonblocking())
+fn is_byte_stream(stream: Ptr<Handle>) -> bool {
+    let Ok(fd) = stream.fileno() else { return false };
+    let has_no_messages = match transport(stream) {
+        None | Some(Transport::Other) => false,
+        Some(Transport::UnknownSocket) => fd.option(SockOpt::TYPE) == Ok(socket::STREAM),
+        Some(_) => true,
+    };
+    has_no_messages && fd.open_mode().is_ok_and(|mode| mode.is_nonblocking())
 }
 
 /// Test runners print their verdict and exit without waiting for it to be written.
-fn may_disturb_writes(stream: &Stream, transport: Transport) -> bool {
-    !stream.io_watcher.fd.get().is_stdio() && is_fair_game(stream, transport)
+fn may_disturb_writes(stream: Ptr<Handle>) -> bool {
+    stream.fileno().is_ok_and(|fd| !fd.is_stdio()) && is_byte_stream(stream)
 }
 
-impl Loop {
-    /// A number below `limit`.
-    #[inline(never)]
-    fn roll(&self, choice: Choice, limit: usize) -> usize {
-        let rolls = &self.features.rolls[choice as usize];
-        rolls.update(|count| count.wrapping_add(1));
-        pick((choice as u64 + 1) << 32 | u64::from(rolls.get()), limit)
-    }
+fn transport(stream: Ptr<Handle>) -> Option<Transport> {
+    stream.downcast().map(Ptr::<Stream>::transport)
+}
 
-    /// A length below `len`. One time in four it is nothing, and as often a single byte.
-    fn shorten(&self, choice: Choice, len: usize) -> Option<NonZeroUsize> {
-        let (style, any) = (self.roll(choice, 4), self.roll(choice, len.max(1)));
-        NonZeroUsize::new(if style < 2 { any.min(style) } else { any })
-    }
+/// A number below `limit`.
+fn roll(event_loop: &Loop, choice: Choice, limit: usize) -> usize {
+    let rolls = &event_loop.features.diag.faults[choice as usize];
+    rolls.update(|count| count.wrapping_add(1));
+    pick((choice as u64 + 1) << 32 | u64::from(rolls.get()), limit)
+}
+
+/// A length below `len`. One time in four it is nothing, and as often a single byte.
+fn shorten(event_loop: &Loop, choice: Choice, len: usize) -> Option<NonZeroUsize> {
+    let (style, any) = (roll(event_loop, choice, 4), roll(event_loop, choice, len.max(1)));
+    NonZeroUsize::new(if style < 2 { any.min(style) } else { any })
 }
 
 /// The number below `limit` that the seed gives for `occasion`.

@@ -1,27 +1,30 @@
 //! The switches for test builds, which `docs/test-builds.md` describes.
 //!
-//! The floors above test a switch inline, and all that follows from one being on is out of line.
+//! This is the top layer: it may read anything, and nothing below knows of it but through
+//! [`Probe`], which is implemented here.
 
-pub mod check;
-pub mod clock;
-pub mod faults;
-mod hooks;
+mod check;
+mod clock;
+mod faults;
+mod sanitizer;
 mod settings;
 mod text;
-pub mod trace;
+mod trace;
 
-pub use hooks::*;
-pub use settings::read_environment;
-pub(crate) use text::say;
-pub use text::{Piece, say_line};
+use core::mem::MaybeUninit;
+use core::sync::atomic::AtomicU8;
+use core::sync::atomic::Ordering::Relaxed;
 
-use crate::raw::{LoadTime, Ptr};
-use crate::reactor::Loop;
+use text::{Piece, say, say_line};
+
+use crate::raw::{Buf, Ptr, Result};
+use crate::reactor::probe::{self, Event, Probe, Span, Subject, Wait};
+use crate::reactor::{Handle, Loop};
 use crate::sys::poller::Readiness;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
-    pub struct Switch: u8 {
+    struct Switch: u8 {
         const CHECK = 1;
         const CLOCK = 2;
         const FAULTS = 4;
@@ -31,40 +34,116 @@ bitflags::bitflags! {
     }
 }
 
-static SWITCHES: LoadTime<Switch> = LoadTime::new(Switch::empty());
+static SWITCHES: AtomicU8 = AtomicU8::new(0);
 
-/// Whether any of `switches` is on.
-#[inline(always)]
-pub fn is_on(switches: Switch) -> bool {
-    let is_on = SWITCHES.get().intersects(switches);
-    if is_on {
-        core::hint::cold_path();
-    }
-    is_on
+fn is_on(switch: Switch) -> bool {
+    SWITCHES.load(Relaxed) & switch.bits() != 0
 }
 
 fn turn_on(switch: Switch) {
-    SWITCHES.set_while_loading(SWITCHES.get() | switch);
-    if is_on(OBSERVERS) {
-        hooks::GATE.set_while_loading(core::ptr::without_provenance(usize::MAX));
+    SWITCHES.fetch_or(switch.bits(), Relaxed);
+    probe::install(&(&Switches as &dyn Probe));
+}
+
+/// Reads the settings, as the library loads.
+pub fn start() {
+    settings::read_environment();
+}
+
+/// What the switches keep in each loop.
+#[derive(Default)]
+pub struct LoopState {
+    clock: clock::Runner,
+    faults: faults::Rolls,
+}
+
+/// Passes what happens on to the switches that are on.
+struct Switches;
+
+struct Observer {
+    switch: Switch,
+    event: fn(Event),
+    span: fn(Span, &mut dyn FnMut()),
+}
+
+/// Spans nest in this order, outermost first.
+static OBSERVERS: [Observer; 5] = [
+    Observer { switch: Switch::SANITIZER, event: sanitizer::event, span: sanitizer::span },
+    Observer { switch: Switch::FAULTS, event: faults::event, span: faults::span },
+    Observer { switch: Switch::CHECK, event: check::event, span: check::span },
+    Observer { switch: Switch::CLOCK, event: clock::event, span: clock::span },
+    Observer { switch: Switch::TRACE, event: trace::event, span: trace::span },
+];
+
+fn nest(observers: &[Observer], span: Span, body: &mut dyn FnMut()) {
+    match observers.iter().position(|observer| is_on(observer.switch)) {
+        Some(at) => (observers[at].span)(span, &mut || nest(&observers[at + 1..], span, body)),
+        None => body(),
     }
 }
 
-/// Surrounds `wait`, which asks the kernel for news and may take that many milliseconds.
-#[cold]
-#[inline(never)]
-pub fn around_wait<'a>(
-    event_loop: Ptr<Loop>,
-    timeout: Option<u64>,
-    wait: impl FnOnce(Option<u64>) -> &'a mut [Readiness],
-) -> &'a [Readiness] {
-    let is_sleep = is_on(Switch::CLOCK) && timeout != Some(0);
-    let batch = wait(if is_sleep { clock::lie_down(event_loop, timeout) } else { timeout });
-    if is_on(Switch::CLOCK) {
-        clock::get_up(event_loop, batch.iter().any(|readiness| readiness.token().is_some()));
+impl Probe for Switches {
+    fn event(&self, event: Event) {
+        OBSERVERS.iter().filter(|it| is_on(it.switch)).for_each(|it| (it.event)(event));
     }
-    if is_on(Switch::FAULTS) {
-        faults::shuffle_ready(&event_loop, batch);
+
+    fn span(&self, span: Span, body: &mut dyn FnMut()) {
+        nest(&OBSERVERS, span, body);
     }
-    batch
+
+    fn now(&self) -> u64 {
+        clock::now()
+    }
+
+    fn wait<'a>(
+        &self,
+        event_loop: Ptr<Loop>,
+        buf: &'a mut [MaybeUninit<Readiness>],
+        timeout: Option<u64>,
+        wait: &Wait<'_>,
+    ) -> &'a [Readiness] {
+        let is_sleep = is_on(Switch::CLOCK) && timeout != Some(0);
+        let timeout = if is_sleep { clock::before_wait(event_loop, timeout) } else { timeout };
+        let batch = wait(buf, timeout);
+        if is_on(Switch::CLOCK) {
+            clock::after_wait(event_loop, batch.iter().any(|event| event.token().is_some()));
+        }
+        if is_on(Switch::FAULTS) {
+            faults::shuffle_ready(&event_loop, batch);
+        }
+        batch
+    }
+
+    fn short_reads(&self, stream: Ptr<Handle>) -> u32 {
+        if is_on(Switch::FAULTS) { faults::short_reads(stream) } else { 0 }
+    }
+
+    fn shorten_read(&self, stream: Ptr<Handle>, buf: Buf) -> Result<Buf> {
+        faults::shorten_read(stream, buf)
+    }
+
+    fn shorten_write(&self, stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>> {
+        if is_on(Switch::FAULTS) { faults::shorten_write(stream, bufs) } else { Ok(None) }
+    }
+
+    fn delays_write_callbacks(&self, stream: Ptr<Handle>) -> bool {
+        is_on(Switch::FAULTS) && faults::delays_write_callbacks(stream)
+    }
+}
+
+fn address_of(subject: Subject) -> usize {
+    match subject {
+        Subject::Loop(event_loop) => event_loop.addr(),
+        Subject::Handle(handle) => handle.addr(),
+        Subject::Request(request) => request.addr(),
+    }
+}
+
+fn type_name(subject: Subject) -> &'static [u8] {
+    let name = match subject {
+        Subject::Loop(_) => None,
+        Subject::Handle(handle) => handle.r#type.name(),
+        Subject::Request(request) => request.r#type.name(),
+    };
+    name.unwrap_or_default().to_bytes()
 }

@@ -47,13 +47,11 @@ pub fn read_environment() {
 struct Value<'a>(&'a [u8]);
 
 impl Value<'_> {
-    #[inline(never)]
     fn is(self, word: &str) -> bool {
         self.0.eq_ignore_ascii_case(word.as_bytes())
     }
 
     /// A whole number, of which "off" is another spelling of zero.
-    #[inline(never)]
     fn number(self) -> Option<u64> {
         if self.is("off") {
             return Some(0);

@@ -64,7 +64,6 @@ impl Text {
         &self.bytes[..self.len]
     }
 
-    #[inline(never)]
     pub fn add(&mut self, pieces: &[Piece]) {
         for piece in pieces {
             match *piece {
@@ -102,7 +101,6 @@ impl Text {
         self.push(b'"');
     }
 
-    #[inline(never)]
     fn push(&mut self, byte: u8) {
         if let Some(room) = self.bytes.get_mut(self.len) {
             *room = byte;
@@ -110,7 +108,6 @@ impl Text {
         }
     }
 
-    #[inline(never)]
     fn digits(&mut self, number: u64, base: u64) {
         if number >= base {
             self.digits(number / base, base);
@@ -124,7 +121,6 @@ impl Text {
     }
 }
 
-#[cold]
 pub fn say_line(pieces: &[Piece]) {
     let mut line = Text::new();
     line.add(&["uvrs: ".into()]);
@@ -139,4 +135,4 @@ macro_rules! say {
         $crate::diag::say_line(&[$($crate::diag::Piece::from($piece)),+])
     };
 }
-pub(crate) use say;
+pub(super) use say;

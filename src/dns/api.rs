@@ -3,8 +3,8 @@ use core::ffi::c_int;
 use libc::{addrinfo, sockaddr};
 
 use super::{GetAddrInfo, GetAddrInfoCb, GetNameInfo, GetNameInfoCb};
-use crate::raw::{Error, Ptr, Status, Str};
-use crate::reactor::Loop;
+use crate::raw::{Error, Status, Str};
+use crate::reactor::{In, Loop, Uninit};
 use crate::sys::socket::Address;
 
 /// getaddrinfo(3) on the thread pool. `node` is UTF-8, and goes to the resolver as Punycode. Either
@@ -12,15 +12,22 @@ use crate::sys::socket::Address;
 /// With no callback, it blocks and leaves the result in `req->addrinfo`.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_getaddrinfo(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<GetAddrInfo>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<GetAddrInfo>>,
     getaddrinfo_cb: GetAddrInfoCb,
     node: Str,
     service: Str,
     hints: Option<&addrinfo>,
 ) -> c_int {
     let Some(req) = req else { return Error::EINVAL.code() };
-    req.start(r#loop, getaddrinfo_cb, node.get(), service.get(), hints.map(Into::into)).status()
+    req.start(
+        r#loop.map(In::enter),
+        getaddrinfo_cb,
+        node.get(),
+        service.get(),
+        hints.map(Into::into),
+    )
+    .status()
 }
 
 /// Frees the result of uv_getaddrinfo(). NULL is ignored.
@@ -36,8 +43,8 @@ pub unsafe extern "C" fn uv_freeaddrinfo(ai: *mut addrinfo) {
 /// With no callback, it blocks and leaves the result in `req->host` and `req->service`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_getnameinfo(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<GetNameInfo>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<GetNameInfo>>,
     getnameinfo_cb: GetNameInfoCb,
     addr: *const sockaddr,
     flags: c_int,
@@ -45,5 +52,7 @@ pub unsafe extern "C" fn uv_getnameinfo(
     let Some(req) = req else { return Error::EINVAL.code() };
     // SAFETY: the caller vouches for the address.
     let address = unsafe { Address::from_c(addr) };
-    address.and_then(|address| req.start(r#loop, getnameinfo_cb, address, flags)).status()
+    address
+        .and_then(|address| req.start(r#loop.map(In::enter), getnameinfo_cb, address, flags))
+        .status()
 }

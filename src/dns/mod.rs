@@ -8,9 +8,10 @@ use core::cell::{Cell, RefCell};
 use core::ffi::{CStr, c_char, c_int};
 use core::ptr;
 
+use crate::pool;
 use crate::pool::Task;
-use crate::raw::{Error, OwnedStr, Private, Ptr, Result, Status, Str, extends};
-use crate::reactor::{Loop, Request, RequestKind};
+use crate::raw::{Error, OwnedStr, Private, Ptr, Result, Status, extends, tagged};
+use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::resolver::{self, Hints};
 use crate::sys::socket::Address;
 
@@ -21,19 +22,20 @@ pub struct GetAddrInfo {
     pub base: Request,
     /// Read-only.
     pub r#loop: Option<Ptr<Loop>>,
-    pub(crate) query: Private<AddressQuery, 9>,
+    query: Private<AddressQuery, 9>,
     /// The result, for uv_freeaddrinfo().
     pub addrinfo: Cell<*mut libc::addrinfo>,
     /// 0, or why there is no result.
     pub retcode: Cell<c_int>,
 }
 extends!(GetAddrInfo: Request);
+tagged!(GetAddrInfo = RequestKind::Getaddrinfo);
 
-pub struct AddressQuery {
+struct AddressQuery {
     /// The host and the service.
-    pub names: RefCell<[Option<OwnedStr>; 2]>,
-    pub hints: Option<Hints>,
-    pub callback: GetAddrInfoCb,
+    names: RefCell<[Option<OwnedStr>; 2]>,
+    hints: Option<Hints>,
+    callback: GetAddrInfoCb,
 }
 
 /// `res` is yours to pass to uv_freeaddrinfo(). It is NULL if `status` is an error.
@@ -48,7 +50,7 @@ pub struct GetNameInfo {
     pub base: Request,
     /// Read-only.
     pub r#loop: Option<Ptr<Loop>>,
-    pub(crate) query: Private<NameQuery, 22>,
+    query: Private<NameQuery, 22>,
     /// Read-only.
     pub flags: c_int,
     /// The name of the address.
@@ -59,18 +61,25 @@ pub struct GetNameInfo {
     pub retcode: Cell<c_int>,
 }
 extends!(GetNameInfo: Request);
+tagged!(GetNameInfo = RequestKind::Getnameinfo);
 
-pub struct NameQuery {
-    pub address: Address,
-    pub callback: GetNameInfoCb,
+struct NameQuery {
+    address: Address,
+    callback: GetNameInfoCb,
 }
 
 /// The names are inside `req`. They are NULL if `status` is an error.
 #[doc(alias = "uv_getnameinfo_cb")]
-pub type GetNameInfoCb =
-    Option<extern "C" fn(req: Ptr<GetNameInfo>, status: c_int, hostname: Str, service: Str)>;
+pub type GetNameInfoCb = Option<
+    extern "C" fn(
+        req: Ptr<GetNameInfo>,
+        status: c_int,
+        hostname: *const c_char,
+        service: *const c_char,
+    ),
+>;
 
-impl Ptr<GetAddrInfo> {
+impl Uninit<GetAddrInfo> {
     fn start(
         self,
         event_loop: Option<Ptr<Loop>>,
@@ -83,7 +92,7 @@ impl Ptr<GetAddrInfo> {
         let host = host.map(|host| OwnedStr::new(&idna::to_ascii(host.to_bytes())?)).transpose()?;
         let service = service.map(|service| OwnedStr::new(service.to_bytes())).transpose()?;
         let query = AddressQuery { names: [host, service].into(), hints, callback };
-        self.claimed().init_request(RequestKind::Getaddrinfo, |base| GetAddrInfo {
+        let request = self.init_request(|base| GetAddrInfo {
             base,
             r#loop: event_loop,
             query: Private::new(query),
@@ -91,14 +100,16 @@ impl Ptr<GetAddrInfo> {
             retcode: Cell::new(0),
         });
         if callback.is_none() {
-            GetAddrInfo::run(self);
-            self.free_names();
-            return Ok(self.retcode.get());
+            GetAddrInfo::run(request);
+            request.free_names();
+            return Ok(request.retcode.get());
         }
-        queue(self, event_loop).inspect_err(|_| self.free_names())
+        queue(request, event_loop).inspect_err(|_| request.free_names())
     }
+}
 
-    fn free_names(self) {
+impl GetAddrInfo {
+    fn free_names(&self) {
         // They are still lent if a `fork()` has cut the lookup short.
         if let Ok(mut names) = self.query.names.try_borrow_mut() {
             *names = [None, None];
@@ -130,7 +141,7 @@ impl Task for GetAddrInfo {
     }
 }
 
-impl Ptr<GetNameInfo> {
+impl Uninit<GetNameInfo> {
     fn start(
         self,
         event_loop: Option<Ptr<Loop>>,
@@ -138,7 +149,7 @@ impl Ptr<GetNameInfo> {
         address: Address,
         flags: c_int,
     ) -> Result<c_int> {
-        self.claimed().init_request(RequestKind::Getnameinfo, |base| GetNameInfo {
+        let request = self.init_request(|base| GetNameInfo {
             base,
             r#loop: event_loop,
             query: Private::new(NameQuery { address, callback }),
@@ -148,10 +159,10 @@ impl Ptr<GetNameInfo> {
             retcode: Cell::new(0),
         });
         if callback.is_none() {
-            GetNameInfo::run(self);
-            return Ok(self.retcode.get());
+            GetNameInfo::run(request);
+            return Ok(request.retcode.get());
         }
-        queue(self, event_loop)
+        queue(request, event_loop)
     }
 }
 
@@ -168,13 +179,16 @@ impl Task for GetNameInfo {
             request.retcode.set(Error::EAI_CANCELED.code());
         }
         let (host, service) = match request.retcode.get() {
-            0 => (Str::inside(&request.host), Str::inside(&request.service)),
-            _ => (Str::NULL, Str::NULL),
+            0 => (
+                request.host.as_ptr().cast_const().cast(),
+                request.service.as_ptr().cast_const().cast(),
+            ),
+            _ => (ptr::null(), ptr::null()),
         };
         request.call(request.query.callback, (request.retcode.get(), host, service));
     }
 }
 
 fn queue(request: Ptr<impl Task>, event_loop: Option<Ptr<Loop>>) -> Result<c_int> {
-    request.submit(event_loop.ok_or(Error::EINVAL)?).map(|()| 0)
+    pool::submit(request, event_loop.ok_or(Error::EINVAL)?).map(|()| 0)
 }

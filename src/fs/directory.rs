@@ -1,13 +1,14 @@
 //! Listing directories. The names of one request share one block of memory.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cell::Cell;
-use core::ffi::{CStr, c_void};
+use core::ffi::{CStr, c_char, c_void};
 use core::ptr;
 
 use super::request::{FsKind, FsRequest};
 use crate::raw::heap::TryGrow;
-use crate::raw::{Error, Private, Ptr, Result, Str};
+use crate::raw::{Error, Private, Ptr, Result, heap};
 use crate::sys::file::directory::{Directory, MAX_NAME};
 use crate::sys::metadata::EntryKind;
 
@@ -15,7 +16,7 @@ use crate::sys::metadata::EntryKind;
 #[doc(alias = "uv_dirent_t", alias = "struct uv_dirent_s")]
 #[repr(C)]
 pub struct Dirent {
-    pub name: Str,
+    pub name: *const c_char,
     pub r#type: EntryKind,
 }
 
@@ -28,7 +29,7 @@ pub struct Dir {
     /// How many entries it has room for.
     pub nentries: Cell<usize>,
     pub reserved: [*mut c_void; 4],
-    pub(crate) stream: Private<Cell<Option<Directory>>, 1>,
+    pub(super) stream: Private<Cell<Option<Directory>>, 1>,
 }
 
 #[derive(Default)]
@@ -65,7 +66,7 @@ impl Listing {
     }
 
     fn dirent(&self, entry: &Entry) -> Dirent {
-        Dirent { name: Str::starting_at(&self.names, entry.start), r#type: entry.kind }
+        Dirent { name: self.names[entry.start..].as_ptr().cast(), r#type: entry.kind }
     }
 }
 
@@ -96,7 +97,7 @@ impl FsRequest {
         sort(&mut listing.entries, &listing.names, 0);
         let count = listing.entries.len();
         if count > 0 {
-            self.set_ptr(Ptr::allocate(listing)?.raw());
+            self.set_ptr(Box::into_raw(heap::try_box(listing)?));
         }
         Ok(count)
     }
@@ -115,12 +116,15 @@ impl FsRequest {
     pub(super) fn release_listing(&self) {
         if let Some(listing) = self.listing() {
             self.ptr.take();
-            listing.deallocate();
+            // SAFETY: it came from a box, and the request no longer points at it.
+            drop(unsafe { Box::from_raw(listing.raw()) });
         }
     }
 
     fn listing(&self) -> Option<Ptr<Listing>> {
-        Ptr::from_raw(self.ptr.get().cast()).filter(|_| self.fs_type == FsKind::Scandir)
+        let found = (self.fs_type == FsKind::Scandir).then(|| self.ptr.get())?;
+        // SAFETY: such a request points at nothing else.
+        unsafe { Ptr::from_raw(found.cast()) }
     }
 
     /// Fills the caller's array. An error that follows some entries is left for the next call.
@@ -132,8 +136,9 @@ impl FsRequest {
         if listing.entries.is_empty() {
             result?;
         }
-        for (entry, slot) in listing.entries.iter().zip(dir.slots()) {
-            slot.overwrite(listing.dirent(entry));
+        for (index, entry) in listing.entries.iter().enumerate() {
+            // SAFETY: the caller's array holds `nentries`, and no more were read.
+            unsafe { dir.dirents.get().add(index).write(listing.dirent(entry)) };
         }
         self.work.paths.set(listing.names);
         Ok(listing.entries.len())
@@ -143,37 +148,34 @@ impl FsRequest {
     pub(super) fn clear_dirents(&self) {
         if self.fs_type == FsKind::Readdir
             && let Ok(count @ 1..) = usize::try_from(self.result.get())
-            && let Some(dir) = Ptr::<Dir>::from_raw(self.ptr.get().cast())
+            // SAFETY: such a request points at its directory, which is closed only after this.
+            && let Some(dir) = unsafe { self.ptr.get().cast::<Dir>().as_ref() }
+            && !dir.dirents.get().is_null()
         {
-            for slot in dir.slots().take(count) {
-                slot.overwrite(Dirent { name: Str::NULL, r#type: slot.r#type });
+            for index in 0..count {
+                // SAFETY: that many entries were stored there.
+                unsafe { (*dir.dirents.get().add(index)).name = ptr::null() };
             }
         }
     }
 }
 
-impl Dir {
-    /// The caller's array, without its end. It is empty if there is none.
-    fn slots(&self) -> impl Iterator<Item = Ptr<Dirent>> {
-        (0..).map_while(|index| Ptr::from_raw(self.dirents.get().wrapping_add(index)))
-    }
-}
-
-pub fn open(path: &CStr) -> Result<*mut Dir> {
+pub fn open(path: &CStr) -> Result<Box<Dir>> {
     let stream = Directory::open(path)?;
-    let dir = Ptr::allocate(Dir {
+    let dir = heap::try_box(Dir {
         dirents: Cell::default(),
         nentries: Cell::new(0),
         reserved: [ptr::null_mut(); 4],
         stream: Private::default(),
     })?;
     dir.stream.set(Some(stream));
-    Ok(dir.raw())
+    Ok(dir)
 }
 
-pub fn close(dir: Ptr<Dir>) {
-    dir.stream.take();
-    dir.deallocate();
+impl Drop for Dir {
+    fn drop(&mut self) {
+        self.stream.take();
+    }
 }
 
 #[cfg(test)]

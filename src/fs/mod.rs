@@ -6,26 +6,26 @@
 #[allow(unsafe_code)]
 mod api;
 mod copy;
+#[allow(unsafe_code)]
 mod directory;
 pub mod event;
+#[allow(unsafe_code)]
 mod poll;
 mod request;
 mod send;
 mod transfer;
 
-use core::cell::Cell;
 use core::ffi::{CStr, c_int};
 
 #[cfg(test)]
 pub use directory::{Dir, Dirent};
-pub use event::{FsEvent, Notifier};
+pub use event::FsEvent;
 pub use poll::FsPoll;
 pub use request::FsRequest;
 use request::{FsAction, FsCb, FsKind};
 
-use crate::pool::Task;
 use crate::raw::{Error, Ptr, Result, Status, Str};
-use crate::reactor::{Loop, RequestKind};
+use crate::reactor::{In, Loop, Uninit};
 use crate::sys::fd::OwnedFd;
 use crate::sys::file::path::Links;
 use crate::sys::metadata::Stat;
@@ -58,23 +58,18 @@ impl IntoResult for OwnedFd {
 struct Call(Result<Ptr<FsRequest>>);
 
 impl Call {
-    #[inline(never)]
     fn new(
-        event_loop: Option<Ptr<Loop>>,
-        request: Option<Ptr<FsRequest>>,
+        event_loop: Option<In<Loop>>,
+        request: Option<Uninit<FsRequest>>,
         kind: FsKind,
         callback: FsCb,
     ) -> Self {
-        let Some(request) = request.map(Ptr::claimed) else { return Self(Err(Error::EINVAL)) };
-        // Programs go on reading a status while they use its request for other calls.
-        let statbuf = Cell::new(request.statbuf.get());
-        request.init_request(RequestKind::Fs, |base| FsRequest {
-            r#loop: event_loop,
-            cb: callback,
-            statbuf,
-            ..FsRequest::new(base, kind)
-        });
-        Self(Ok(request)).require(callback.is_none() || event_loop.is_some())
+        let Some(request) = request else { return Self(Err(Error::EINVAL)) };
+        Self::on(request.init(event_loop.map(In::enter), kind, callback))
+    }
+
+    fn on(request: Ptr<FsRequest>) -> Self {
+        Self(Ok(request)).require(request.cb.is_none() || request.r#loop.is_some())
     }
 
     /// Takes a step that may fail, unless an earlier one has.
@@ -112,7 +107,7 @@ impl Call {
         paths: [Str; 2],
         work: impl Fn(&CStr, &CStr) -> Result + Copy + 'static,
     ) -> c_int {
-        self.with_paths(&paths).run(move |it| work(it.path()?, it.new_path.get().required()?))
+        self.with_paths(&paths).run(move |it| work(it.path()?, it.new_path()?))
     }
 
     /// For work that leaves a block from the heap in `ptr`.

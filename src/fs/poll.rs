@@ -5,8 +5,8 @@ use core::ffi::{CStr, c_int};
 
 use super::Call;
 use super::request::{FsKind, FsRequest};
-use crate::raw::{OwnedStr, Private, Ptr, Result, Status, Str, extends, has};
-use crate::reactor::{Handle, HandleKind, Loop, Request, RequestKind};
+use crate::raw::{Owned, OwnedStr, Private, Ptr, Result, Status, extends, has, tagged, with_str};
+use crate::reactor::{Handle, HandleKind, Loop, Request, Uninit};
 use crate::sys::file::path::Links;
 use crate::sys::metadata::Stat;
 use crate::timer::Timer;
@@ -16,9 +16,10 @@ use crate::timer::Timer;
 #[repr(C)]
 pub struct FsPoll {
     pub base: Handle,
-    pub(crate) context: Private<Cell<Option<Ptr<PollContext>>>, 1>,
+    context: Private<Owned<PollContext>, 1>,
 }
 extends!(FsPoll: Handle);
+tagged!(FsPoll = HandleKind::FsPoll);
 
 /// Called when the file has changed, or the error in `status` has. `prev` is the last status that
 /// was read, and `curr` is all zero after an error. Both last only for the call.
@@ -27,43 +28,43 @@ pub type FsPollCb =
     Option<extern "C" fn(handle: Ptr<FsPoll>, status: c_int, prev: *const Stat, curr: *const Stat)>;
 
 /// All that an fs_poll handle has no room for, from its first start until it closes.
-pub struct PollContext {
-    pub handle: Ptr<FsPoll>,
-    pub timer: Timer,
-    pub request: FsRequest,
-    pub stat_state: Cell<StatState>,
-    pub callback: Cell<FsPollCb>,
-    pub path: Cell<Option<OwnedStr>>,
-    pub interval: Cell<u64>,
-    pub started_at: Cell<u64>,
-    pub last_outcome: Cell<Option<Result>>,
-    pub last_stat: Cell<Stat>,
+struct PollContext {
+    handle: Ptr<FsPoll>,
+    timer: Timer,
+    request: FsRequest,
+    stat_state: Cell<StatState>,
+    callback: Cell<FsPollCb>,
+    path: Cell<Option<OwnedStr>>,
+    interval: Cell<u64>,
+    started_at: Cell<u64>,
+    last_outcome: Cell<Option<Result>>,
+    last_stat: Cell<Stat>,
 }
 has!(PollContext: Timer = timer, FsRequest = request);
 
-/// Where a survey's request is.
+/// Where the request is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum StatState {
+enum StatState {
     Idle,
     InFlight,
-    /// Away, but the handle has been stopped since, so its answer is not wanted.
+    /// In flight, but the handle has been stopped since, so its answer is not wanted.
     Abandoned,
 }
 
-impl Ptr<FsPoll> {
+impl Uninit<FsPoll> {
     pub(super) fn init(self, event_loop: Ptr<Loop>) {
         let build = |base| FsPoll { base, context: Private::default() };
-        self.init_handle(event_loop, HandleKind::FsPoll, build);
+        self.init_handle(event_loop, build);
     }
+}
 
+impl Ptr<FsPoll> {
     pub(super) fn start(self, callback: FsPollCb, path: &CStr, interval: u64) -> Result {
         self.ensure_open()?;
         if self.is_active() {
             return Ok(());
         }
-        let context =
-            self.context.get().map_or_else(|| Ptr::allocate(PollContext::new(self)), Ok)?;
-        self.context.set(Some(context));
+        let context = self.context.get_or_try_init(|| PollContext::new(self))?;
         context.path.set(Some(OwnedStr::new(path.to_bytes())?));
         context.callback.set(callback);
         context.interval.set(interval.max(1));
@@ -86,17 +87,24 @@ impl Ptr<FsPoll> {
         }
     }
 
-    /// The close callback waits for a request that is away, so that the loop can be closed after it.
+    /// The close callback waits for a request in flight, so that the loop can be closed after it.
     pub fn close(self) {
         self.stop();
         if self.context.get().is_none_or(|context| context.stat_state.get() == StatState::Idle) {
-            self.context.take().into_iter().for_each(Ptr::deallocate);
+            // SAFETY: its timer is stopped and its request is back.
+            drop(unsafe { self.context.take() });
             self.handle().queue_close_callback();
         }
     }
+}
 
-    pub(super) fn path(self) -> Option<Str> {
-        self.context.get().filter(|_| self.is_active()).map(|context| Str::held_by(&context.path))
+impl FsPoll {
+    /// There is one only while the handle is active.
+    pub(super) fn with_path<R>(&self, read: impl FnOnce(Option<&CStr>) -> R) -> R {
+        match self.context.get().filter(|_| self.is_active()) {
+            Some(context) => with_str(&context.path, read),
+            None => read(None),
+        }
     }
 }
 
@@ -104,8 +112,10 @@ impl PollContext {
     fn new(handle: Ptr<FsPoll>) -> Self {
         Self {
             handle,
-            timer: Timer::new(Handle::internal(handle.r#loop, HandleKind::Timer)),
-            request: FsRequest::new(Request::internal(RequestKind::Fs), FsKind::Stat),
+            timer: Handle::build(handle.r#loop, Timer::new),
+            request: Request::build(|base| {
+                FsRequest::new(base, Some(handle.r#loop), FsKind::Stat, Some(on_stat))
+            }),
             stat_state: Cell::new(StatState::Idle),
             callback: Cell::new(None),
             path: Cell::new(None),
@@ -121,8 +131,8 @@ impl Ptr<PollContext> {
     fn submit_stat(self) -> Result {
         let event_loop = self.handle.r#loop;
         self.started_at.set(event_loop.time.get());
-        let call = Call::new(Some(event_loop), Some(self.part()), FsKind::Stat, Some(on_stat));
-        if call.stat(Str::held_by(&self.path), Links::Follow) != 0 {
+        if with_str(&self.path, |path| Call::on(self.part()).stat(path.into(), Links::Follow)) != 0
+        {
             return self.request.outcome();
         }
         self.stat_state.set(StatState::InFlight);
@@ -135,7 +145,7 @@ impl Ptr<PollContext> {
         }
     }
 
-    /// Schedules the next look and reports any news, after which the survey may be gone.
+    /// Schedules the next `stat` and reports any change, after which the context may be gone.
     fn record(self, found: Result<Stat>) {
         let (outcome, current) = (found.map(drop), found.unwrap_or_default());
         let previous = self.last_stat.get();
@@ -171,11 +181,13 @@ fn compared_fields(stat: &Stat) -> Stat {
 }
 
 extern "C" fn on_tick(timer: Ptr<Timer>) {
-    timer.whole::<PollContext>().resubmit_stat();
+    // SAFETY: only the timer of a context has this callback.
+    unsafe { timer.container_of::<PollContext>() }.resubmit_stat();
 }
 
 extern "C" fn on_stat(request: Ptr<FsRequest>) {
-    let context = request.whole::<PollContext>();
+    // SAFETY: only the request of a context has this callback.
+    let context = unsafe { request.container_of::<PollContext>() };
     request.release_arguments();
     match context.stat_state.replace(StatState::Idle) {
         StatState::InFlight => context.record(request.outcome().map(|()| request.statbuf.get())),

@@ -2,15 +2,17 @@
 
 use alloc::vec::Vec;
 use core::cell::Cell;
-use core::ffi::{CStr, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr;
 
+use crate::pool;
 use crate::pool::Task;
 use crate::raw::heap::TryGrow;
 use crate::raw::{
-    Buf, Buffers, Deferred, Error, Private, Ptr, Result, Status, Str, c_enum, extends,
+    Buf, Buffers, Deferred, Error, Padding, Private, Ptr, Result, Status, Str, c_enum, extends,
+    has, tagged,
 };
-use crate::reactor::{Loop, Request};
+use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::metadata::Stat;
 
 /// One call on the file system.
@@ -30,17 +32,19 @@ pub struct FsRequest {
     /// What the call found, if it says so.
     pub ptr: Cell<*mut c_void>,
     /// The path that the call was given.
-    pub path: Cell<Str>,
+    pub path: Cell<*const c_char>,
     /// What uv_fs_stat(), uv_fs_lstat() or uv_fs_fstat() found.
     pub statbuf: Cell<Stat>,
     /// The second path of a call that takes two.
-    pub new_path: Cell<Str>,
-    pub(crate) unused: Private<(), 2>,
+    pub new_path: Cell<*const c_char>,
+    _spare: Padding<2>,
     /// Always NULL.
     pub bufs: *mut Buf,
-    pub(crate) work: Private<FsWork, 17>,
+    pub(super) work: Private<FsWork, 17>,
 }
 extends!(FsRequest: Request);
+has!(FsRequest: Cell<Stat> = statbuf);
+tagged!(FsRequest = RequestKind::Fs);
 
 /// Called on the loop's thread when the work is done or cancelled.
 #[doc(alias = "uv_fs_cb")]
@@ -51,10 +55,10 @@ pub type FsAction = Deferred<Ptr<FsRequest>, Result<usize>>;
 
 #[derive(Default)]
 pub struct FsWork {
-    pub action: Cell<Option<FsAction>>,
+    pub(super) action: Cell<Option<FsAction>>,
     /// What `path` and `new_path` point into, unless they are the caller's.
-    pub paths: Cell<Vec<u8>>,
-    pub buffers: Cell<Buffers>,
+    pub(super) paths: Cell<Vec<u8>>,
+    pub(super) buffers: Cell<Buffers>,
 }
 
 c_enum! {
@@ -102,32 +106,43 @@ c_enum! {
 }
 
 impl FsRequest {
-    pub(super) fn new(base: Request, kind: FsKind) -> Self {
+    pub(super) fn new(base: Request, r#loop: Option<Ptr<Loop>>, kind: FsKind, cb: FsCb) -> Self {
         Self {
             base,
             fs_type: kind,
-            r#loop: None,
-            cb: None,
+            r#loop,
+            cb,
             result: Cell::new(0),
             ptr: Cell::default(),
-            path: Cell::new(Str::NULL),
+            path: Cell::new(ptr::null()),
             statbuf: Cell::default(),
-            new_path: Cell::new(Str::NULL),
-            unused: Private::default(),
+            new_path: Cell::new(ptr::null()),
+            _spare: Padding::default(),
             bufs: ptr::null_mut(),
             work: Private::default(),
         }
     }
 
     pub(super) fn path(&self) -> Result<&CStr> {
-        self.path.get().required()
+        self.path_in(&self.path)
+    }
+
+    pub(super) fn new_path(&self) -> Result<&CStr> {
+        self.path_in(&self.new_path)
+    }
+
+    fn path_in(&self, field: &Cell<*const c_char>) -> Result<&CStr> {
+        // SAFETY: `keep_paths` has left a copy there, or what a caller who is still waiting gave.
+        #[allow(unsafe_code)]
+        unsafe { Str::from_raw(field.get()) }.required()
     }
 
     /// Sets `path` and perhaps `new_path`, to copies if the call outlives or changes them.
     pub(super) fn keep_paths(&self, paths: &[Str]) -> Result {
         let mut fields = [&self.path, &self.new_path].into_iter().zip(paths);
         if self.cb.is_none() && !matches!(self.fs_type, FsKind::Mkdtemp | FsKind::Mkstemp) {
-            return fields.try_for_each(|(field, &path)| path.required().map(|_| field.set(path)));
+            return fields
+                .try_for_each(|(field, &path)| path.required().map(|_| field.set(path.raw())));
         }
         let mut copies = Vec::new();
         let mut starts = [0; 2];
@@ -136,7 +151,7 @@ impl FsRequest {
             copies.try_extend(path.required()?.to_bytes_with_nul().iter().copied())?;
         }
         for ((field, _), start) in fields.zip(starts) {
-            field.set(Str::starting_at(&copies, start));
+            field.set(copies[start..].as_ptr().cast());
         }
         self.work.paths.set(copies);
         Ok(())
@@ -175,17 +190,35 @@ impl FsRequest {
     }
 
     pub(super) fn release_arguments(&self) {
-        self.path.set(Str::NULL);
-        self.new_path.set(Str::NULL);
+        self.path.set(ptr::null());
+        self.new_path.set(ptr::null());
         self.work.paths.take();
         self.work.buffers.take();
+    }
+}
+
+impl Uninit<FsRequest> {
+    /// Programs go on reading a status while they use its request for other calls, so that stays.
+    pub(super) fn init(
+        self,
+        event_loop: Option<Ptr<Loop>>,
+        kind: FsKind,
+        cb: FsCb,
+    ) -> Ptr<FsRequest> {
+        let init =
+            |this: Self| this.init_request(|base| FsRequest::new(base, event_loop, kind, cb));
+        // SAFETY: a status is all integers.
+        #[allow(unsafe_code)]
+        unsafe {
+            self.keeping::<Cell<Stat>>(init)
+        }
     }
 }
 
 impl Ptr<FsRequest> {
     pub(super) fn enqueue(self, action: FsAction) -> Result {
         self.work.action.set(Some(action));
-        self.submit(self.r#loop.ok_or(Error::EINVAL)?)
+        pool::submit(self, self.r#loop.ok_or(Error::EINVAL)?)
     }
 }
 

@@ -16,7 +16,7 @@ pub extern "C" fn uv_version() -> c_uint {
 
 /// The same as text: "1.52.1".
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_version_string() -> Str {
+pub extern "C" fn uv_version_string() -> Str<'static> {
     VERSION_TEXT.into()
 }
 
@@ -38,7 +38,7 @@ pub type FreeFn = Option<unsafe extern "C" fn(ptr: *mut c_void)>;
 /// Makes the library allocate through these functions, which must be thread-safe. Call it while
 /// the library holds no memory. UV_EINVAL if any is NULL.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_replace_allocator(
+pub unsafe extern "C" fn uv_replace_allocator(
     malloc_func: MallocFn,
     realloc_func: ReallocFn,
     calloc_func: CallocFn,
@@ -49,7 +49,8 @@ pub extern "C" fn uv_replace_allocator(
     else {
         return Error::EINVAL.code();
     };
-    heap::replace_allocator(Allocator { malloc, realloc, calloc, free });
+    // SAFETY: the caller vouches for the functions and the moment.
+    unsafe { heap::replace_allocator(Allocator { malloc, realloc, calloc, free }) };
     0
 }
 
@@ -67,13 +68,13 @@ pub extern "C" fn uv_translate_sys_error(sys_errno: c_int) -> c_int {
 
 /// The message for an error code, such as "broken pipe".
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_strerror(err: c_int) -> Str {
+pub extern "C" fn uv_strerror(err: c_int) -> *const c_char {
     describe_static(err, Error::message)
 }
 
 /// The name of an error code, such as "EPIPE".
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_err_name(err: c_int) -> Str {
+pub extern "C" fn uv_err_name(err: c_int) -> *const c_char {
     describe_static(err, Error::name)
 }
 

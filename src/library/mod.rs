@@ -3,14 +3,14 @@
 #[allow(unsafe_code)]
 mod api;
 
-use core::ffi::{CStr, c_int};
+use core::ffi::{CStr, c_char, c_int};
 use core::fmt::Write;
 
 use arrayvec::ArrayString;
 
 use crate::raw::Error;
 use crate::sys::{Lock, loader, thread};
-use crate::{diag, os, pool, signal};
+use crate::{os, pool, signal};
 
 /// The version of libuv that this library stands in for.
 const VERSION: [u32; 3] = [1, 52, 1];
@@ -19,7 +19,8 @@ const VERSION_TEXT: &CStr = c"1.52.1";
 loader::on_load!(start);
 
 extern "C" fn start() {
-    diag::read_environment();
+    #[cfg(feature = "diag")]
+    crate::diag::start();
     // This early, the program's own handlers run outside ours, and may call the library. Without
     // memory this early, it will not get as far as a fork.
     let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);
@@ -75,18 +76,18 @@ fn describe(
 static REMEMBERED: Lock<[UnknownText; 64]> = Lock::new([[0; _]; _]);
 
 /// Like [`describe`], with a text that is never freed. When the room runs out it has no number.
-fn describe_static(code: c_int, lookup: fn(Error) -> Option<&'static CStr>) -> crate::raw::Str {
-    let mut text = [0; _];
-    let description = describe(code, lookup, &mut text).into();
-    if text[0] == 0 {
-        return description;
+fn describe_static(code: c_int, lookup: fn(Error) -> Option<&'static CStr>) -> *const c_char {
+    if let Some(text) = Error::from_code(code).and_then(lookup) {
+        return text.as_ptr();
     }
+    let mut text = [0; _];
+    describe(code, lookup, &mut text);
     let mut remembered = REMEMBERED.lock();
     let Some(slot) = remembered.iter_mut().find(|slot| **slot == text || slot[0] == 0) else {
-        return UNKNOWN.into();
+        return UNKNOWN.as_ptr();
     };
     if slot[0] == 0 {
         *slot = text;
     }
-    CStr::from_bytes_until_nul(slot).ok().into()
+    slot.as_ptr().cast()
 }

@@ -4,38 +4,37 @@ use core::model::{assert_may_free, spawn};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Room, explore};
+use super::{close_loop, explore, open_loop};
 use crate::async_handle::Async;
 use crate::async_handle::api::{uv_async_init, uv_async_send};
 use crate::raw::Ptr;
-use crate::reactor::{Handle, Loop};
+use crate::reactor::{Handle, Loop, Uninit};
 use crate::run::{RunMode, close};
 
-fn start(event_loop: &Room<Loop>, callback: extern "C" fn(Ptr<Async>)) -> Room<Async> {
-    let handle = Room::new();
-    assert_eq!(uv_async_init(event_loop.ptr(), handle.ptr(), Some(callback)), 0);
-    handle
+fn start(event_loop: Ptr<Loop>, callback: extern "C" fn(Ptr<Async>)) -> Ptr<Async> {
+    let handle = Uninit::leak();
+    assert_eq!(uv_async_init(event_loop.into(), handle, Some(callback)), 0);
+    handle.assume_zeroed()
 }
 
 #[test]
 fn the_callback_sees_the_senders_data_and_may_free_everything() {
     extern "C" fn on_close(handle: Ptr<Handle>) {
-        assert_may_free(&*handle.whole::<Async>());
+        assert_may_free(&*handle.downcast::<Async>().unwrap());
     }
     extern "C" fn on_wake(handle: Ptr<Async>) {
         assert!(!handle.data.get().is_null());
         close::begin(handle.handle(), Some(on_close));
     }
     explore(None, || {
-        let event_loop = Room::open_loop();
-        let room = start(&event_loop, on_wake);
-        let handle = room.ptr();
+        let event_loop = open_loop();
+        let handle = start(event_loop, on_wake);
         let sender = spawn(move || {
             handle.data.set(handle.raw().cast());
-            uv_async_send(handle);
+            uv_async_send(handle.into());
         });
-        event_loop.ptr().run(RunMode::Default);
-        event_loop.close_loop();
+        crate::run::run(event_loop, RunMode::Default);
+        close_loop(event_loop);
         sender.join().unwrap();
     });
 }
@@ -49,19 +48,18 @@ fn the_last_of_several_sends_is_never_lost() {
         }
     }
     explore(Some(2), || {
-        let event_loop = Room::open_loop();
-        let room = start(&event_loop, on_wake);
-        let handle = room.ptr();
+        let event_loop = open_loop();
+        let handle = start(event_loop, on_wake);
         let senders = [(); 2].map(|()| {
             spawn(move || {
                 SENDS.fetch_add(1, Relaxed);
-                uv_async_send(handle);
+                uv_async_send(handle.into());
             })
         });
         // In steps, so that sends also find the loop outside `uv_run`.
-        while event_loop.ptr().run(RunMode::Once) {}
+        while crate::run::run(event_loop, RunMode::Once) {}
         senders.into_iter().for_each(|sender| sender.join().unwrap());
-        event_loop.close_loop();
+        close_loop(event_loop);
     });
 }
 
@@ -72,14 +70,13 @@ fn a_close_withdraws_a_racing_send_and_no_other() {
         close::begin(handle.handle(), None);
     }
     explore(Some(3), || {
-        let event_loop = Room::open_loop();
-        let rooms = [start(&event_loop, on_wake), start(&event_loop, on_wake)];
-        let [doomed, other] = rooms.each_ref().map(Room::ptr);
-        let senders = [doomed, other].map(|handle| spawn(move || _ = uv_async_send(handle)));
+        let event_loop = open_loop();
+        let [doomed, other] = [(); 2].map(|()| start(event_loop, on_wake));
+        let senders = [doomed, other].map(|handle| spawn(move || _ = uv_async_send(handle.into())));
         close::begin(doomed.handle(), None);
-        event_loop.ptr().run(RunMode::Default);
+        crate::run::run(event_loop, RunMode::Default);
         senders.into_iter().for_each(|sender| sender.join().unwrap());
-        assert!(!event_loop.ptr().reactor.remote.collect(), "a letter outlived its handle");
-        event_loop.close_loop();
+        assert!(!event_loop.reactor.remote.receive(), "a notification outlived its handle");
+        close_loop(event_loop);
     });
 }

@@ -1,4 +1,4 @@
-//! The mailbox alone, with a receiver that sleeps whenever it may.
+//! The queue alone, with a receiver that sleeps whenever it may.
 
 use alloc::vec::Vec;
 use core::cell::Cell;
@@ -7,7 +7,7 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::explore;
-use crate::raw::{Link, List, MpscQueue, Ptr, has};
+use crate::raw::{Link, MpscQueue, Ptr, has};
 use crate::sys::{futex, thread};
 
 #[derive(Default)]
@@ -17,16 +17,16 @@ struct Item {
 }
 has!(Item: Link = link);
 
-#[derive(Default)]
 struct Receiver {
-    mailbox: MpscQueue<Item>,
+    queue: MpscQueue<Item>,
     wakes: AtomicU32,
 }
+has!(Receiver: MpscQueue<Item> = queue);
 
 impl Ptr<Receiver> {
     fn send(self, item: Ptr<Item>, content: usize) {
         item.content.set(content);
-        if let Some(_waking) = self.mailbox.send(item) {
+        if let Some(_waking) = self.part::<MpscQueue<Item>>().push(item) {
             self.wakes.fetch_add(1, Release);
             futex::wake_one(&self.wakes);
         }
@@ -38,24 +38,23 @@ impl Ptr<Receiver> {
         }
     }
 
-    /// Receives `count` items, freeing each at once, and then frees the mailbox.
+    /// Receives `count` items, freeing each at once, and then frees the queue.
     fn receive(self, count: usize) -> Vec<usize> {
-        let (mail, mut contents) = (List::new(), Vec::new());
-        // A new mailbox is armed.
+        let mut contents = Vec::new();
+        // A new queue is armed.
         let mut armings = 1;
         loop {
             self.await_wakes(armings);
-            self.mailbox.receive(&mail);
-            mail.drain(|item| {
+            self.queue.drain(|item| {
                 contents.push(item.content.get());
                 assert_may_free(&*item);
             });
             if contents.len() == count {
                 break;
             }
-            armings += u32::from(self.mailbox.arm());
+            armings += u32::from(self.queue.arm());
         }
-        while self.mailbox.is_being_woken() {
+        while self.queue.is_being_woken() {
             thread::yield_now();
         }
         assert_eq!(self.wakes.load(Relaxed), armings, "each arming gets exactly one wake-up");
@@ -66,10 +65,10 @@ impl Ptr<Receiver> {
 
 /// Starts a thread for each list of contents, and returns the contents in the order received.
 fn exchange(senders: &[&'static [usize]]) -> Vec<usize> {
-    let (receiver, items) = (Receiver::default(), <[Item; 3]>::default());
-    let (receiver, items) = (Ptr::to(&receiver), Ptr::to(&items));
+    let receiver = Ptr::leak(Receiver { queue: MpscQueue::new(), wakes: AtomicU32::new(0) });
+    let items = [(); 3].map(|()| Ptr::leak(Item::default()));
     let send_all = |contents: &'static [usize]| {
-        spawn(move || contents.iter().for_each(|&n| receiver.send(Ptr::to(&items[n]), n)))
+        spawn(move || contents.iter().for_each(|&n| receiver.send(items[n], n)))
     };
     let threads: Vec<_> = senders.iter().copied().map(send_all).collect();
     let contents = receiver.receive(senders.concat().len());

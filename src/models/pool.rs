@@ -6,39 +6,38 @@ use core::ptr;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Room, explore};
+use super::{close_loop, explore, open_loop};
 use crate::pool;
 use crate::pool::Work;
 use crate::pool::api::uv_queue_work;
 use crate::raw::{Error, Ptr};
-use crate::reactor::Loop;
+use crate::reactor::{Loop, Uninit};
 use crate::run::RunMode;
 use crate::sys::futex;
 
 struct Program {
-    event_loop: Room<Loop>,
-    jobs: Vec<Room<Work>>,
+    event_loop: Ptr<Loop>,
 }
 
 impl Program {
     fn with_workers(size: &'static CStr) -> Self {
         libc::POOL_SIZE.set(size);
-        Self { event_loop: Room::open_loop(), jobs: Vec::new() }
+        Self { event_loop: open_loop() }
     }
 
-    fn queue(&mut self, run: extern "C" fn(Ptr<Work>)) -> Ptr<Work> {
-        let job = self.jobs.push_mut(Room::new()).ptr();
-        assert_eq!(uv_queue_work(self.event_loop.ptr(), job, Some(run), Some(after_work)), 0);
-        job
+    fn queue(&self, run: extern "C" fn(Ptr<Work>)) -> Ptr<Work> {
+        let job = Uninit::leak();
+        assert_eq!(uv_queue_work(self.event_loop.into(), job, Some(run), Some(after_work)), 0);
+        job.assume_zeroed()
     }
 
     fn await_jobs(&self) {
-        self.event_loop.ptr().run(RunMode::Default);
+        crate::run::run(self.event_loop, RunMode::Default);
     }
 
     fn finish(self) {
         self.await_jobs();
-        self.event_loop.close_loop();
+        close_loop(self.event_loop);
         core::model::stop_exploring();
         pool::shut_down(false);
     }
@@ -71,7 +70,7 @@ extern "C" fn meet(job: Ptr<Work>) {
 #[test]
 fn a_job_wakes_a_worker_that_is_on_its_way_to_sleep() {
     explore(Some(2), || {
-        let mut program = Program::with_workers(c"1");
+        let program = Program::with_workers(c"1");
         program.queue(run);
         program.await_jobs();
         program.queue(run);
@@ -82,7 +81,7 @@ fn a_job_wakes_a_worker_that_is_on_its_way_to_sleep() {
 #[test]
 fn jobs_that_block_all_start() {
     explore(Some(1), || {
-        let mut program = Program::with_workers(c"2");
+        let program = Program::with_workers(c"2");
         program.queue(meet);
         program.queue(meet);
         program.finish();
@@ -94,7 +93,7 @@ fn jobs_that_block_all_start_behind_a_short_one() {
     explore(Some(0), || {
         // One way of getting both workers to sleep is enough.
         core::model::stop_exploring();
-        let mut program = Program::with_workers(c"2");
+        let program = Program::with_workers(c"2");
         program.queue(run);
         program.await_jobs();
         while libc::sleeper_count() < 2 {
@@ -111,7 +110,7 @@ fn jobs_that_block_all_start_behind_a_short_one() {
 #[test]
 fn a_job_is_either_cancelled_or_run_and_the_next_is_not_lost() {
     explore(Some(2), || {
-        let mut program = Program::with_workers(c"1");
+        let program = Program::with_workers(c"1");
         let (first, second) = (program.queue(run), program.queue(run));
         let is_cancelled = pool::cancel(first.request()).is_ok();
         program.await_jobs();

@@ -3,9 +3,10 @@
 use core::cell::Cell;
 use core::ffi::{c_int, c_void};
 
+use crate::pool;
 use crate::pool::Task;
-use crate::raw::{Buf, Private, Ptr, Result, Status, extends};
-use crate::reactor::{Loop, Request};
+use crate::raw::{Buf, Private, Ptr, Result, Status, extends, tagged};
+use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::machine;
 
 /// A request for random bytes.
@@ -15,14 +16,15 @@ pub struct Random {
     pub base: Request,
     /// Read-only.
     pub r#loop: Ptr<Loop>,
-    pub(crate) order: Private<RandomState, 9>,
+    state: Private<RandomState, 9>,
 }
 extends!(Random: Request);
+tagged!(Random = RequestKind::Random);
 
-pub struct RandomState {
-    pub buf: Buf,
-    pub callback: RandomCb,
-    pub result: Cell<Result>,
+struct RandomState {
+    buf: Buf,
+    callback: RandomCb,
+    result: Cell<Result>,
 }
 
 /// Reports that all of `buf` is filled, or an error.
@@ -30,13 +32,20 @@ pub struct RandomState {
 pub type RandomCb =
     Option<extern "C" fn(req: Ptr<Random>, status: c_int, buf: *mut c_void, buflen: usize)>;
 
+impl Uninit<Random> {
+    pub(super) fn submit(self, r#loop: Ptr<Loop>, buf: Buf, callback: RandomCb) -> Result {
+        let state = Private::new(RandomState { buf, callback, result: Cell::new(Ok(())) });
+        pool::submit(self.init_request(|base| Random { base, r#loop, state }), r#loop)
+    }
+}
+
 impl Task for Random {
     fn run(request: Ptr<Self>) {
-        request.order.result.set(machine::fill_randomly(request.order.buf));
+        request.state.result.set(machine::fill_randomly(request.state.buf));
     }
 
     fn finish(request: Ptr<Self>, outcome: Result) {
-        let (buf, status) = (request.order.buf, outcome.and(request.order.result.get()).status());
-        request.call(request.order.callback, (status, buf.base.cast(), buf.len));
+        let (buf, status) = (request.state.buf, outcome.and(request.state.result.get()).status());
+        request.call(request.state.callback, (status, buf.base.cast(), buf.len));
     }
 }

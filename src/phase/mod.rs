@@ -5,17 +5,18 @@ mod api;
 
 use core::cell::Cell;
 
-use crate::raw::{Error, Has, List, Private, Ptr, Result, extends};
-use crate::reactor::{Handle, HandleKind, Loop};
+use crate::raw::{Error, Has, Link, List, Private, Ptr, Result, extends, has, tagged};
+use crate::reactor::{Handle, HandleKind, HandleType, In, Loop, Uninit};
 
 /// Calls back on every iteration, and keeps the loop from waiting.
 #[doc(alias = "uv_idle_t", alias = "struct uv_idle_s")]
 #[repr(C)]
 pub struct Idle {
     pub base: Handle,
-    pub(crate) callback: Private<Cell<IdleCb>, 3>,
+    callback: Private<Cell<IdleCb>, 3>,
 }
 extends!(Idle: Handle);
+tagged!(Idle = HandleKind::Idle);
 
 #[doc(alias = "uv_idle_cb")]
 pub type IdleCb = Option<extern "C" fn(handle: Ptr<Idle>)>;
@@ -25,9 +26,10 @@ pub type IdleCb = Option<extern "C" fn(handle: Ptr<Idle>)>;
 #[repr(C)]
 pub struct Prepare {
     pub base: Handle,
-    pub(crate) callback: Private<Cell<PrepareCb>, 3>,
+    callback: Private<Cell<PrepareCb>, 3>,
 }
 extends!(Prepare: Handle);
+tagged!(Prepare = HandleKind::Prepare);
 
 #[doc(alias = "uv_prepare_cb")]
 pub type PrepareCb = Option<extern "C" fn(handle: Ptr<Prepare>)>;
@@ -37,28 +39,35 @@ pub type PrepareCb = Option<extern "C" fn(handle: Ptr<Prepare>)>;
 #[repr(C)]
 pub struct Check {
     pub base: Handle,
-    pub(crate) callback: Private<Cell<CheckCb>, 3>,
+    callback: Private<Cell<CheckCb>, 3>,
 }
 extends!(Check: Handle);
+tagged!(Check = HandleKind::Check);
 
 #[doc(alias = "uv_check_cb")]
 pub type CheckCb = Option<extern "C" fn(handle: Ptr<Check>)>;
 
 type PhaseCb<T> = Option<extern "C" fn(Ptr<T>)>;
 
-pub trait PhaseHandle: Has<Handle> + Sized {
-    const KIND: HandleKind;
+/// The started handles of a loop, newest first.
+#[derive(Default)]
+pub struct Started {
+    idle: List<Idle>,
+    prepare: List<Prepare>,
+    check: List<Check>,
+}
 
+pub trait PhaseHandle: HandleType + Has<Link> {
     fn new(base: Handle) -> Self;
     fn callback(&self) -> &Cell<PhaseCb<Self>>;
-    fn started(event_loop: &Loop) -> &List<Handle>;
+    fn started(event_loop: &Loop) -> &List<Self>;
 }
 
 macro_rules! phase_handles {
-    ($($name:ident = $index:literal),+) => {$(
-        impl PhaseHandle for $name {
-            const KIND: HandleKind = HandleKind::$name;
+    ($($name:ident in $list:ident),+) => {$(
+        has!($name: Link = base.link);
 
+        impl PhaseHandle for $name {
             fn new(base: Handle) -> Self {
                 Self { base, callback: Private::default() }
             }
@@ -67,41 +76,41 @@ macro_rules! phase_handles {
                 &self.callback
             }
 
-            fn started(event_loop: &Loop) -> &List<Handle> {
-                &event_loop.features.phase_handles[$index]
+            fn started(event_loop: &Loop) -> &List<Self> {
+                &event_loop.features.phase_handles.$list
             }
         }
     )+};
 }
-phase_handles!(Idle = 0, Prepare = 1, Check = 2);
+phase_handles!(Idle in idle, Prepare in prepare, Check in check);
 
-fn init<T: PhaseHandle>(hook: Ptr<T>, event_loop: Ptr<Loop>) -> Result {
-    hook.init_handle(event_loop, T::KIND, T::new);
+fn init<T: PhaseHandle>(memory: Uninit<T>, event_loop: In<Loop>) -> Result {
+    memory.init_handle(event_loop.enter(), T::new);
     Ok(())
 }
 
-fn start<T: PhaseHandle>(hook: Ptr<T>, callback: PhaseCb<T>) -> Result {
-    let handle = hook.handle();
+fn start<T: PhaseHandle>(this: Ptr<T>, callback: PhaseCb<T>) -> Result {
+    let handle = this.handle();
     if !handle.is_active() {
         handle.ensure_open()?;
-        hook.callback().set(Some(callback.ok_or(Error::EINVAL)?));
-        T::started(&handle.r#loop).push_front(handle);
+        this.callback().set(Some(callback.ok_or(Error::EINVAL)?));
+        T::started(&handle.r#loop).push_front(this);
         handle.activate();
     }
     Ok(())
 }
 
-pub fn stop(hook: Ptr<Handle>) {
-    if hook.is_active() {
-        hook.link.unlink();
-        hook.deactivate();
+pub fn stop(handle: Ptr<Handle>) {
+    if handle.is_active() {
+        handle.link.unlink();
+        handle.deactivate();
     }
 }
 
-#[inline]
 pub fn run<T: PhaseHandle>(event_loop: Ptr<Loop>) {
-    T::started(&event_loop).cycle(|handle| {
-        let hook = handle.whole::<T>();
-        hook.call(hook.callback().get(), ());
-    });
+    T::started(&event_loop).cycle(|this| this.call(this.callback().get(), ()));
+}
+
+pub fn has_idle(event_loop: &Loop) -> bool {
+    !Idle::started(event_loop).is_empty()
 }

@@ -1,37 +1,37 @@
 use core::ffi::c_int;
 
 use super::{Poll, PollCb};
-use crate::raw::{Ptr, Status};
-use crate::reactor::{Loop, OsSocket};
+use crate::raw::Status;
+use crate::reactor::{Access, In, Loop, OsSocket, Uninit};
 use crate::sys::fd::Fd;
 
 /// Initialises a poll handle, and makes `fd` non-blocking. The descriptor stays yours to close,
 /// once the handle is stopped. UV_EEXIST if the loop is watching it already.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_poll_init(r#loop: Ptr<Loop>, handle: Ptr<Poll>, fd: Fd) -> c_int {
-    handle.init(r#loop, fd).status()
+pub extern "C" fn uv_poll_init(r#loop: In<Loop>, handle: Uninit<Poll>, fd: Fd) -> c_int {
+    handle.init(r#loop.enter(), fd).status()
 }
 
 /// The same as uv_poll_init().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_poll_init_socket(
-    r#loop: Ptr<Loop>,
-    handle: Ptr<Poll>,
+    r#loop: In<Loop>,
+    handle: Uninit<Poll>,
     socket: OsSocket,
 ) -> c_int {
-    handle.init(r#loop, socket).status()
+    handle.init(r#loop.enter(), socket).status()
 }
 
 /// Runs `cb` on every iteration in which one of `events`, from `uv_poll_event`, holds.
 /// Replaces an earlier start; no events means stop.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_poll_start(handle: Ptr<Poll>, events: c_int, cb: PollCb) -> c_int {
-    handle.checked().start(events, cb).status()
+pub extern "C" fn uv_poll_start(handle: In<Poll>, events: c_int, cb: PollCb) -> c_int {
+    handle.enter().start(events, cb).status()
 }
 
 /// Stops a poll handle, and drops any event that it has yet to report.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_poll_stop(handle: Ptr<Poll>) -> c_int {
-    handle.checked_to_stop().stop();
+pub extern "C" fn uv_poll_stop(handle: In<Poll>) -> c_int {
+    handle.enter_to(Access::Stop).stop();
     0
 }

@@ -6,8 +6,8 @@ mod api;
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use crate::raw::{Error, Ptr, Result, c_flags, extends, has};
-use crate::reactor::{Handle, HandleKind, Loop, Watcher};
+use crate::raw::{Error, Ptr, Result, c_flags, extends, has, tagged};
+use crate::reactor::{Handle, HandleKind, Loop, Origin, Source, Uninit, Watcher};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 
@@ -27,6 +27,7 @@ pub struct Poll {
     pub io_watcher: Watcher,
 }
 extends!(Poll: Handle);
+tagged!(Poll = HandleKind::Poll);
 has!(Poll: Watcher = io_watcher);
 
 /// Called while any of `events` holds. A negative `status` has also stopped the handle.
@@ -45,20 +46,22 @@ c_flags! {
     }
 }
 
-impl Ptr<Poll> {
+impl Uninit<Poll> {
     fn init(self, event_loop: Ptr<Loop>, fd: Fd) -> Result {
         event_loop.reactor.watchers.ensure_unwatched(fd)?;
         event_loop.poller().probe(fd)?;
         fd.set_nonblocking(true)?;
-        self.init_handle(event_loop, HandleKind::Poll, |base| Poll {
+        let poll = self.init_handle(event_loop, |base| Poll {
             base,
             poll_cb: Cell::new(None),
-            io_watcher: Watcher::new(on_ready, fd),
+            io_watcher: Watcher::new(),
         });
-        self.note_descriptor(fd);
+        poll.attach_fd(fd, Origin::Program);
         Ok(())
     }
+}
 
+impl Ptr<Poll> {
     fn start(self, wanted: c_int, callback: PollCb) -> Result {
         self.ensure_open()?;
         let wanted = PollEvents::from_bits(wanted.cast_unsigned()).ok_or(Error::EINVAL)?;
@@ -72,37 +75,42 @@ impl Ptr<Poll> {
         self.r#loop.reactor.watchers.reserve(self.fd()?)?;
         self.poll_cb.set(Some(callback.ok_or(Error::EINVAL)?));
         let events = EQUIVALENTS.iter().filter(|(ours, _)| wanted.contains(*ours));
-        self.watcher().renew(self.r#loop, events.map(|(_, kernel)| *kernel).collect());
+        self.rewatch(events.map(|(_, kernel)| *kernel).collect());
         self.activate();
         Ok(())
     }
 
     pub fn stop(self) {
-        self.watcher().detach(self.r#loop);
+        self.detach();
         self.deactivate();
     }
 }
 
-fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
-    let poll = watcher.whole::<Poll>();
-    let outcome = outcome.and_then(|mut events| {
-        // The program learns of a bare condition from the read or write that it tries next.
-        if events == Events::ERROR || events == Events::HANG_UP {
-            events |= watcher.wanted();
-        }
-        // sysfs announces a change as an error together with urgent data.
-        let has_failed = events.contains(Events::ERROR) && !events.contains(Events::URGENT);
-        if has_failed { Err(Error::EBADF) } else { Ok(events) }
-    });
-    match outcome {
-        Ok(events) => {
-            let ready = EQUIVALENTS.iter().filter(|(_, kernel)| events.contains(*kernel));
-            let ready: PollEvents = ready.map(|(ours, _)| *ours).collect();
-            poll.call(poll.poll_cb.get(), (0, ready.bits().cast_signed()));
-        }
-        Err(error) => {
-            poll.stop();
-            poll.call(poll.poll_cb.get(), (error.code(), 0));
+impl Source for Poll {
+    fn event_loop(&self) -> Ptr<Loop> {
+        self.r#loop
+    }
+
+    fn on_ready(poll: Ptr<Self>, outcome: Result<Events>) {
+        let outcome = outcome.and_then(|mut events| {
+            // The program learns of a bare condition from the read or write that it tries next.
+            if events == Events::ERROR || events == Events::HANG_UP {
+                events |= poll.watcher().wanted();
+            }
+            // sysfs announces a change as an error together with urgent data.
+            let has_failed = events.contains(Events::ERROR) && !events.contains(Events::URGENT);
+            if has_failed { Err(Error::EBADF) } else { Ok(events) }
+        });
+        match outcome {
+            Ok(events) => {
+                let ready = EQUIVALENTS.iter().filter(|(_, kernel)| events.contains(*kernel));
+                let ready: PollEvents = ready.map(|(ours, _)| *ours).collect();
+                poll.call(poll.poll_cb.get(), (0, ready.bits().cast_signed()));
+            }
+            Err(error) => {
+                poll.stop();
+                poll.call(poll.poll_cb.get(), (error.code(), 0));
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Starting the pool's threads, stopping them, and losing them to `fork()`.
 
 use core::cell::{Cell, RefCell};
+use core::ffi::CStr;
 use core::ptr;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -10,6 +11,7 @@ use arrayvec::ArrayVec;
 use super::scheduler::Scheduler;
 use super::{POOL, worker};
 use crate::raw::Result;
+use crate::sys;
 use crate::sys::thread::{self, Thread};
 
 const DEFAULT_SIZE: usize = 4;
@@ -28,6 +30,10 @@ pub struct Pool {
     exiting: Cell<Option<Thread>>,
 }
 
+// SAFETY: the jobs and workers that it points at are touched only under its lock while listed.
+#[allow(unsafe_code)]
+unsafe impl Send for Pool {}
+
 impl Pool {
     pub const fn new() -> Self {
         Self {
@@ -40,7 +46,7 @@ impl Pool {
     /// Makes do with fewer threads if the system allows no more.
     fn spawn_threads(&self) -> Result {
         let setting = thread::environment_variable(c"UV_THREADPOOL_SIZE");
-        let size = setting.map_or(DEFAULT_SIZE, |setting| parse_size(setting.to_bytes()));
+        let size = setting.map_or(DEFAULT_SIZE, parse_size);
         let mut threads = self.threads.borrow_mut();
         let survivors = threads.len();
         while threads.len() < size {
@@ -87,17 +93,8 @@ fn start() -> Result {
 }
 
 /// Reads the leading number as libuv does, since luv sizes an array by the same variable.
-fn parse_size(setting: &[u8]) -> usize {
-    let (is_negative, number) = match setting.trim_ascii_start() {
-        [sign @ (b'+' | b'-'), number @ ..] => (*sign == b'-', number),
-        number => (false, number),
-    };
-    let digits = number.iter().take_while(|byte| byte.is_ascii_digit());
-    match digits.fold(0, |size, digit| MAX_SIZE.min(size * 10 + usize::from(digit - b'0'))) {
-        0 => 1,
-        _ if is_negative => MAX_SIZE,
-        size => size,
-    }
+fn parse_size(setting: &CStr) -> usize {
+    (sys::leading_integer(setting).cast_unsigned() as usize).clamp(1, MAX_SIZE)
 }
 
 /// Finishes the jobs that are queued now and joins the threads. A later job starts them again.
@@ -113,7 +110,7 @@ pub fn shut_down(is_exit: bool) {
         pool.exiting.set(is_exit.then(Thread::current));
         pool.scheduler.receive_new_jobs();
         pool.scheduler.queue.close();
-        core::iter::from_fn(|| pool.scheduler.unpark()).for_each(|worker| worker.wake());
+        core::iter::from_fn(|| pool.scheduler.unpark()).for_each(drop);
     }
     // Without the lock, which the workers need. If a job has called this, its thread stays.
     for thread in core::iter::from_fn(|| POOL.lock().take_other_thread()) {
@@ -161,7 +158,7 @@ fn size_is_read_as_libuv_reads_it() {
     let sizes =
         ["8", " 8\r\n", "+8", "8x", "0", "", "many", "-1", "1025", "99999999999999999999999"];
     assert_eq!(
-        sizes.map(|size| parse_size(size.as_bytes())),
+        sizes.map(|size| parse_size(&std::ffi::CString::new(size).unwrap())),
         [8, 8, 8, 8, 1, 1, 1, 1024, 1024, 1024]
     );
 }

@@ -7,17 +7,16 @@
 use core::cell::Cell;
 
 use super::JobHeader;
-use crate::raw::{List, Ptr, has};
-use crate::reactor::Notification;
+use crate::raw::{List, Ptr};
+use crate::reactor::Remote;
 
 /// A job's place in the pool's queue.
 #[derive(Clone, Copy, Default)]
-pub struct Ticket(pub u32);
-has!(JobHeader: Notification = notification);
+pub struct Ticket(u32);
 
 pub struct Queue {
-    jobs: List<Notification>,
-    lookups: List<Notification>,
+    jobs: List<JobHeader, Remote>,
+    lookups: List<JobHeader, Remote>,
     next_ticket: Cell<Ticket>,
     /// The first lookup's place among the jobs.
     lookup_turn: Cell<Ticket>,
@@ -48,7 +47,7 @@ impl Queue {
         if self.lookups.is_empty() {
             self.lookup_turn.set(job.ticket.get());
         }
-        (if job.is_lookup() { &self.lookups } else { &self.jobs }).push_back(job.part());
+        (if job.is_lookup() { &self.lookups } else { &self.jobs }).push_back(job);
     }
 
     /// The job that is to start next.
@@ -60,7 +59,7 @@ impl Queue {
 
     pub fn pop(&self, may_be_lookup: bool) -> Option<Ptr<JobHeader>> {
         let job = self.peek(may_be_lookup)?;
-        job.notification.link.unlink();
+        job.unlink();
         if job.is_lookup() {
             self.lookup_turn.set(self.take_ticket());
         }
@@ -85,8 +84,8 @@ impl Queue {
         self.closed_at.get().is_some()
     }
 
-    fn head_of(&self, line: &List<Notification>) -> Option<Ptr<JobHeader>> {
-        let job = line.front()?.whole::<JobHeader>();
+    fn head_of(&self, line: &List<JobHeader, Remote>) -> Option<Ptr<JobHeader>> {
+        let job = line.front()?;
         self.closed_at.get().is_none_or(|end| job.ticket.get().is_before(end)).then_some(job)
     }
 
@@ -98,11 +97,11 @@ impl Queue {
 #[cfg(test)]
 mod tests {
     use std::collections::VecDeque;
-    use std::mem::MaybeUninit;
 
     use super::*;
-    use crate::pool::{Errand, Vtable, Work};
-    use crate::reactor::{Request, RequestKind};
+    use crate::dns::GetNameInfo;
+    use crate::pool::Work;
+    use crate::reactor::Uninit;
 
     const TURN: usize = usize::MAX;
 
@@ -110,18 +109,18 @@ mod tests {
     #[test]
     fn starts_jobs_as_a_line_with_a_marker_does() {
         let mut random = fastrand::Rng::with_seed(7);
-        let mut home = MaybeUninit::zeroed();
-        let home = Ptr::from_raw(home.as_mut_ptr()).unwrap();
-        let requests: Vec<_> = (0..20_000).map(|_| Request::internal(RequestKind::Work)).collect();
-        let job = |id: usize| Ptr::to(&requests[id]).part::<JobHeader>();
+        let owner = crate::run::init(Uninit::leak()).unwrap();
+        let mut jobs = Vec::new();
         let queue = Queue::new();
         queue.next_ticket.set(Ticket(u32::MAX - 5_000));
         let (mut line, mut lookups) = (VecDeque::new(), VecDeque::new());
-        for id in 0..requests.len() {
+        for id in 0..20_000 {
             let is_lookup = random.u8(..3) == 0;
-            let vtable = Box::leak(Box::new(Vtable { is_lookup, ..Vtable::of::<Work>() }));
-            job(id).errand.set(Some(Errand { vtable, home }));
-            queue.push(job(id));
+            jobs.push(match is_lookup {
+                true => JobHeader::bind(Uninit::<GetNameInfo>::leak().assume_zeroed(), owner),
+                false => JobHeader::bind(Uninit::<Work>::leak().assume_zeroed(), owner),
+            });
+            queue.push(jobs[id]);
             if is_lookup && lookups.is_empty() {
                 line.push_back(TURN);
             }
@@ -135,7 +134,7 @@ mod tests {
                     expected = lookups.pop_front();
                     line.extend(lookups.front().map(|_| TURN));
                 }
-                assert!(queue.pop(may_be_lookup) == expected.map(job));
+                assert!(queue.pop(may_be_lookup) == expected.map(|id: usize| jobs[id]));
             }
         }
     }

@@ -7,11 +7,12 @@
 
 use core::cell::Cell;
 
+use super::job::State;
 use super::queue::Queue;
-use super::worker::Worker;
-use super::{INJECT, JobHeader, Stage};
+use super::worker::{Unparked, Worker};
+use super::{INJECT, JobHeader};
 use crate::raw::{Error, List, Ptr, Result};
-use crate::reactor::Notification;
+use crate::reactor::Remote;
 
 /// After this many jobs, and after its first, a worker makes way for the others. That is not for
 /// speed: programs exist that send jobs one by one until they have met every thread.
@@ -19,9 +20,9 @@ const JOBS_PER_ROTATION: u64 = 1 << 18;
 
 pub struct Scheduler {
     pub queue: Queue,
-    pub size: Cell<usize>,
+    size: Cell<usize>,
     /// For the child of a `fork()` to cancel.
-    running: List<Notification>,
+    running: List<JobHeader, Remote>,
     running_lookups: Cell<usize>,
     searching: Cell<usize>,
     parked: List<Worker>,
@@ -50,6 +51,10 @@ impl Scheduler {
         }
     }
 
+    pub fn size(&self) -> usize {
+        self.size.get()
+    }
+
     /// Counts in a new thread, which begins by searching.
     pub fn add_worker(&self) {
         self.size.update(|size| size + 1);
@@ -60,7 +65,7 @@ impl Scheduler {
     pub fn next_step(&self, worker: Ptr<Worker>, previous: Step) -> Step {
         match previous {
             Step::Run(job) => {
-                job.notification.link.unlink();
+                job.unlink();
                 self.running_lookups.update(|count| count - usize::from(job.is_lookup()));
             }
             _ => self.searching.update(|count| count - 1),
@@ -92,8 +97,8 @@ impl Scheduler {
         Step::Park
     }
 
-    /// Makes sure that a job, queued now or later, will be seen. Returns whom to wake for that.
-    pub fn ensure_searcher(&self) -> Option<Ptr<Worker>> {
+    /// Makes sure that a job, queued now or later, will be seen.
+    pub fn ensure_searcher(&self) -> Option<Unparked> {
         if self.searching.get() > 0 {
             INJECT.disarm();
             return None;
@@ -105,38 +110,29 @@ impl Scheduler {
     }
 
     /// If nobody is parked, every worker is busy and will look when it is done.
-    pub fn unpark(&self) -> Option<Ptr<Worker>> {
+    pub fn unpark(&self) -> Option<Unparked> {
         let worker = self.parked.pop_front()?;
         self.searching.update(|count| count + 1);
-        worker.unpark();
-        Some(worker)
+        Some(worker.unpark())
     }
 
     pub fn withdraw(&self, job: Ptr<JobHeader>) -> Result {
-        if !job.is_at(Stage::Queued) {
+        if !job.is(State::Queued) {
             return Err(Error::EBUSY);
         }
         self.receive_new_jobs();
-        job.notification.link.unlink();
-        job.set_stage(Stage::Cancelled);
+        job.unlink();
+        job.set_state(State::Cancelled);
         Ok(())
     }
 
     pub fn receive_new_jobs(&self) {
-        let received = List::new();
-        INJECT.receive(&received);
-        received.drain(|notification| self.queue.push(notification.whole()));
+        INJECT.drain(|job| self.queue.push(job));
     }
 
     /// In the child of a `fork()`, where the workers are gone: cancels the jobs that they leave.
     pub fn forget_workers(&self) {
-        self.running.drain(|notification| {
-            let job = notification.whole::<JobHeader>();
-            match (job.errand().vtable.abandon)(job.whole()) {
-                Ok(()) => drop(job.complete()),
-                Err(_) => job.cancel(),
-            }
-        });
+        self.running.drain(Ptr::abandon);
         self.receive_new_jobs();
         self.queue.reopen();
         core::iter::from_fn(|| self.queue.pop(true)).for_each(Ptr::<JobHeader>::cancel);
@@ -151,8 +147,8 @@ impl Scheduler {
             self.receive_new_jobs();
         }
         let job = self.queue.pop(self.may_start_lookup())?;
-        job.set_stage(Stage::Started);
-        self.running.push_back(job.part());
+        job.set_state(State::Started);
+        self.running.push_back(job);
         self.running_lookups.update(|count| count + usize::from(job.is_lookup()));
         self.jobs_started.update(|count| count + 1);
         Some(job)

@@ -6,11 +6,10 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::scheduler::Step;
-use super::{INJECT, POOL, Stage};
-use crate::diag::{Switch, faults, is_on};
+use super::{INJECT, POOL, State};
 use crate::raw::{Link, Ptr, has};
 use crate::reactor::Spinner;
-use crate::sys::signal::Blocked;
+use crate::reactor::probe::{self, Span};
 use crate::sys::{futex, thread};
 
 const PARKED: u32 = 0;
@@ -31,25 +30,28 @@ pub struct Worker {
 }
 has!(Worker: Link = link);
 
+/// Wakes a worker when dropped, which is best done once the pool's lock is released.
+pub struct Unparked(*const AtomicU32);
+
+impl Drop for Unparked {
+    fn drop(&mut self) {
+        futex::wake_one(self.0);
+    }
+}
+
 impl Ptr<Worker> {
     /// Under the pool's lock, so that no [`Self::unpark`] is missed.
     pub fn prepare_to_park(self) {
         self.state.store(PARKED, Relaxed);
     }
 
-    pub fn unpark(self) {
+    pub fn unpark(self) -> Unparked {
+        let unparked = Unparked(&raw const self.state);
         self.state.store(UNPARKED, Release);
-    }
-
-    /// Follows [`Self::unpark`], once the lock is released. It uses only the address.
-    pub fn wake(self) {
-        futex::wake_one(&self.state);
+        unparked
     }
 
     fn park(self) {
-        // ThreadSanitizer holds a signal back until its thread next calls libc, which a parked
-        // worker may never do.
-        let _blocked = is_on(Switch::SANITIZER).then(Blocked::all);
         while self.state.load(Acquire) == PARKED {
             futex::wait(&self.state, PARKED, None);
         }
@@ -74,23 +76,22 @@ pub extern "C" fn main(_: *mut c_void) {
     futex::wake_one(&STARTED);
 
     let (worker, spinner) = (Worker::default(), Spinner::default());
-    let worker = Ptr::to(&worker);
+    // SAFETY: it is listed only while this thread is parked.
+    #[allow(unsafe_code)]
+    let worker = unsafe { Ptr::from_ref(&worker) };
     let mut step = Step::Search;
     loop {
         step = check_in(worker, step);
         match step {
             Step::Run(job) => {
-                if is_on(Switch::FAULTS) {
-                    faults::delay_job();
-                }
-                (job.errand().vtable.run)(job.whole());
+                probe::span(Span::Job(job.request()), || job.run());
                 // The job has called `fork()`, and this is the child, whose pool has started anew.
-                if !job.is_at(Stage::Started) {
+                if !job.is(State::Started) {
                     return;
                 }
             }
             Step::Search => _ = spinner.spin_until(|| INJECT.has_items()),
-            Step::Park => worker.park(),
+            Step::Park => probe::span(Span::Park, || worker.park()),
             Step::Exit => return,
         }
     }
@@ -108,7 +109,6 @@ fn check_in(worker: Ptr<Worker>, previous: Step) -> Step {
         _ => None,
     };
     drop(pool);
-    searcher.inspect(|worker| worker.wake());
-    drop(wakeup);
+    drop((searcher, wakeup));
     next
 }

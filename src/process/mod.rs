@@ -8,14 +8,14 @@ mod stdio;
 use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_uint};
 
-pub use reap::release;
-use stdio::{ChildStdio, Source};
+use reap::ExitWatcher;
+pub use reap::{Children, release};
+use stdio::{ChildStdio, Slot};
 pub use stdio::{StdioContainer, StdioFlags};
 
-use crate::diag::{Switch, is_on, trace};
-use crate::poll::Poll;
-use crate::raw::{Error, Link, Private, Ptr, Result, Str, c_flags, extends, has};
-use crate::reactor::{Handle, HandleKind, Loop};
+use crate::raw::{Error, Link, Owned, Private, Ptr, Result, c_flags, extends, has, tagged};
+use crate::reactor::probe::Span;
+use crate::reactor::{Handle, HandleKind, Loop, Uninit, probe};
 use crate::sys::process::{self, Command, Exit};
 use crate::sys::signal;
 
@@ -36,11 +36,12 @@ pub struct Process {
     pub exit_cb: Cell<ExitCb>,
     /// 0 if uv_spawn() failed. Read-only.
     pub pid: Cell<c_int>,
-    pub(crate) exit: Private<Cell<Option<Exit>>, 1>,
+    exit: Private<Cell<Option<Exit>>, 1>,
     /// Only if SIGCHLD was blocked at the spawn.
-    pub(crate) pidfd: Private<Cell<Option<Ptr<Poll>>>, 2>,
+    pidfd: Private<Owned<ExitWatcher>, 2>,
 }
 extends!(Process: Handle);
+tagged!(Process = HandleKind::Process);
 has!(Process: Link = base.link);
 
 /// Reports the child's exit status, or the signal that ended it.
@@ -53,13 +54,13 @@ pub type ExitCb = Option<extern "C" fn(handle: Ptr<Process>, exit_status: i64, t
 pub struct ProcessOptions {
     pub exit_cb: ExitCb,
     /// The program. Without a slash, it is looked up on the child's PATH.
-    pub file: Str,
+    pub file: *const c_char,
     /// Its arguments, from argv[0] to a NULL.
     pub args: *mut *mut c_char,
     /// Its environment, ending in NULL. NULL inherits ours.
     pub env: *mut *mut c_char,
     /// Its working directory. NULL inherits ours.
-    pub cwd: Str,
+    pub cwd: *const c_char,
     /// Any of `uv_process_flags`.
     pub flags: c_uint,
     pub stdio_count: c_int,
@@ -86,35 +87,35 @@ c_flags! {
     }
 }
 
-impl Ptr<Process> {
-    fn init(self, event_loop: Ptr<Loop>, exit_cb: ExitCb) {
-        self.init_handle(event_loop, HandleKind::Process, |base| Process {
+impl Uninit<Process> {
+    fn init(self, event_loop: Ptr<Loop>, exit_cb: ExitCb) -> Ptr<Process> {
+        self.init_handle(event_loop, |base| Process {
             base,
             exit_cb: Cell::new(exit_cb),
             pid: Cell::new(0),
             exit: Private::default(),
             pidfd: Private::default(),
-        });
+        })
     }
+}
 
+impl Ptr<Process> {
     /// If the program cannot be started, the streams in `stdio` are open all the same, and at
     /// their end. Any earlier failure leaves them as they were.
     fn spawn(
         self,
         command: &Command,
-        stdio: impl ExactSizeIterator<Item = Result<Source>>,
+        stdio: impl ExactSizeIterator<Item = Result<Slot>>,
     ) -> Result {
         let event_loop = self.r#loop;
         // Before the child exists, so that its exit cannot be missed.
         reap::watch_sigchld(event_loop)?;
         let child_stdio = ChildStdio::new(stdio)?;
-        let mut spawn = || command.spawn(&child_stdio.child_fds);
-        self.pid.set(if is_on(Switch::TRACE) {
-            trace::spawn(command, &mut spawn)
-        } else {
-            spawn()
-        }?);
-        event_loop.features.children.push_back(self);
+        let outcome = Cell::new(Ok(0));
+        let spawn = || outcome.set(command.spawn(&child_stdio.child_fds));
+        probe::span(Span::Spawn(command, &outcome), spawn);
+        self.pid.set(outcome.get()?);
+        event_loop.features.children.running.push_back(self);
         self.activate();
         if signal::is_blocked(signal::CHILD) {
             // The child is running, and another thread may yet take the signal.
@@ -134,9 +135,9 @@ impl Ptr<Process> {
     pub fn close(self) {
         self.stop_watching();
         self.deactivate();
-        let features = &self.r#loop.features;
-        if features.children.is_empty() {
-            features.child_signal.get().inspect(|signal| signal.stop());
+        let children = &self.r#loop.features.children;
+        if children.running.is_empty() {
+            children.sigchld.get().inspect(|signal| signal.stop());
         }
     }
 }

@@ -1,12 +1,10 @@
 //! Finding the children that have exited, and no others: the program may have some of its own.
 
-use core::cell::Cell;
 use core::ffi::c_int;
 
 use super::Process;
-use crate::poll::Poll;
-use crate::raw::{List, Ptr, Result};
-use crate::reactor::{Handle, HandleKind, Loop, Watcher};
+use crate::raw::{List, Owned, Ptr, Result, has};
+use crate::reactor::{Handle, Loop, Source, Watcher};
 use crate::signal::{Signal, Times};
 use crate::sys::poller::Events;
 use crate::sys::process::{self, Exit};
@@ -15,20 +13,44 @@ use crate::sys::signal;
 /// With no more children than this, asking after each takes the fewest system calls.
 const FEW_CHILDREN: usize = 3;
 
+/// A loop's child processes.
+#[derive(Default)]
+pub struct Children {
+    pub running: List<Process>,
+    pub(super) sigchld: Owned<Signal>,
+}
+
+/// Watches a child's pidfd.
+pub struct ExitWatcher {
+    watcher: Watcher,
+    event_loop: Ptr<Loop>,
+}
+has!(ExitWatcher: Watcher = watcher);
+
+impl Source for ExitWatcher {
+    fn event_loop(&self) -> Ptr<Loop> {
+        self.event_loop
+    }
+
+    /// Goes the way of the signal, so that the exit still comes after the other I/O of its batch.
+    fn on_ready(this: Ptr<Self>, _: Result<Events>) {
+        this.event_loop.features.children.sigchld.get().inspect(|signal| signal.simulate());
+    }
+}
+
 pub fn watch_sigchld(event_loop: Ptr<Loop>) -> Result {
-    let slot = &event_loop.features.child_signal;
-    let allocate = || Ptr::allocate(Signal::new(Handle::internal(event_loop, HandleKind::Signal)));
-    let handle = slot.get().map_or_else(allocate, Ok)?;
-    slot.set(Some(handle));
+    let make = || Handle::build(event_loop, Signal::new);
+    let handle = event_loop.features.children.sigchld.get_or_try_init(make)?;
     handle.start(Some(on_sigchld), signal::CHILD, Times::Every)
 }
 
 /// Frees what a closing loop kept for its children.
 pub fn release(event_loop: Ptr<Loop>) {
-    if let Some(signal) = event_loop.features.child_signal.take() {
-        signal.stop();
-        signal.deallocate();
-    }
+    let sigchld = &event_loop.features.children.sigchld;
+    sigchld.get().inspect(|signal| signal.stop());
+    // SAFETY: a stopped handle is in no list.
+    #[allow(unsafe_code)]
+    drop(unsafe { sigchld.take() });
 }
 
 impl Ptr<Process> {
@@ -37,24 +59,20 @@ impl Ptr<Process> {
     pub(super) fn watch_pidfd(self) -> Result {
         let pidfd = process::open_pidfd(self.pid.get())?;
         self.r#loop.reactor.watchers.reserve(*pidfd)?;
-        let poll = Ptr::allocate(Poll {
-            base: Handle::internal(self.r#loop, HandleKind::Poll),
-            poll_cb: Cell::new(None),
-            io_watcher: Watcher::new(on_pidfd, *pidfd),
-        })?;
-        pidfd.release();
-        poll.watch(Events::READABLE);
-        self.pidfd.set(Some(poll));
+        let make = || ExitWatcher { watcher: Watcher::new(), event_loop: self.r#loop };
+        let exit = self.pidfd.get_or_try_init(make)?;
+        exit.watcher.adopt(pidfd);
+        exit.watch(Events::READABLE);
         Ok(())
     }
 
     /// Takes the child off its loop's list.
     pub(super) fn stop_watching(self) {
         self.link.unlink();
-        if let Some(poll) = self.pidfd.take() {
-            poll.close_fd();
-            poll.deallocate();
-        }
+        self.pidfd.get().inspect(|exit| exit.close_fd());
+        // SAFETY: the loop has let go of the watcher.
+        #[allow(unsafe_code)]
+        drop(unsafe { self.pidfd.take() });
     }
 
     fn try_reap(self) -> bool {
@@ -63,14 +81,8 @@ impl Ptr<Process> {
     }
 }
 
-/// Goes the way of the signal, so that the exit still comes after the other I/O of its batch.
-fn on_pidfd(watcher: Ptr<Watcher>, _: Result<Events>) {
-    let signal = watcher.whole::<Poll>().r#loop.features.child_signal.get();
-    signal.inspect(|signal| signal.simulate());
-}
-
 extern "C" fn on_sigchld(signal: Ptr<Signal>, _: c_int) {
-    let children = &signal.r#loop.features.children;
+    let children = &signal.r#loop.features.children.running;
     let signals = 1 + signal.skip_caught();
     // A signal that no zombie explains may be for a child that the program has reaped. That one
     // must be forgotten before another process gets its number.
@@ -80,12 +92,8 @@ extern "C" fn on_sigchld(signal: Ptr<Signal>, _: c_int) {
             child.try_reap();
         }
     }
-    let exited = List::<Process>::new();
-    for child in children.iter().filter(|child| child.exit.get().is_some()) {
-        child.stop_watching();
-        exited.push_back(child);
-    }
-    exited.drain(report_exit);
+    let exited = children.iter().filter(|child| child.exit.get().is_some());
+    List::<_>::drain_items(exited.inspect(|child| child.stop_watching()), report_exit);
 }
 
 /// Lets the kernel name them, and returns how many there were. It cannot look past a zombie that

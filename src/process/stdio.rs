@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Ptr, Result, c_flags};
-use crate::reactor::{Flags, HandleKind};
+use crate::reactor::{Flags, HandleKind, In};
 use crate::stream::{Stream, Transport};
 use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::socket::{self, SockOpt};
@@ -22,7 +22,7 @@ pub struct StdioContainer {
 #[repr(C)]
 pub union StdioSource {
     /// For UV_CREATE_PIPE and UV_INHERIT_STREAM.
-    pub stream: Option<Ptr<Stream>>,
+    pub stream: Option<In<Stream>>,
     /// For UV_INHERIT_FD.
     pub fd: Fd,
 }
@@ -47,13 +47,13 @@ c_flags! {
 }
 
 /// Where one of them comes from.
-pub enum Source {
+pub enum Slot {
     Nothing,
     Inherited(Fd),
     NewSocket(Ptr<Stream>, StdioFlags),
 }
 
-impl Source {
+impl Slot {
     /// Comes before any descriptor is made, because that one could take a closed one's number.
     fn checked(self) -> Result<Self> {
         match self {
@@ -78,7 +78,7 @@ pub struct ChildStdio {
 
 impl ChildStdio {
     /// Opens all the streams or none.
-    pub fn new(sources: impl ExactSizeIterator<Item = Result<Source>>) -> Result<Self> {
+    pub fn new(sources: impl ExactSizeIterator<Item = Result<Slot>>) -> Result<Self> {
         let mut checked = Vec::new();
         for source in sources {
             checked.try_push(source?.checked()?)?;
@@ -93,13 +93,13 @@ impl ChildStdio {
         }
     }
 
-    fn add_all(&mut self, sources: Vec<Source>) -> Result {
-        let missing_stdio = (sources.len()..3).map(|_| Source::Nothing);
+    fn add_all(&mut self, sources: Vec<Slot>) -> Result {
+        let missing_stdio = (sources.len()..3).map(|_| Slot::Nothing);
         for source in sources.into_iter().chain(missing_stdio) {
             let fd = match source {
-                Source::Nothing => None,
-                Source::Inherited(fd) => Some(fd),
-                Source::NewSocket(stream, flags) => Some(self.connect(stream, flags)?),
+                Slot::Nothing => None,
+                Slot::Inherited(fd) => Some(fd),
+                Slot::NewSocket(stream, flags) => Some(self.connect(stream, flags)?),
             };
             self.child_fds.try_push(fd)?;
         }

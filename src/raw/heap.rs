@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::alloc::{GlobalAlloc, Layout};
 use core::cell::Cell;
 use core::ffi::c_void;
+use core::ptr::NonNull;
 
 use super::{Error, Ptr, Result};
 
@@ -55,7 +56,10 @@ unsafe impl GlobalAlloc for Heap {
     }
 }
 
-pub fn replace_allocator(allocator: Allocator) {
+/// # Safety
+///
+/// The functions behave as libc's do, and no other thread is in the library.
+pub unsafe fn replace_allocator(allocator: Allocator) {
     HEAP.0.set(allocator);
 }
 
@@ -71,21 +75,51 @@ pub unsafe fn free<T>(block: *mut T) {
     }
 }
 
-impl<T> Ptr<T> {
-    /// Moves `value` to the heap, for objects that lists or callbacks point at.
-    pub fn allocate(value: T) -> Result<Self> {
-        const { assert!(size_of::<T>() > 0) };
-        // SAFETY: the layout is not empty.
-        let block = unsafe { alloc::alloc::alloc(Layout::new::<T>()) };
-        let block = Self::from_raw(block.cast()).ok_or(Error::ENOMEM)?;
-        block.overwrite(value);
-        Ok(block)
+/// `Box::new` that reports a lack of memory.
+pub fn try_box<T>(value: T) -> Result<Box<T>> {
+    const { assert!(size_of::<T>() > 0) };
+    // SAFETY: the layout is not empty, and the block is initialised before the box has it.
+    unsafe {
+        let block = NonNull::new(alloc::alloc::alloc(Layout::new::<T>())).ok_or(Error::ENOMEM)?;
+        block.cast().write(value);
+        Ok(Box::from_raw(block.cast().as_ptr()))
+    }
+}
+
+/// The owner of a heap object that lists or callbacks point at, if that has been made yet.
+///
+/// It lives in memory that C frees, where no destructor runs. So closing has to [`take`] the box.
+///
+/// [`take`]: Owned::take
+pub struct Owned<T>(Cell<Option<Ptr<T>>>);
+
+impl<T> Owned<T> {
+    pub fn get(&self) -> Option<Ptr<T>> {
+        self.0.get()
     }
 
-    /// Drops and frees what [`Ptr::allocate`] made. This is the last use of the pointer.
-    pub fn deallocate(self) {
-        // SAFETY: as documented above.
-        drop(unsafe { Box::from_raw(self.raw()) });
+    pub fn get_or_try_init(&self, make: impl FnOnce() -> T) -> Result<Ptr<T>> {
+        if let Some(object) = self.get() {
+            return Ok(object);
+        }
+        // SAFETY: it stays where it is until `take`.
+        let object = unsafe { Ptr::new(NonNull::from_mut(Box::leak(try_box(make())?))) };
+        self.0.set(Some(object));
+        Ok(object)
+    }
+
+    /// # Safety
+    ///
+    /// No pointer from [`Owned::get`] is used again.
+    pub unsafe fn take(&self) -> Option<Box<T>> {
+        // SAFETY: it came from a box, and nobody else points at it.
+        self.0.take().map(|object| unsafe { Box::from_raw(object.raw()) })
+    }
+}
+
+impl<T> Default for Owned<T> {
+    fn default() -> Self {
+        Self(Cell::new(None))
     }
 }
 

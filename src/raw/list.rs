@@ -89,8 +89,17 @@ impl<T, Role> List<T, Role> {
         join(self.end(), self.end());
     }
 
+    /// # Safety
+    ///
+    /// Every item is part of a `Container`.
+    pub unsafe fn cast<Container>(&self) -> &List<Container, Role> {
+        // SAFETY: the type of the items is no part of the layout.
+        unsafe { &*core::ptr::from_ref(self).cast() }
+    }
+
     fn end(&self) -> Ptr<Link<Role>> {
-        Ptr::to(&self.head)
+        // SAFETY: only items keep this pointer, and a list that has any stays in place (rule 4).
+        unsafe { Ptr::from_ref(&self.head) }
     }
 
     fn front_link(&self) -> Ptr<Link<Role>> {
@@ -150,6 +159,16 @@ impl<T: Has<Link<Role>>, Role> List<T, Role> {
         }
     }
 
+    /// Takes `items` out of their lists, and then visits them as [`List::drain`] does.
+    pub fn drain_items(items: impl Iterator<Item = Ptr<T>>, visit: impl FnMut(Ptr<T>)) {
+        let batch = Self::new();
+        for item in items {
+            item.part::<Link<Role>>().unlink();
+            batch.push_back(item);
+        }
+        batch.drain(visit);
+    }
+
     /// Like [`List::drain`], but each item is back in the list by the time that it is visited.
     #[inline]
     pub fn cycle(&self, mut visit: impl FnMut(Ptr<T>)) {
@@ -188,7 +207,8 @@ impl<T: Has<Link<Role>>, Role> List<T, Role> {
     }
 
     fn item(&self, link: Ptr<Link<Role>>) -> Option<Ptr<T>> {
-        (link != self.end()).then(|| link.whole())
+        // SAFETY: every link but the head was inserted as part of a `T`.
+        (link != self.end()).then(|| unsafe { link.container_of() })
     }
 }
 
@@ -206,11 +226,11 @@ mod tests {
     #[test]
     fn behaves_like_two_vectors() {
         let mut random = fastrand::Rng::with_seed(2);
-        let items: Vec<_> = (0..40).map(|id| Item { id, link: Link::new() }).collect();
+        let items: Vec<_> = (0..40).map(|id| Ptr::leak(Item { id, link: Link::new() })).collect();
         let lists = [List::<Item>::new(), List::new()];
         let mut models = [Vec::<usize>::new(), Vec::new()];
         for _ in 0..50_000 {
-            let (item, side) = (Ptr::to(&items[random.usize(..items.len())]), random.usize(..2));
+            let (item, side) = (items[random.usize(..items.len())], random.usize(..2));
             let emptied = models.iter().any(|model| model == &[item.id]);
             assert_eq!(item.link.unlink(), emptied);
             models.iter_mut().for_each(|model| model.retain(|&id| id != item.id));

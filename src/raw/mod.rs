@@ -3,8 +3,8 @@
 //! # The contract
 //!
 //! C allocates every handle and request, re-enters the library from callbacks, and may free an
-//! object in its last callback. No borrow checker can see that, so [`Ptr`], [`Str`] and [`Buf`] are
-//! safe by a contract private to this crate, not by proof:
+//! object in its last callback. No borrow checker can see that. So a [`Ptr`] is unsafe to make and
+//! safe to use, and one that comes from C is sound by these rules:
 //!
 //! 1. The caller keeps libuv's rules: what it passes is valid, and stays in place until its last
 //!    callback.
@@ -12,18 +12,18 @@
 //! 3. Whatever can reach a callback takes its `Ptr` by value and holds no borrow across the call.
 //!    A close or request callback is the last use of that pointer; after any other, flags are
 //!    read again.
-//! 4. [`Ptr::whole`] is used only on a part that came from [`Ptr::part`] of that type, or after
-//!    checking the object's type field.
+//! 4. A [`List`] does not move, and is not dropped, while it has items.
 //!
-//! `make sanitize` holds the crate to this, with tests that free everything as early as they may.
+//! The compiler holds nobody to rules 3 and 4. AddressSanitizer sees a breach that a test reaches
+//! and that touches freed memory; it does not see one of rule 2.
 
+mod abort;
 mod buffers;
 mod deferred;
 mod enums;
 mod error;
 pub mod heap;
 mod list;
-mod load_time;
 mod mpsc;
 mod out;
 mod packer;
@@ -33,17 +33,18 @@ mod ptr;
 mod runtime;
 mod text;
 
+pub use abort::abort;
 pub use buffers::{Buf, Buffers, slice_from_c, total_len};
 pub use deferred::Deferred;
 pub use enums::{CEnum, Unchecked};
 pub(crate) use enums::{c_enum, c_flags};
 pub use error::{Error, Result, Status};
+pub use heap::Owned;
 pub use list::{Link, List};
-pub use load_time::LoadTime;
 pub use mpsc::{MpscQueue, WakerGuard};
 pub use out::{Out, deliver, deliver_array};
 pub use packer::Packer;
 pub use private::{Padding, Private};
-pub use ptr::{Has, Ptr};
-pub(crate) use ptr::{extends, has};
-pub use text::{LentStr, OwnedStr, Str, TextOut, store_cut};
+pub use ptr::{Has, Ptr, Tagged, Taken};
+pub(crate) use ptr::{extends, has, tagged};
+pub use text::{LentStr, OwnedStr, Str, TextOut, store_cut, with_str};

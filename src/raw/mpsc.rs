@@ -9,21 +9,52 @@ use core::ptr;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU32};
 
-use super::{Has, Link, List, Ptr};
+use super::{Has, Link, Ptr};
 
-/// The bit of the word that asks for a wake-up.
+/// The value of the word that asks for a wake-up. It is no link's address.
 const ARMED: usize = 1;
-const EMPTY: *mut Link = ptr::null_mut();
 
-pub struct MpscQueue<T> {
-    newest: AtomicPtr<Link>,
-    /// Senders that may yet call their `wake`, and so need the receiver to exist.
+pub struct MpscQueue<T, Role = ()> {
+    newest: AtomicPtr<Link<Role>>,
+    /// How many [`WakerGuard`]s there are.
     wakers: AtomicU32,
     items: PhantomData<fn(T)>,
 }
 
-impl<T: Has<Link>> MpscQueue<T> {
-    /// An empty mailbox, armed.
+/// Keeps the receiver from going away while a sender wakes it.
+pub struct WakerGuard(Ptr<AtomicU32>);
+
+impl Drop for WakerGuard {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Release);
+    }
+}
+
+impl<T: Has<Link<Role>>, Role> Ptr<MpscQueue<T, Role>> {
+    /// Hands over `item`, which is in no list. If the queue was armed, the caller must wake the
+    /// receiver, and only then drop the guard.
+    #[must_use]
+    pub fn push(self, item: Ptr<T>) -> Option<WakerGuard> {
+        let link = item.part::<Link<Role>>();
+        let mut newest = self.newest.load(Relaxed);
+        loop {
+            link.next.set(as_link(newest));
+            let guard = (newest.addr() == ARMED).then(|| {
+                self.wakers.fetch_add(1, Relaxed);
+                // SAFETY: the receiver keeps the queue until the count is zero.
+                WakerGuard(unsafe { Ptr::from_ref(&self.wakers) })
+            });
+            // Once this succeeds, the receiver may free the item and, without a guard, the queue.
+            match self.newest.compare_exchange(newest, link.raw(), AcqRel, Relaxed) {
+                Ok(_) => return guard,
+                Err(newer) => newest = newer,
+            }
+        }
+    }
+}
+
+impl<T: Has<Link<Role>>, Role> MpscQueue<T, Role> {
+    /// An empty queue, armed.
     pub const fn new() -> Self {
         Self {
             newest: AtomicPtr::new(ptr::without_provenance_mut(ARMED)),
@@ -32,44 +63,27 @@ impl<T: Has<Link>> MpscQueue<T> {
         }
     }
 
-    /// Hands over `item`, which is in no list. If the mailbox was armed, the caller must wake the
-    /// receiver, and only then drop the result.
-    #[inline]
-    #[must_use]
-    pub fn send(&self, item: Ptr<T>) -> Option<WakerGuard> {
-        let link = item.part::<Link>();
-        let mut newest = self.newest.load(Relaxed);
-        loop {
-            link.next.set(as_link(newest));
-            let waking = (newest.addr() == ARMED).then(|| WakerGuard::begin(&self.wakers));
-            // Once this succeeds, the receiver may free the item and, unless we count among the
-            // wakers, the mailbox.
-            match self.newest.compare_exchange(newest, link.raw(), AcqRel, Relaxed) {
-                Ok(_) => return waking,
-                Err(newer) => newest = newer,
-            }
-        }
-    }
-
     pub fn has_items(&self) -> bool {
-        as_link(self.newest.load(Relaxed)).is_some()
+        self.newest.load(Relaxed).addr() > ARMED
     }
 
-    /// Moves all items to the back of `list`, oldest first.
-    pub fn receive(&self, list: &List<T>) {
+    /// Takes all items, and visits them oldest first.
+    pub fn drain(&self, mut visit: impl FnMut(Ptr<T>)) {
         if !self.has_items() {
             return;
         }
-        let arrivals = List::new();
-        let mut next = as_link(self.newest.swap(EMPTY, Acquire));
-        while let Some(link) = next {
-            next = link.next.take();
-            arrivals.push_front(link.whole());
+        let (mut newest, mut oldest) = (as_link(self.newest.swap(ptr::null_mut(), Acquire)), None);
+        while let Some(link) = newest {
+            newest = link.next.replace(oldest.replace(link));
         }
-        list.append(&arrivals);
+        while let Some(link) = oldest {
+            oldest = link.next.take();
+            // SAFETY: `push` takes only the link of a `T`.
+            visit(unsafe { link.container_of() });
+        }
     }
 
-    /// Asks the next sender for a wake-up. Returns false, and asks nothing, if there is mail.
+    /// Asks the next sender for a wake-up. Returns false, and asks nothing, if there are items.
     pub fn arm(&self) -> bool {
         let arm = |word| as_link(word).is_none().then_some(ptr::without_provenance_mut(ARMED));
         self.newest.fetch_update(Release, Relaxed, arm).is_ok()
@@ -77,7 +91,7 @@ impl<T: Has<Link>> MpscQueue<T> {
 
     /// Withdraws the request for a wake-up.
     pub fn disarm(&self) {
-        let disarm = |word: *mut Link| (word.addr() == ARMED).then_some(EMPTY);
+        let disarm = |word: *mut Link<Role>| (word.addr() == ARMED).then_some(ptr::null_mut());
         let _was_not_armed = self.newest.fetch_update(Relaxed, Relaxed, disarm);
     }
 
@@ -92,28 +106,7 @@ impl<T: Has<Link>> MpscQueue<T> {
     }
 }
 
-impl<T: Has<Link>> Default for MpscQueue<T> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-/// Keeps the receiver from going away while a sender wakes it.
-pub struct WakerGuard(Ptr<AtomicU32>);
-
-impl WakerGuard {
-    fn begin(wakers: &AtomicU32) -> Self {
-        wakers.fetch_add(1, Relaxed);
-        Self(Ptr::to(wakers))
-    }
-}
-
-impl Drop for WakerGuard {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Release);
-    }
-}
-
-fn as_link(word: *mut Link) -> Option<Ptr<Link>> {
-    Ptr::from_raw(word.map_addr(|address| address & !ARMED))
+fn as_link<Role>(word: *mut Link<Role>) -> Option<Ptr<Link<Role>>> {
+    // SAFETY: a queue's word is null, `ARMED`, or came from a `Ptr`.
+    unsafe { Ptr::from_raw(word.map_addr(|address| address & !ARMED)) }
 }

@@ -3,23 +3,41 @@
 use core::ops::Deref;
 use core::ptr::NonNull;
 
-/// A pointer to an object that lives at a fixed address, under the contract in [`crate::raw`].
+/// A shared pointer to an object at a fixed address. Making one is unsafe; using it is not.
 #[repr(transparent)]
 pub struct Ptr<T>(NonNull<T>);
 
 impl<T> Ptr<T> {
-    /// Points at `object`, which must stay in place for as long as the pointer is used.
-    pub const fn to(object: &T) -> Self {
+    /// # Safety
+    ///
+    /// The object is initialised, and stays in place, with no `&mut` to it, until the last use of
+    /// this pointer and its copies.
+    pub const unsafe fn new(object: NonNull<T>) -> Self {
+        Self(object)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Ptr::new`], unless `object` is null.
+    pub unsafe fn from_raw(object: *mut T) -> Option<Self> {
+        NonNull::new(object).map(Self)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Ptr::new`]: the pointer outlives the borrow.
+    pub const unsafe fn from_ref(object: &T) -> Self {
         Self(NonNull::from_ref(object))
     }
 
-    /// The same, for an object that will be overwritten.
-    pub const fn to_mut(object: &mut T) -> Self {
-        Self(NonNull::from_mut(object))
+    pub const fn from_static(object: &'static T) -> Self {
+        Self(NonNull::from_ref(object))
     }
 
-    pub fn from_raw(pointer: *mut T) -> Option<Self> {
-        NonNull::new(pointer).map(Self)
+    /// Keeps `object` for the rest of a test.
+    #[cfg(test)]
+    pub fn leak(object: T) -> Self {
+        Self(NonNull::from_mut(Box::leak(Box::new(object))))
     }
 
     pub const fn raw(self) -> *mut T {
@@ -28,12 +46,6 @@ impl<T> Ptr<T> {
 
     pub fn addr(self) -> usize {
         self.0.as_ptr().expose_provenance()
-    }
-
-    /// Replaces the object without looking at what was there, which may be uninitialised.
-    pub fn overwrite(self, value: T) {
-        // SAFETY: the memory is valid, and no borrow of it is held (rules 1 and 3).
-        unsafe { self.0.write(value) }
     }
 
     /// The `Part` inside this object.
@@ -45,10 +57,14 @@ impl<T> Ptr<T> {
         Ptr(unsafe { self.0.byte_add(T::OFFSET) }.cast())
     }
 
-    /// The `Whole` that this is a part of.
-    pub fn whole<Whole: Has<T>>(self) -> Ptr<Whole> {
-        // SAFETY: `Has` vouches for the offset, and rule 4 for the type.
-        Ptr(unsafe { self.0.byte_sub(Whole::OFFSET) }.cast())
+    /// The inverse of [`Ptr::part`].
+    ///
+    /// # Safety
+    ///
+    /// This points into a `Container`, and was derived from a pointer to all of it.
+    pub unsafe fn container_of<Container: Has<T>>(self) -> Ptr<Container> {
+        // SAFETY: `Has` vouches for the offset, and the caller for the type.
+        Ptr(unsafe { self.0.byte_sub(Container::OFFSET) }.cast())
     }
 }
 
@@ -56,7 +72,7 @@ impl<T> Deref for Ptr<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        // SAFETY: rules 1 to 3.
+        // SAFETY: whoever made the pointer has vouched for it.
         unsafe { self.0.as_ref() }
     }
 }
@@ -91,13 +107,13 @@ unsafe impl<T> Has<T> for T {
 
 /// `has!(Stream: Watcher = io_watcher)` lets a pointer move between a stream and its watcher.
 macro_rules! has {
-    ($whole:ty: $($part:ty = $($field:ident).+),+ $(,)?) => {$(
+    ($container:ty: $($part:ty = $($field:ident).+),+ $(,)?) => {$(
         // SAFETY: the offset is the compiler's, and the constant below checks the field's type.
         #[allow(unsafe_code)]
-        unsafe impl $crate::raw::Has<$part> for $whole {
-            const OFFSET: usize = core::mem::offset_of!($whole, $($field).+);
+        unsafe impl $crate::raw::Has<$part> for $container {
+            const OFFSET: usize = core::mem::offset_of!($container, $($field).+);
         }
-        const _: fn(&$whole) -> &$part = |whole| &whole.$($field).+;
+        const _: fn(&$container) -> &$part = |container| &container.$($field).+;
     )+};
 }
 pub(crate) use has;
@@ -117,3 +133,30 @@ macro_rules! extends {
     };
 }
 pub(crate) use extends;
+
+/// The value of an enum that stands for this type at run time, which lets a downcast be checked.
+///
+/// # Safety
+///
+/// No other type has the same `TAG`. [`tagged!`] has the compiler see to that.
+pub unsafe trait Tagged<Enum> {
+    const TAG: Enum;
+}
+
+/// Implemented on an enum for each value that is taken, so that taking one twice does not compile.
+#[allow(dead_code, reason = "only its coherence matters")]
+pub trait Taken<const VALUE: usize> {}
+
+/// `tagged!(Timer = HandleKind::Timer)`.
+macro_rules! tagged {
+    ($type:ty = $enum:ident::$value:ident) => {
+        impl $crate::raw::Taken<{ $enum::$value as usize }> for $enum {}
+
+        // SAFETY: the line above conflicts with any other use of the value.
+        #[allow(unsafe_code)]
+        unsafe impl $crate::raw::Tagged<$enum> for $type {
+            const TAG: $enum = $enum::$value;
+        }
+    };
+}
+pub(crate) use tagged;

@@ -3,50 +3,33 @@
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::{CStr, c_char};
+use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ops::Deref;
 use core::ptr::{self, NonNull};
 
 use super::{Error, Result, heap};
 
-/// A `const char*` that someone else owns. It may be null.
+/// A `const char*` that someone else owns: an `Option<&CStr>` as C passes it.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
-pub struct Str(*const c_char);
+pub struct Str<'a>(*const c_char, PhantomData<&'a CStr>);
 
-impl Str {
-    pub const NULL: Self = Self(ptr::null());
-
-    /// Points at the terminated text in `room`.
-    pub fn inside(room: &Cell<[c_char]>) -> Self {
-        Self(room.as_ptr().cast())
+impl<'a> Str<'a> {
+    /// # Safety
+    ///
+    /// `text` is null, or terminated and unchanged for `'a`.
+    pub unsafe fn from_raw(text: *const c_char) -> Self {
+        Self(text, PhantomData)
     }
 
-    pub fn from_raw(text: *const c_char) -> Self {
-        Self(text)
-    }
-
-    /// One of the terminated strings in `block`.
-    pub fn starting_at(block: &[u8], start: usize) -> Self {
-        debug_assert!(block.ends_with(&[0]));
-        Self(block[start..].as_ptr().cast())
-    }
-
-    /// The string in `cell`, for as long as it stays there.
-    pub fn held_by(cell: &Cell<Option<OwnedStr>>) -> Self {
-        let held = cell.take();
-        let text = held.as_ref().map_or(Self::NULL, |text| Self(text.0.as_ptr()));
-        cell.set(held);
-        text
-    }
-
-    pub fn get<'a>(self) -> Option<&'a CStr> {
-        // SAFETY: a string that is not null is terminated and outlives its use (rule 1).
+    pub fn get(self) -> Option<&'a CStr> {
+        // SAFETY: every way to make a `Str` vouches for this.
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
     }
 
     /// The string, where null is a bad argument.
-    pub fn required<'a>(self) -> Result<&'a CStr> {
+    pub fn required(self) -> Result<&'a CStr> {
         self.get().ok_or(Error::EINVAL)
     }
 
@@ -55,16 +38,24 @@ impl Str {
     }
 }
 
-impl From<&CStr> for Str {
-    fn from(text: &CStr) -> Self {
-        Self(text.as_ptr())
+impl<'a> From<&'a CStr> for Str<'a> {
+    fn from(text: &'a CStr) -> Self {
+        Some(text).into()
     }
 }
 
-impl From<Option<&CStr>> for Str {
-    fn from(text: Option<&CStr>) -> Self {
-        text.map_or(Self::NULL, Self::from)
+impl<'a> From<Option<&'a CStr>> for Str<'a> {
+    fn from(text: Option<&'a CStr>) -> Self {
+        Self(text.map_or(ptr::null(), CStr::as_ptr), PhantomData)
     }
+}
+
+/// Lends the string in `cell` to `read`, which finds the cell empty meanwhile.
+pub fn with_str<R>(cell: &Cell<Option<OwnedStr>>, read: impl FnOnce(Option<&CStr>) -> R) -> R {
+    let text = cell.take();
+    let result = read(text.as_deref());
+    cell.set(text);
+    result
 }
 
 /// A `char*` from the library's allocator.

@@ -1,12 +1,12 @@
 //! The one place where the library calls back into the program.
 
-use crate::diag::{Extends, OBSERVERS, is_on, is_plain, out_of_line};
+use super::probe::{self, Object, Span};
 use crate::raw::Ptr;
 
 /// A C function whose first parameter is the handle or request that it concerns.
 pub trait Callback<Subject, Arguments>: Copy {
     fn invoke(self, subject: Ptr<Subject>, arguments: Arguments);
-    fn address(self) -> *const ();
+    fn address(self) -> usize;
 }
 
 macro_rules! callback_taking {
@@ -19,8 +19,8 @@ macro_rules! callback_taking {
                 self(subject, $($argument),*);
             }
 
-            fn address(self) -> *const () {
-                self as *const ()
+            fn address(self) -> usize {
+                self as usize
             }
         }
     };
@@ -40,14 +40,9 @@ impl<T> Ptr<T> {
         callback: Option<impl Callback<T, Arguments>>,
         arguments: Arguments,
     ) where
-        T: Extends<Base>,
+        T: Object<Base>,
     {
-        let function = callback.map_or(core::ptr::null(), Callback::address);
-        let call = move || _ = callback.inspect(|callback| callback.invoke(self, arguments));
-        if is_plain(function) {
-            call();
-        } else if is_on(OBSERVERS) {
-            out_of_line(move || T::subject(self).observe_callback(function.addr(), &call));
-        }
+        let span = Span::Callback(T::subject(self), callback.map_or(0, Callback::address));
+        probe::span(span, move || _ = callback.inspect(|it| it.invoke(self, arguments)));
     }
 }

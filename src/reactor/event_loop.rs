@@ -3,16 +3,18 @@
 use core::cell::Cell;
 use core::ffi::{c_uint, c_void};
 use core::mem::MaybeUninit;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::handle::{Handle, Member};
 use super::metrics::Counters;
+use super::probe;
 use super::remote::RemoteQueue;
 use super::spinner::Spinner;
 use super::state::Features;
 use super::watcher::Watchers;
-use crate::diag;
 use crate::raw::{List, Padding, Private, Result};
-use crate::sys::clock::NANOS_PER_MILLI;
+use crate::sys::clock::{self, NANOS_PER_MILLI};
+use crate::sys::fd::Fd;
 use crate::sys::poller::Poller;
 
 /// An event loop. It belongs to one thread at a time.
@@ -25,12 +27,12 @@ pub struct Loop {
     pub active_handles: Cell<c_uint>,
     pub(crate) handles: List<Handle, Member>,
     pub active_reqs: ActiveRequests,
-    pub(crate) _spare: Padding<1>,
+    _spare: Padding<1>,
     /// Whether uv_stop() has been called. Read-only.
     pub stop_flag: Cell<c_uint>,
     pub(crate) reactor: Private<Reactor, 55>,
     /// libuv's loop holds a mutex, whose size differs between architectures.
-    pub(crate) _mutex: MaybeUninit<libc::pthread_mutex_t>,
+    _mutex: MaybeUninit<libc::pthread_mutex_t>,
     /// How many times a timer has been started. Read-only.
     pub timer_counter: Cell<u64>,
     /// What uv_now() returns. Read-only.
@@ -53,24 +55,17 @@ pub struct Reactor {
     pub closing: List<Handle>,
     pub next_rank: Cell<u64>,
     pub counters: Counters,
-    pub spinner: Spinner,
+    pub(super) spinner: Spinner,
     pub remote: RemoteQueue,
 }
 
 /// The clock, in nanoseconds, that the program sees and that timers run on.
 pub fn hrtime() -> u64 {
-    diag::clock::now()
+    probe::active().map_or_else(clock::monotonic, |probe| probe.now())
 }
 
-impl Loop {
-    /// The only routine that changes `time`.
-    #[expect(non_snake_case, reason = "libuv's name, which people know to break on")]
-    pub(crate) fn uv__update_time(&self) {
-        self.time.set(hrtime() / NANOS_PER_MILLI);
-    }
-}
 impl Reactor {
-    pub fn new(poller: Poller) -> Self {
+    fn new(poller: Poller) -> Self {
         Self {
             watchers: Default::default(),
             closing: List::new(),
@@ -84,16 +79,14 @@ impl Reactor {
     /// Gives back the descriptors and memory of a loop that has no handles or requests left.
     pub fn release(&self) {
         self.remote.await_wakers();
-        self.remote.poller.get().close();
-        self.watchers.edge_poller.take();
-        self.watchers.by_fd.take();
+        self.remote.poller.replace(Poller::CLOSED).close();
+        self.watchers.release();
     }
 
     /// Parts from the parent's loop, in the child of a `fork()`.
     pub fn reopen_after_fork(&self) -> Result {
-        self.remote.mailbox.forget_wakers();
+        self.remote.queue.forget_wakers();
         self.watchers.forget_registrations();
-        self.watchers.edge_poller.take();
         // First, so that no descriptors need be spare.
         self.remote.poller.replace(Poller::CLOSED).close();
         Poller::open().map(|poller| self.remote.poller.set(poller))
@@ -101,13 +94,51 @@ impl Reactor {
 }
 
 impl Loop {
+    pub(crate) fn new(poller: Poller, features: Features) -> Self {
+        Self {
+            data: Cell::default(),
+            active_handles: Cell::new(0),
+            handles: List::new(),
+            active_reqs: Default::default(),
+            _spare: Default::default(),
+            stop_flag: Cell::new(0),
+            reactor: Private::new(Reactor::new(poller)),
+            _mutex: MaybeUninit::uninit(),
+            timer_counter: Cell::new(0),
+            time: Cell::new(0),
+            features: Private::new(features),
+        }
+    }
+
+    /// The only routine that changes `time`.
+    #[expect(non_snake_case, reason = "libuv's name, which people know to break on")]
+    pub(crate) fn uv__update_time(&self) {
+        self.time.set(hrtime() / NANOS_PER_MILLI);
+    }
+
+    /// Whether uv_run() has anything to go on for.
+    pub(crate) fn is_alive(&self) -> bool {
+        self.has_active_work() || self.has_pending() || !self.reactor.closing.is_empty()
+    }
+
+    /// Whether any handle or request still needs the loop, so that it cannot be closed.
+    pub(crate) fn is_busy(&self) -> bool {
+        let has_handles = !self.handles.is_empty() || !self.reactor.closing.is_empty();
+        has_handles || self.active_reqs.count.get() > 0
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.stop_flag.get() != 0
+    }
+
     pub(crate) fn poller(&self) -> Poller {
         self.reactor.remote.poller.get()
     }
 
-    /// Whether the program has asked for the poller's descriptor, and so may be waiting on it.
-    pub(crate) fn is_embedded(&self) -> bool {
-        self.reactor.watchers.is_embedded.load(core::sync::atomic::Ordering::Relaxed)
+    /// The poller's descriptor, for a program that is going to wait on it.
+    pub(crate) fn backend_fd(&self) -> Fd {
+        self.reactor.watchers.is_embedded.store(true, Relaxed);
+        self.poller().fd()
     }
 
     /// Whether any referenced handle or any request is waiting for something.

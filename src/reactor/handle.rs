@@ -3,9 +3,10 @@
 use core::cell::Cell;
 use core::ffi::{CStr, c_uint, c_void};
 
+use super::Watcher;
 use super::event_loop::Loop;
-use crate::diag::{Switch, check, is_on};
-use crate::raw::{Buf, Error, Has, Link, Padding, Ptr, Result, c_enum, has};
+use super::probe::{self, Event};
+use crate::raw::{Buf, Error, Has, Link, Padding, Ptr, Result, Tagged, c_enum, has};
 
 /// The start of every handle. Any handle may be cast to it.
 #[doc(alias = "uv_handle_t", alias = "struct uv_handle_s")]
@@ -18,8 +19,10 @@ pub struct Handle {
     /// Read-only.
     pub r#type: HandleKind,
     pub close_cb: Cell<CloseCb>,
-    pub(crate) membership: Link<Member>,
-    pub(crate) _spare: Padding<2>,
+    pub(super) membership: Link<Member>,
+    /// Once it has a descriptor.
+    pub(super) watcher: Cell<Option<Ptr<Watcher>>>,
+    _spare: Padding<1>,
     /// Rises in the order that the loop's handles were initialised.
     pub(crate) rank: u64,
     /// For the list that the handle's type waits in, and at last for the closing list.
@@ -91,22 +94,28 @@ pub type CloseCb = Option<extern "C" fn(handle: Ptr<Handle>)>;
 #[doc(alias = "uv_alloc_cb")]
 pub type AllocCb = Option<extern "C" fn(handle: Ptr<Handle>, suggested_size: usize, buf: *mut Buf)>;
 
+/// A struct that starts with a [`Handle`] and has a [`HandleKind`] of its own.
+pub trait HandleType: Has<Handle> + Tagged<HandleKind> + Sized {}
+
+impl<T: Has<Handle> + Tagged<HandleKind>> HandleType for T {}
+
 impl Handle {
-    /// The base of a handle for the library's own use. The program never sees it, it does not keep
-    /// the loop alive, and it needs stopping but not closing.
-    pub(crate) fn internal(event_loop: Ptr<Loop>, kind: HandleKind) -> Self {
+    /// Makes a handle that is in no list and does not keep the loop alive. Left like that, it is
+    /// for the library's own use, and needs stopping but not closing.
+    pub(crate) fn build<T: HandleType>(event_loop: Ptr<Loop>, build: impl FnOnce(Self) -> T) -> T {
         let ranks = &event_loop.reactor.next_rank;
-        Self {
+        build(Self {
             data: Cell::default(),
             r#loop: event_loop,
-            r#type: kind,
+            r#type: T::TAG,
             close_cb: Cell::new(None),
             membership: Link::new(),
+            watcher: Cell::new(None),
             _spare: Default::default(),
             rank: ranks.replace(ranks.get() + 1),
             link: Link::new(),
             flags: Cell::new(Flags::empty()),
-        }
+        })
     }
 
     /// Whether any of `flags` is set.
@@ -133,6 +142,11 @@ impl Handle {
     /// True from uv_close() on.
     pub(crate) fn is_closing(&self) -> bool {
         self.is(Flags::CLOSING)
+    }
+
+    /// True from its close callback on.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.is(Flags::CLOSED) && !self.membership.is_linked()
     }
 
     /// Refuses to give a closing handle anything new to do.
@@ -165,42 +179,36 @@ impl Handle {
 }
 
 impl<T: Has<Handle>> Ptr<T> {
-    /// Writes a whole new handle, all but `data`, which callers set first, and adds it to the loop.
-    #[inline]
-    pub fn init_handle(
-        self,
-        event_loop: Ptr<Loop>,
-        kind: HandleKind,
-        build: impl FnOnce(Handle) -> T,
-    ) {
-        if is_on(Switch::CHECK) {
-            check::handle_claimed(self.handle(), event_loop, kind);
-        }
-        let base = Handle::internal(event_loop, kind);
-        base.data.set(self.handle().data.get());
-        base.set(Flags::REFERENCED);
-        self.overwrite(build(base));
-        event_loop.handles.push_back(self.handle());
-    }
-
     pub fn handle(self) -> Ptr<Handle> {
         self.part()
     }
 }
 
 impl Ptr<Handle> {
+    pub fn downcast<T: HandleType>(self) -> Option<Ptr<T>> {
+        let is_a = self.r#type == T::TAG || T::TAG == HandleKind::Stream && self.r#type.is_stream();
+        // SAFETY: `build` has set the type, and every kind of stream starts with a `Stream`.
+        #[allow(unsafe_code)]
+        is_a.then(|| unsafe { self.container_of() })
+    }
+
     /// Takes back an initialisation that could not be completed. The program may then either free
     /// the handle or close it.
     pub fn abandon_init(self) {
-        if is_on(Switch::CHECK) {
-            check::handle_disowned(self);
-        }
+        probe::emit(Event::InitAbandoned(self));
         self.membership.unlink();
     }
 
     /// Has the close callback run in the loop's next closing phase.
     pub fn queue_close_callback(self) {
         self.r#loop.reactor.closing.push_front(self);
+    }
+
+    /// Leaves the loop and calls back. This is the last use of the handle.
+    pub fn finish_closing(self) {
+        self.set_referenced(false);
+        self.membership.unlink();
+        self.call(self.close_cb.get(), ());
     }
 }
 
@@ -226,6 +234,10 @@ impl HandleKind {
             Self::File => c"file",
             Self::UnknownHandle | Self::HandleTypeMax => return None,
         })
+    }
+
+    pub(super) fn has_descriptor(self) -> bool {
+        self.is_stream() || matches!(self, Self::Poll | Self::Udp)
     }
 
     pub(crate) fn is_stream(self) -> bool {

@@ -8,18 +8,18 @@ use crate::sys::Lock;
 
 #[derive(Default)]
 pub struct Counters {
-    pub iterations: Cell<u64>,
-    pub events: Cell<u64>,
-    pub events_waiting: Cell<u64>,
+    iterations: Cell<u64>,
+    pub(super) events: Cell<u64>,
+    pub(super) events_waiting: Cell<u64>,
     pub measures_idle_time: Cell<bool>,
     /// Any thread may ask for it.
-    pub idle_time: Lock<IdleTime>,
+    idle_time: Lock<IdleTime>,
 }
 
 #[derive(Default)]
-pub struct IdleTime {
-    pub total: u64,
-    pub since: Option<core::num::NonZeroU64>,
+struct IdleTime {
+    total: u64,
+    since: Option<NonZeroU64>,
 }
 
 /// What uv_metrics_info() reports.
@@ -36,6 +36,18 @@ pub struct Metrics {
 }
 
 impl Counters {
+    pub fn iterations(&self) -> u64 {
+        self.iterations.get()
+    }
+
+    pub fn count_iteration(&self) {
+        self.iterations.update(|count| count + 1);
+    }
+
+    pub fn count_event(&self) {
+        self.events.update(|count| count + 1);
+    }
+
     pub fn report(&self) -> Metrics {
         Metrics {
             loop_count: self.iterations.get(),

@@ -1,11 +1,14 @@
-//! What features share: the life cycle of handles and requests, the clock, watching descriptors,
+//! What features share: the loop, the life cycles of handles and requests, watching descriptors,
 //! and waking the loop from elsewhere.
 
+#[allow(unsafe_code)]
+mod boundary;
 mod callback;
 mod descriptor;
 mod event_loop;
 mod handle;
 mod metrics;
+pub mod probe;
 mod remote;
 mod request;
 mod spinner;
@@ -13,13 +16,15 @@ mod state;
 mod wait;
 mod watcher;
 
-pub use descriptor::{File, Origin, OsFd, OsSocket, guess_kind};
-pub use event_loop::{Loop, Reactor, hrtime};
-pub use handle::{AllocCb, CloseCb, Flags, Handle, HandleKind};
+pub use boundary::{In, Uninit};
+pub use descriptor::{File, Origin, OsFd, OsSocket};
+pub use event_loop::{Loop, hrtime};
+pub use handle::{AllocCb, CloseCb, Flags, Handle, HandleKind, HandleType};
 pub use metrics::Metrics;
-pub use remote::{Notification, NotificationKind, Wakeup};
-pub use request::{Request, RequestKind};
+pub use probe::Access;
+pub use remote::{Notification, NotificationKind, Remote, Wakeup};
+pub use request::{Request, RequestKind, RequestType};
 pub use spinner::Spinner;
 pub use state::Features;
 pub use wait::PollOutcome;
-pub use watcher::Watcher;
+pub use watcher::{Source, Watcher};

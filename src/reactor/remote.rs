@@ -1,57 +1,68 @@
 //! How other threads and signal handlers reach the loop.
 //!
-//! An async send, a caught signal and a finished job each post a letter that is part of their
-//! handle or request, so the loop never scans for news and nobody allocates. The mailbox is armed
-//! while the loop sleeps or is outside `uv_run`; only then does a letter cost a system call.
+//! An async send, a caught signal and a finished job each push a notification that is part of their
+//! handle or request, so the loop never scans and nobody allocates. The queue is armed while the
+//! loop sleeps or is outside `uv_run`; only then does a push cost a system call.
 
 use core::cell::Cell;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::AcqRel;
 
-use crate::raw::{Link, List, MpscQueue, Padding, Ptr, WakerGuard, has};
+use super::Loop;
+use crate::raw::{Has, Link, List, MpscQueue, Padding, Ptr, Tagged, WakerGuard, has};
 use crate::sys::poller::Poller;
 use crate::sys::thread;
 
-/// Where other threads and signal handlers leave word for the loop.
 #[repr(C)]
 pub struct RemoteQueue {
-    /// Letters that the loop has received and not yet acted on, by [`NotificationKind`].
-    pub sorted: [List<Notification>; 3],
-    /// The last wait ended with a letter, so the next one may too.
-    pub was_notified: Cell<bool>,
+    /// What the loop has received and not yet acted on, by [`NotificationKind`].
+    received: [List<Notification, Remote>; 3],
+    /// The last wait ended with a notification, so the next one may too.
+    pub(super) was_notified: Cell<bool>,
     /// Keeps the rest, which senders use, out of the cache line of the above.
-    pub _gap: Padding<6>,
-    /// Changed only in the child of a `fork()`.
-    pub poller: Cell<Poller>,
-    pub mailbox: MpscQueue<Notification>,
+    _gap: Padding<6>,
+    /// Changed only when the loop is closed, and in the child of a `fork()`.
+    pub(super) poller: Cell<Poller>,
+    pub(super) queue: MpscQueue<Notification, Remote>,
 }
 
-/// The part of a handle or request that travels through an [`RemoteQueue`].
+/// The part of a handle or request that travels through a [`RemoteQueue`].
+#[derive(Default)]
 pub struct Notification {
-    pub link: Link,
-    pub kind: NotificationKind,
-    /// Events since the loop last looked. Whoever raises it from zero posts the letter.
+    pub link: Link<Remote>,
+    kind: Cell<NotificationKind>,
+    /// Events since the loop last looked. Whoever raises it from zero pushes the notification.
     pub events: AtomicU32,
 }
-has!(Notification: Link = link);
+has!(Notification: Link<Remote> = link);
 
-#[derive(Clone, Copy)]
+/// The role of a notification's link.
+pub struct Remote;
+
+#[derive(Clone, Copy, Default)]
 pub enum NotificationKind {
-    JobDone,
-    Wake,
+    #[default]
+    Job,
+    Async,
     Signal,
 }
 
-impl Notification {
-    pub const fn new(kind: NotificationKind) -> Self {
-        Self { link: Link::new(), kind, events: AtomicU32::new(0) }
-    }
+/// A type that holds a notification. It can be listed by that one's link.
+pub trait Notified: Has<Notification> + Tagged<NotificationKind> {}
+
+impl<T: Has<Notification> + Tagged<NotificationKind>> Notified for T {}
+
+// SAFETY: a part of a part is a part.
+#[allow(unsafe_code)]
+unsafe impl<T: Notified> Has<Link<Remote>> for T {
+    const OFFSET: usize =
+        <T as Has<Notification>>::OFFSET + <Notification as Has<Link<Remote>>>::OFFSET;
 }
 
 /// Wakes a loop when dropped, so that a sender can release its locks first.
 pub struct Wakeup {
     poller: Poller,
-    _waking: WakerGuard,
+    _keeps_loop_open: WakerGuard,
 }
 
 impl Drop for Wakeup {
@@ -60,97 +71,99 @@ impl Drop for Wakeup {
     }
 }
 
+impl Ptr<Loop> {
+    /// From any thread or signal handler. `item` must not be on its way already.
+    ///
+    /// The loop may free `item`, and be freed itself, before this returns. So no borrow is held.
+    pub fn notify<T: Notified>(self, item: Ptr<T>) -> Option<Wakeup> {
+        let notification = item.part::<Notification>();
+        notification.kind.set(T::TAG);
+        // SAFETY: the loop outlives the push, which is the last use unless there is a guard.
+        #[allow(unsafe_code)]
+        let guard = unsafe { Ptr::from_ref(&self.reactor.remote.queue) }.push(notification)?;
+        Some(Wakeup { poller: self.poller(), _keeps_loop_open: guard })
+    }
+}
+
 impl RemoteQueue {
     pub(super) fn new(poller: Poller) -> Self {
         Self {
-            sorted: Default::default(),
+            received: Default::default(),
             was_notified: Cell::new(false),
             _gap: Default::default(),
             poller: Cell::new(poller),
-            mailbox: MpscQueue::new(),
+            queue: MpscQueue::new(),
         }
     }
 
-    /// From any thread or signal handler. The letter must not be on its way already.
-    ///
-    /// If the loop must be woken, dropping the result does that.
-    pub fn post(&self, notification: Ptr<Notification>) -> Option<Wakeup> {
-        let waking = self.mailbox.send(notification)?;
-        Some(Wakeup { poller: self.poller.get(), _waking: waking })
+    /// The items of one type that await the loop, with any that have only just been pushed.
+    pub fn received<T: Notified>(&self) -> &List<T, Remote> {
+        self.receive();
+        // SAFETY: `notify` files only a `T` under this tag.
+        #[allow(unsafe_code)]
+        unsafe {
+            self.of_kind(T::TAG).cast()
+        }
     }
 
-    /// The letters about `kind` that have been received.
-    fn about(&self, kind: NotificationKind) -> &List<Notification> {
-        &self.sorted[kind as usize]
+    /// Receives what has been pushed, and says whether anything now awaits the loop.
+    pub fn receive(&self) -> bool {
+        self.queue.drain(|notification| {
+            self.of_kind(notification.kind.get()).push_back(notification);
+        });
+        self.has_received()
+    }
+
+    pub(super) fn of_kind(&self, kind: NotificationKind) -> &List<Notification, Remote> {
+        &self.received[kind as usize]
     }
 
     pub(super) fn has(&self, kind: NotificationKind) -> bool {
-        !self.about(kind).is_empty()
+        !self.of_kind(kind).is_empty()
     }
 
-    /// The letters about `kind`, with any that have only just been posted.
-    pub fn latest_about(&self, kind: NotificationKind) -> &List<Notification> {
-        self.collect();
-        self.about(kind)
+    fn has_received(&self) -> bool {
+        self.received.iter().any(|list| !list.is_empty())
     }
 
-    /// Receives what has been posted, and says whether anything now awaits attention.
-    #[inline]
-    pub fn collect(&self) -> bool {
-        if self.mailbox.has_items() {
-            self.sort_mail();
-        }
-        self.has_letters()
+    /// From any thread.
+    pub fn has_incoming(&self) -> bool {
+        self.queue.has_items()
     }
 
-    pub(super) fn has_letters(&self) -> bool {
-        self.sorted.iter().any(|notifications| !notifications.is_empty())
+    pub fn is_empty(&self) -> bool {
+        !self.has_incoming() && !self.has_received()
     }
 
-    pub(super) fn count(&self, kind: NotificationKind) -> u64 {
-        self.about(kind).iter().count() as u64
-    }
-
-    fn sort_mail(&self) {
-        let mail = List::new();
-        self.mailbox.receive(&mail);
-        while let Some(notification) = mail.pop_front() {
-            self.about(notification.kind).push_back(notification);
-        }
-    }
-
-    /// Takes `notification` out of circulation and leaves its count of events at `events`.
-    pub fn withdraw(&self, notification: Ptr<Notification>, events: u32) {
+    /// Takes `notification` out of the queue and leaves its count of events at `events`.
+    pub fn withdraw(&self, notification: &Notification, events: u32) {
         if notification.events.swap(events, AcqRel) == 0 {
             return;
         }
-        // Whoever counted the first event may be an instruction or two short of posting.
-        while self.collect_has_missed(notification) {
+        // Whoever counted the first event may be an instruction or two short of pushing.
+        self.receive();
+        while !notification.link.is_linked() {
             thread::yield_now();
+            self.receive();
         }
         notification.link.unlink();
     }
 
-    fn collect_has_missed(&self, notification: Ptr<Notification>) -> bool {
-        self.collect();
-        !notification.link.is_linked()
-    }
-
     /// On entering `uv_run`.
-    pub fn attend(&self) {
-        self.mailbox.disarm();
+    pub fn disarm(&self) {
+        self.queue.disarm();
     }
 
-    /// On leaving `uv_run`: from now on, any letter makes the poller's descriptor readable.
-    pub fn leave(&self) {
-        if self.has_letters() || !self.mailbox.arm() {
+    /// On leaving `uv_run`: from now on, any notification makes the poller's descriptor readable.
+    pub fn arm(&self) {
+        if self.has_received() || !self.queue.arm() {
             self.poller.get().wake();
         }
     }
 
-    /// Outwaits senders whose letters have arrived but who have yet to ring.
+    /// Waits for senders whose notifications have arrived but who have yet to wake the loop.
     pub(super) fn await_wakers(&self) {
-        while self.mailbox.is_being_woken() {
+        while self.queue.is_being_woken() {
             thread::yield_now();
         }
     }

@@ -2,12 +2,11 @@
 
 use core::cell::Cell;
 use core::ffi::{CStr, c_void};
-use core::sync::atomic::AtomicU8;
 
-use super::event_loop::Loop;
-use super::remote::{Notification, NotificationKind};
-use crate::pool::JobHeader;
-use crate::raw::{Has, Private, Ptr, c_enum, has};
+use super::Loop;
+use super::probe::{self, Event};
+use super::state::RequestState;
+use crate::raw::{Has, Private, Ptr, Tagged, c_enum};
 
 /// The start of every request. Any request may be cast to it.
 #[doc(alias = "uv_req_t", alias = "struct uv_req_s")]
@@ -17,9 +16,8 @@ pub struct Request {
     pub data: Cell<*mut c_void>,
     /// Read-only.
     pub r#type: RequestKind,
-    pub(crate) job: Private<JobHeader, 6>,
+    pub(crate) job: Private<RequestState, 6>,
 }
-has!(Request: JobHeader = job);
 
 c_enum! {
     /// The type of a request.
@@ -39,28 +37,26 @@ c_enum! {
     }
 }
 
+/// A struct that starts with a [`Request`] and has a [`RequestKind`] of its own.
+pub trait RequestType: Has<Request> + Tagged<RequestKind> + Sized {}
+
+impl<T: Has<Request> + Tagged<RequestKind>> RequestType for T {}
+
 impl Request {
-    /// The base of a request for the library's own use.
-    pub(crate) fn internal(kind: RequestKind) -> Self {
-        let job = JobHeader {
-            notification: Notification::new(NotificationKind::JobDone),
-            errand: Cell::new(None),
-            stage: AtomicU8::new(0),
-            ticket: Cell::default(),
-        };
-        Self { data: Cell::default(), r#type: kind, job: Private::new(job) }
+    pub(crate) fn build<T: RequestType>(build: impl FnOnce(Self) -> T) -> T {
+        build(Self { data: Cell::default(), r#type: T::TAG, job: Private::default() })
+    }
+}
+
+impl Ptr<Request> {
+    pub fn downcast<T: RequestType>(self) -> Option<Ptr<T>> {
+        // SAFETY: `build` has set the type.
+        #[allow(unsafe_code)]
+        (self.r#type == T::TAG).then(|| unsafe { self.container_of() })
     }
 }
 
 impl<T: Has<Request>> Ptr<T> {
-    /// Writes a whole new request, all but `data`, which callers set first.
-    #[inline]
-    pub fn init_request(self, kind: RequestKind, build: impl FnOnce(Request) -> T) {
-        let base = Request::internal(kind);
-        base.data.set(self.request().data.get());
-        self.overwrite(build(base));
-    }
-
     pub fn request(self) -> Ptr<Request> {
         self.part()
     }
@@ -68,10 +64,12 @@ impl<T: Has<Request>> Ptr<T> {
     /// Commits the loop to calling back. Nothing may fail after this.
     pub fn accept_on(self, event_loop: Ptr<Loop>) {
         event_loop.active_reqs.count.update(|count| count + 1);
+        probe::emit(Event::RequestAccepted(self.request(), event_loop));
     }
 
     /// Ends the loop's commitment. The callback comes next.
     pub fn retire_from(self, event_loop: Ptr<Loop>) {
+        probe::emit(Event::RequestRetired(self.request()));
         event_loop.active_reqs.count.update(|count| count - 1);
     }
 }

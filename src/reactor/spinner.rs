@@ -19,7 +19,7 @@ const SLEEP_COST: u32 = 10_000;
 const MAX_SPIN: u32 = 60_000;
 const GRANT: u32 = 2 * MAX_SPIN;
 const MAX_CREDIT: u32 = 4 * GRANT;
-/// Waits that begin this close together are a conversation.
+/// Waits that begin this close together may be worth spinning for.
 const FREQUENT: u64 = 200_000;
 
 /// Grants are 2^22 ns (4 ms) apart, and twice that after each one wasted, up to a second.
@@ -32,11 +32,11 @@ const POLLS_PER_CLOCK_READING: u32 = 8;
 #[derive(Default)]
 pub struct Spinner {
     /// Nanoseconds that may still be spent spinning.
-    pub credit: Cell<u32>,
+    credit: Cell<u32>,
     /// How many grants of credit in a row have been spent in vain.
-    pub failures: Cell<u32>,
-    pub last_grant: Cell<u64>,
-    pub last_wait: Cell<u64>,
+    failures: Cell<u32>,
+    last_grant: Cell<u64>,
+    last_wait: Cell<u64>,
 }
 
 impl Spinner {

@@ -1,29 +1,20 @@
-//! The features' state inside a loop.
+//! The features' state inside a loop and a request.
+//!
+//! Every handle points at its loop, and the loop, which C allocates, holds every feature's state.
+//! This file admits that cycle: it is the only one that imports from a higher layer. The reactor
+//! only stores these types, whose fields are private to their features.
 
-use core::cell::Cell;
-
-use super::handle::Handle;
-use crate::diag::clock::Runner;
-use crate::diag::faults::Rolls;
-use crate::fs::Notifier;
-use crate::process::Process;
-use crate::raw::{List, Ptr};
-use crate::signal::Signal;
-use crate::sys::fd::OwnedFd;
-use crate::timer::TimerQueue;
+use crate::{fs, phase, pool, process, stream, timer};
 
 #[derive(Default)]
 pub struct Features {
-    pub timers: TimerQueue,
-    /// The started idle, prepare and check handles.
-    pub phase_handles: [List<Handle>; 3],
-    pub children: List<Process>,
-    /// Watches for SIGCHLD on behalf of `children`.
-    pub child_signal: Cell<Option<Ptr<Signal>>>,
-    /// Made for the first fs_event handle that starts.
-    pub notifier: Cell<Option<Ptr<Notifier>>>,
-    /// Given up to turn connections away when descriptors run out.
-    pub spare_fd: Cell<Option<OwnedFd>>,
-    pub runner: Runner,
-    pub rolls: Rolls,
+    pub timers: timer::TimerQueue,
+    pub phase_handles: phase::Started,
+    pub children: process::Children,
+    pub fs_events: fs::event::LoopState,
+    pub spare_fd: stream::SpareFd,
+    #[cfg(feature = "diag")]
+    pub diag: crate::diag::LoopState,
 }
+
+pub type RequestState = pool::JobHeader;

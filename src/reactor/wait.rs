@@ -2,10 +2,11 @@
 
 use core::ffi::c_int;
 use core::mem::MaybeUninit;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::event_loop::Loop;
+use super::probe;
 use super::remote::NotificationKind;
-use crate::diag::{self, Switch, is_on};
 use crate::raw::{Error, Ptr};
 use crate::sys::clock;
 use crate::sys::poller::{EdgePoller, Events, Poller, Readiness};
@@ -18,7 +19,7 @@ const MAX_BATCHES: u32 = 48;
 /// What stands in for a wait that the kernel cannot provide, in milliseconds.
 const BRIEF_SLEEP: u32 = 1;
 
-/// Which letters the poll phase is to act on. Those that its I/O callbacks cause are not reason
+/// Which notifications the poll phase is to act on. Those that its I/O callbacks cause are not reason
 /// enough: as in libuv, they wait for the next iteration.
 #[derive(Default)]
 pub struct PollOutcome {
@@ -33,18 +34,17 @@ impl Ptr<Loop> {
     /// Calls the watchers that asked to be called back from the loop.
     #[inline]
     pub fn run_pending(self) {
-        self.reactor.watchers.pending.drain(|watcher| watcher.notify(Ok(Events::empty())));
+        self.reactor.watchers.pending.drain(|watcher| watcher.dispatch(Ok(Events::empty())));
     }
 
-    /// Waits up to `timeout` milliseconds, or for ever, for I/O or a letter, and handles the I/O.
+    /// Waits up to `timeout` milliseconds, or for ever, for I/O or a notification, and handles the I/O.
     #[inline(always)]
     pub fn poll(self, timeout: Option<u64>) -> PollOutcome {
         let reactor = &self.reactor;
-        let is_quiet = reactor.watchers.changed.is_empty()
-            && reactor.watchers.backing_off.is_empty()
+        let is_quiet = !reactor.watchers.has_changes()
+            && reactor.watchers.end_of_back_off().is_none()
             && !self.needs_kernel_poll()
-            && !reactor.remote.mailbox.has_items()
-            && !reactor.remote.has_letters();
+            && reactor.remote.is_empty();
         if is_quiet && timeout == Some(0) {
             self.uv__update_time();
             return PollOutcome::default();
@@ -56,7 +56,7 @@ impl Ptr<Loop> {
     fn poll_until(self, deadline: Option<u64>) -> PollOutcome {
         let (watchers, remote) = (&self.reactor.watchers, &self.reactor.remote);
         let counters = &self.reactor.counters;
-        let mut room = [MaybeUninit::uninit(); BATCH];
+        let mut buf = [MaybeUninit::uninit(); BATCH];
         let mut handled = watchers.submit_changes(self);
         // To tell which events were waiting already, look once without sleeping.
         let mut is_first_look = counters.measures_idle_time.get();
@@ -64,19 +64,19 @@ impl Ptr<Loop> {
         loop {
             let poll_timeout = deadline.map(|deadline| deadline.saturating_sub(self.time.get()));
             let may_sleep =
-                !remote.collect() && handled == 0 && !is_first_look && poll_timeout != Some(0);
+                !remote.receive() && handled == 0 && !is_first_look && poll_timeout != Some(0);
             // Only a signal from before the batch counts, so that what a child wrote before it
             // exited is read first.
             let is_signalled = remote.has(NotificationKind::Signal);
             let batch = if may_sleep {
-                counters.measure_idle(|| self.sleep(&mut room, poll_timeout, has_stale))
+                counters.measure_idle(|| self.sleep(&mut buf, poll_timeout, has_stale))
             } else {
-                self.poll_now(&mut room)
+                self.poll_now(&mut buf)
             };
             self.uv__update_time();
-            remote.collect();
+            remote.receive();
             let (has_jobs, has_sends) =
-                (remote.has(NotificationKind::JobDone), remote.has(NotificationKind::Wake));
+                (remote.has(NotificationKind::Job), remote.has(NotificationKind::Async));
             handled += watchers.dispatch(batch);
             has_stale |= handled == 0 && batch.iter().any(|event| event.token().is_some());
             batches += u32::from(batch.len() == BATCH);
@@ -85,7 +85,11 @@ impl Ptr<Loop> {
             // counted as it is called back, because more may finish until then.
             let events = handled + u64::from(has_sends) + u64::from(is_signalled);
             if core::mem::take(&mut is_first_look) {
-                let jobs = if has_jobs { remote.count(NotificationKind::JobDone) } else { 0 };
+                let jobs = if has_jobs {
+                    remote.of_kind(NotificationKind::Job).iter().count() as u64
+                } else {
+                    0
+                };
                 counters.events_waiting.update(|count| count + events + jobs);
             }
             let is_late = deadline.is_some_and(|end| end <= self.time.get());
@@ -107,73 +111,76 @@ impl Ptr<Loop> {
     /// May end early with nothing to show.
     fn sleep(
         self,
-        room: &mut [MaybeUninit<Readiness>],
+        buf: &mut [MaybeUninit<Readiness>],
         timeout: Option<u64>,
         has_stale: bool,
     ) -> &[Readiness] {
-        debug_assert!(self.reactor.watchers.changed.is_empty());
+        debug_assert!(!self.reactor.watchers.has_changes());
         let remote = &self.reactor.remote;
-        let has_items = || remote.mailbox.has_items();
+        let has_items = || remote.queue.has_items();
         if remote.was_notified.take() && self.reactor.spinner.spin_until(has_items)
-            || !remote.mailbox.arm()
+            || !remote.queue.arm()
         {
-            return self.poll_now(room);
+            return self.poll_now(buf);
         }
         let batch = if has_stale {
-            self.wait_for_edge(room, timeout);
-            self.poll_kernel(self.poller(), room, Some(0))
+            self.wait_for_edge(buf, timeout);
+            self.poll_kernel(self.poller(), buf, Some(0))
         } else {
-            self.poll_kernel(self.poller(), room, timeout)
+            self.poll_kernel(self.poller(), buf, timeout)
         };
-        remote.mailbox.disarm();
+        remote.queue.disarm();
         batch
     }
 
     /// A stale registration is one whose descriptor was closed while a duplicate lives on. It
     /// cannot be removed, and while it is ready the poller will not block. So wait for a change.
     #[cold]
-    fn wait_for_edge(self, room: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) {
+    fn wait_for_edge(self, buf: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) {
         let kept = &self.reactor.watchers.edge_poller;
         let edge = kept.take().or_else(|| EdgePoller::watching(self.poller()).ok());
         let poller = edge.as_ref().map_or(Poller::CLOSED, EdgePoller::as_poller);
         kept.set(edge);
-        self.poll_kernel(poller, room, timeout);
+        self.poll_kernel(poller, buf, timeout);
     }
 
-    fn poll_now(self, room: &mut [MaybeUninit<Readiness>]) -> &[Readiness] {
-        if self.needs_kernel_poll() { self.poll_kernel(self.poller(), room, Some(0)) } else { &[] }
+    fn poll_now(self, buf: &mut [MaybeUninit<Readiness>]) -> &[Readiness] {
+        if self.needs_kernel_poll() { self.poll_kernel(self.poller(), buf, Some(0)) } else { &[] }
     }
 
-    /// With nothing registered, only an embedder cares whether the doorbell has been heard.
+    /// With nothing registered, only an embedder cares whether the waker has been drained.
     fn needs_kernel_poll(self) -> bool {
-        self.reactor.watchers.registered.get() > 0 || self.is_embedded()
+        let watchers = &self.reactor.watchers;
+        watchers.registered.get() > 0 || watchers.is_embedded.load(Relaxed)
     }
 
     #[inline(always)]
     fn poll_kernel(
         self,
         poller: Poller,
-        room: &mut [MaybeUninit<Readiness>],
+        buf: &mut [MaybeUninit<Readiness>],
         timeout: Option<u64>,
     ) -> &[Readiness] {
-        if is_on(Switch::CLOCK | Switch::FAULTS) {
-            return diag::around_wait(self, timeout, |timeout| self.wait(poller, room, timeout));
+        match probe::active() {
+            None => self.wait(poller, buf, timeout),
+            Some(probe) => {
+                probe.wait(self, buf, timeout, &move |buf, ms| self.wait(poller, buf, ms))
+            }
         }
-        self.wait(poller, room, timeout)
     }
 
     fn wait(
         self,
         poller: Poller,
-        room: &mut [MaybeUninit<Readiness>],
+        buf: &mut [MaybeUninit<Readiness>],
         timeout: Option<u64>,
     ) -> &mut [Readiness] {
         let timeout = timeout.map_or(-1, |ms| ms.min(c_int::MAX as u64) as c_int);
-        match poller.wait(room, timeout, self.reactor.watchers.block_profiler.get()) {
+        match poller.wait(buf, timeout, self.reactor.watchers.block_profiler.get()) {
             Ok(batch) => batch,
             Err(Error::EINTR) => &mut [],
             // The program has closed the loop's own descriptor, or none could be had. There is
-            // nobody to tell, so keep timers and letters going without spinning.
+            // nobody to tell, so keep timers and notifications going without spinning.
             Err(_) => {
                 clock::sleep(timeout.cast_unsigned().min(BRIEF_SLEEP));
                 &mut []

@@ -1,6 +1,6 @@
-//! Keeping the kernel's list of watched descriptors in step with the watchers' wishes.
+//! Keeping the kernel's list of watched descriptors in step with the watchers' interests.
 //!
-//! Wishes are only noted when they change, and submitted just before the loop waits, so a pause
+//! A change of interest is only noted, and submitted just before the loop waits, so a pause
 //! that is resumed in the same iteration costs no system call.
 
 use alloc::vec::Vec;
@@ -10,73 +10,87 @@ use core::sync::atomic::AtomicBool;
 
 use super::event_loop::Loop;
 use crate::raw::heap::TryGrow;
-use crate::raw::{Error, Link, List, Private, Ptr, Result, has};
-use crate::sys::fd::Fd;
+use crate::raw::{Error, Has, Link, List, Private, Ptr, Result, has};
+use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::poller::{EdgePoller, Events, Poller, Readiness};
 
-/// How long a resting watcher is left alone, in milliseconds.
+/// How long a watcher that backs off is left alone, in milliseconds.
 const BACK_OFF: u64 = 50;
 
 #[derive(Default)]
 pub struct Watchers {
     /// Indexed by descriptor.
-    pub by_fd: RefCell<Vec<Option<Ptr<Watcher>>>>,
-    /// Those whose wishes the kernel has yet to hear.
-    pub changed: List<Watcher, Changed>,
+    by_fd: RefCell<Vec<Option<Ptr<Watcher>>>>,
+    /// Those whose interest the kernel has yet to hear.
+    changed: List<Watcher, Changed>,
     /// Those that have asked to be left alone until `back_off_ends`.
-    pub backing_off: List<Watcher, Changed>,
-    pub back_off_ends: Cell<u64>,
+    backing_off: List<Watcher, Changed>,
+    back_off_ends: Cell<u64>,
     /// Those to call in the pending phase.
-    pub pending: List<Watcher, Pending>,
+    pub(super) pending: List<Watcher, Pending>,
     pub registered: Cell<u32>,
     pub last_generation: Cell<u32>,
     /// Made when a stale registration first keeps the loop from sleeping.
-    pub edge_poller: Cell<Option<EdgePoller>>,
+    pub(super) edge_poller: Cell<Option<EdgePoller>>,
     pub block_profiler: Cell<bool>,
     /// The program has asked for the poller's descriptor, and may be watching it.
-    pub is_embedded: AtomicBool,
+    pub(super) is_embedded: AtomicBool,
 }
 
 /// The part of a handle that watches its descriptor.
 #[doc(alias = "uv__io_t", alias = "struct uv__io_s")]
 #[repr(C)]
 pub struct Watcher {
-    pub(crate) handler: Private<Handler, 1>,
-    pub(crate) changed: Link<Changed>,
-    pub(crate) pending: Link<Pending>,
-    pub(crate) interest: Private<Interest, 1>,
+    handler: Private<Cell<Option<Handler>>, 1>,
+    changed: Link<Changed>,
+    pending: Link<Pending>,
+    interest: Private<Interest, 1>,
     /// The descriptor, or -1. Read-only.
     pub fd: Cell<Fd>,
     /// The library made the descriptor, so it is not stdio whatever its number.
-    pub(crate) owns_fd: Cell<bool>,
+    pub(super) owns_fd: Cell<bool>,
 }
 has!(Watcher: Link<Changed> = changed, Link<Pending> = pending);
 
-/// Gets the events that are ready, none in the pending phase, or why there will never be any.
-pub type Handler = fn(Ptr<Watcher>, Result<Events>);
+/// Something that holds a [`Watcher`].
+pub trait Source: Has<Watcher> + Sized {
+    fn event_loop(&self) -> Ptr<Loop>;
 
-pub struct Changed;
+    /// Gets the events that are ready, none in the pending phase, or why there will never be any.
+    fn on_ready(this: Ptr<Self>, outcome: Result<Events>);
+}
+
+/// [`Source::on_ready`] with its type erased.
+type Handler = fn(Ptr<Watcher>, Result<Events>);
+
+struct Changed;
 pub struct Pending;
 
 #[derive(Default)]
-pub struct Interest {
-    pub wanted: Cell<Events>,
+struct Interest {
+    wanted: Cell<Events>,
     /// What the kernel was last told.
-    pub registered: Cell<Events>,
+    registered: Cell<Events>,
     /// Tells this registration's events from those of an earlier one for the same number.
-    pub generation: Cell<u32>,
+    generation: Cell<u32>,
 }
 
 impl Watcher {
-    pub(crate) fn new(handler: Handler, fd: Fd) -> Self {
+    pub(crate) fn new() -> Self {
         Self {
-            handler: Private::new(handler),
+            handler: Private::default(),
             changed: Link::new(),
             pending: Link::new(),
             interest: Private::default(),
-            fd: Cell::new(fd),
+            fd: Cell::new(Fd::NONE),
             owns_fd: Cell::new(false),
         }
+    }
+
+    /// For a descriptor that the library has opened for its own use.
+    pub(crate) fn adopt(&self, fd: OwnedFd) {
+        self.fd.set(fd.release());
+        self.owns_fd.set(true);
     }
 
     pub(crate) fn wanted(&self) -> Events {
@@ -92,19 +106,85 @@ impl Watcher {
     }
 }
 
+impl<T: Source> Ptr<T> {
+    pub fn watcher(self) -> Ptr<Watcher> {
+        self.part()
+    }
+
+    /// The descriptor, or `EBADF` if there is none yet or any more.
+    pub fn fd(self) -> Result<Fd> {
+        Some(self.watcher().fd.get()).filter(|fd| fd.is_open()).ok_or(Error::EBADF)
+    }
+
+    pub fn watch(self, events: Events) {
+        self.bound_watcher().set_interest(self.event_loop(), self.watcher().wanted() | events);
+    }
+
+    pub fn unwatch(self, events: Events) {
+        self.watcher().set_interest(self.event_loop(), self.watcher().wanted() - events);
+    }
+
+    /// Watches for exactly `events`, and tells the kernel even if it seems to know: the program
+    /// may have put another file behind the same number.
+    pub fn rewatch(self, events: Events) {
+        let watcher = self.bound_watcher();
+        if watcher.is_registered() {
+            // Nobody asks for this, so it differs from any interest.
+            watcher.interest.registered.set(Events::ERROR);
+            self.event_loop().reactor.watchers.renew_token(watcher);
+        }
+        watcher.set_interest(self.event_loop(), events);
+    }
+
+    /// Has `on_ready` called, with no events, in the next pending phase.
+    pub fn defer(self) {
+        if !self.watcher().pending.is_linked() {
+            self.event_loop().reactor.watchers.pending.push_back(self.bound_watcher());
+        }
+    }
+
+    /// Hears no events for a moment, because they cannot be served and would keep coming.
+    pub fn back_off(self) {
+        let (watcher, event_loop) = (self.watcher(), self.event_loop());
+        let watchers = &event_loop.reactor.watchers;
+        watchers.deregister(watcher, event_loop.poller());
+        if watchers.backing_off.is_empty() {
+            watchers.back_off_ends.set(event_loop.time.get() + BACK_OFF);
+        }
+        watcher.changed.unlink();
+        watchers.backing_off.push_back(watcher);
+    }
+
+    /// Leaves the loop and the kernel's list at once, so that the descriptor may be closed.
+    pub fn detach(self) {
+        self.watcher().detach(self.event_loop());
+    }
+
+    /// Stops watching the descriptor and closes it.
+    pub fn close_fd(self) {
+        self.detach();
+        let fd = self.watcher().fd.replace(Fd::NONE);
+        if fd.is_open() && (self.watcher().owns_fd.get() || !fd.is_stdio()) {
+            // uv_close() has no way to report an error, and the number is released regardless.
+            let _ = fd.close();
+        }
+    }
+
+    fn bound_watcher(self) -> Ptr<Watcher> {
+        // SAFETY: it is stored only in the watcher of a `T`, which is what it is called with.
+        #[allow(unsafe_code)]
+        let handler: Handler =
+            |watcher, outcome| T::on_ready(unsafe { watcher.container_of() }, outcome);
+        self.watcher().handler.set(Some(handler));
+        self.watcher()
+    }
+}
+
 impl Ptr<Watcher> {
-    pub fn add_interest(self, event_loop: Ptr<Loop>, events: Events) {
-        self.set_interest(event_loop, self.wanted() | events);
-    }
-
-    pub fn remove_interest(self, event_loop: Ptr<Loop>, events: Events) {
-        self.set_interest(event_loop, self.wanted() - events);
-    }
-
     fn set_interest(self, event_loop: Ptr<Loop>, events: Events) {
         let watchers = &event_loop.reactor.watchers;
         if self.interest.wanted.replace(events).is_empty() && !events.is_empty() {
-            // A failure comes up again, and is reported, when the wish is submitted.
+            // A failure comes up again, and is reported, when the interest is submitted.
             let _ = watchers.claim_fd(self);
         }
         if events == self.interest.registered.get() {
@@ -114,19 +194,7 @@ impl Ptr<Watcher> {
         }
     }
 
-    /// Watches for exactly `events`, and tells the kernel even if it seems to know: the program
-    /// may have put another file behind the same number.
-    pub fn renew(self, event_loop: Ptr<Loop>, events: Events) {
-        if self.is_registered() {
-            // Nobody asks for this, so it differs from any wish.
-            self.interest.registered.set(Events::ERROR);
-            event_loop.reactor.watchers.renew_token(self);
-        }
-        self.set_interest(event_loop, events);
-    }
-
-    /// Leaves the loop and the kernel's list at once, so that the descriptor may be closed.
-    pub fn detach(self, event_loop: Ptr<Loop>) {
+    fn detach(self, event_loop: Ptr<Loop>) {
         let watchers = &event_loop.reactor.watchers;
         self.interest.wanted.set(Events::empty());
         self.changed.unlink();
@@ -137,25 +205,14 @@ impl Ptr<Watcher> {
         }
     }
 
-    /// Hears no events for a moment, because they cannot be served and would keep coming.
-    pub fn back_off(self, event_loop: Ptr<Loop>) {
-        let watchers = &event_loop.reactor.watchers;
-        watchers.deregister(self, event_loop.poller());
-        if watchers.backing_off.is_empty() {
-            watchers.back_off_ends.set(event_loop.time.get() + BACK_OFF);
-        }
-        self.changed.unlink();
-        watchers.backing_off.push_back(self);
-    }
-
-    pub(super) fn notify(self, outcome: Result<Events>) {
-        (self.handler)(self, outcome);
+    pub(super) fn dispatch(self, outcome: Result<Events>) {
+        self.handler.get().inspect(|handler| handler(self, outcome));
     }
 }
 
 impl Watchers {
     /// The watcher that is waiting for something on `fd`.
-    pub fn active_on(&self, fd: Fd) -> Option<Ptr<Watcher>> {
+    fn active_on(&self, fd: Fd) -> Option<Ptr<Watcher>> {
         self.owner_of(fd).filter(|watcher| !watcher.wanted().is_empty())
     }
 
@@ -164,7 +221,12 @@ impl Watchers {
         self.active_on(fd).map_or(Ok(()), |_| Err(Error::EEXIST))
     }
 
-    /// When the resting watchers, if any, are to be heard again.
+    /// Whether the kernel has yet to hear of a change.
+    pub fn has_changes(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
+    /// When the watchers that back off, if any, are to be heard again.
     pub fn end_of_back_off(&self) -> Option<u64> {
         (!self.backing_off.is_empty()).then(|| self.back_off_ends.get())
     }
@@ -182,11 +244,11 @@ impl Watchers {
             if error == Error::EPERM {
                 // A regular file is always ready, so it comes this way on every iteration.
                 self.changed.push_back(watcher);
-                watcher.notify(Ok(watcher.wanted()));
+                watcher.dispatch(Ok(watcher.wanted()));
             } else {
                 watcher.interest.wanted.set(Events::empty());
                 self.deregister(watcher, event_loop.poller());
-                watcher.notify(Err(error));
+                watcher.dispatch(Err(error));
             }
         });
         notified
@@ -269,13 +331,19 @@ impl Watchers {
             let events = readiness.events() & (watcher.wanted() | Events::ERROR | Events::HANG_UP);
             if !watcher.wanted().is_empty() && !events.is_empty() {
                 notified += 1;
-                watcher.notify(Ok(events));
+                watcher.dispatch(Ok(events));
             }
         }
         notified
     }
 
+    pub(super) fn release(&self) {
+        self.edge_poller.take();
+        self.by_fd.take();
+    }
+
     pub(super) fn forget_registrations(&self) {
+        self.edge_poller.take();
         for &watcher in self.by_fd.borrow().iter().flatten() {
             self.note_registration(watcher, Events::empty());
             if !watcher.wanted().is_empty() && !watcher.changed.is_linked() {

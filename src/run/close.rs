@@ -1,12 +1,11 @@
 //! Closing a handle of any type: it stops at once, and is called back from the loop.
 
 use crate::async_handle::Async;
-use crate::diag::{Switch, check, is_on};
 use crate::fs::{FsEvent, FsPoll};
 use crate::phase;
 use crate::poll::Poll;
 use crate::process::Process;
-use crate::raw::{List, Ptr};
+use crate::raw::Ptr;
 use crate::reactor::{CloseCb, Flags, Handle, HandleKind, Loop};
 use crate::signal::Signal;
 use crate::stream::{Pipe, Stream, Tty};
@@ -14,54 +13,47 @@ use crate::timer::Timer;
 use crate::udp::Udp;
 
 pub fn begin(handle: Ptr<Handle>, callback: CloseCb) {
-    if is_on(Switch::CHECK) {
-        check::handle_closing(handle);
-    }
     if handle.is_closing() {
         return;
     }
     handle.set(Flags::CLOSING);
     handle.close_cb.set(callback);
-    match handle.r#type {
-        HandleKind::Async => handle.whole::<Async>().close(),
-        HandleKind::Check | HandleKind::Idle | HandleKind::Prepare => phase::stop(handle),
-        HandleKind::FsEvent => handle.whole::<FsEvent>().stop(),
+    let stopped = match handle.r#type {
+        HandleKind::Async => handle.downcast().map(Ptr::<Async>::close),
+        HandleKind::Check | HandleKind::Idle | HandleKind::Prepare => {
+            phase::stop(handle);
+            Some(())
+        }
+        HandleKind::FsEvent => handle.downcast().map(Ptr::<FsEvent>::stop),
         // It queues its own callback, when it is ready to.
-        HandleKind::FsPoll => return handle.whole::<FsPoll>().close(),
-        HandleKind::NamedPipe => handle.whole::<Pipe>().close(),
-        HandleKind::Poll => handle.whole::<Poll>().stop(),
-        HandleKind::Process => handle.whole::<Process>().close(),
-        HandleKind::Signal => handle.whole::<Signal>().stop(),
-        HandleKind::Tcp => handle.whole::<Stream>().close(),
-        HandleKind::Timer => handle.whole::<Timer>().stop(),
-        HandleKind::Tty => handle.whole::<Tty>().close(),
-        HandleKind::Udp => handle.whole::<Udp>().close(),
+        HandleKind::FsPoll => handle.downcast().map(Ptr::<FsPoll>::close).and(None),
+        HandleKind::NamedPipe => handle.downcast().map(Ptr::<Pipe>::close),
+        HandleKind::Poll => handle.downcast().map(Ptr::<Poll>::stop),
+        HandleKind::Process => handle.downcast().map(Ptr::<Process>::close),
+        HandleKind::Signal => handle.downcast().map(Ptr::<Signal>::stop),
+        HandleKind::Tcp => handle.downcast().map(Ptr::<Stream>::close),
+        HandleKind::Timer => handle.downcast().map(Ptr::<Timer>::stop),
+        HandleKind::Tty => handle.downcast().map(Ptr::<Tty>::close),
+        HandleKind::Udp => handle.downcast().map(Ptr::<Udp>::close),
         // It was never initialised, so it has no loop to be called back from.
-        _ => return,
+        _ => None,
+    };
+    if stopped.is_some() {
+        handle.queue_close_callback();
     }
-    handle.queue_close_callback();
 }
 
 /// The closing phase.
-#[inline]
 pub fn finish_all(event_loop: Ptr<Loop>) {
-    #[inline(never)]
-    fn finish_each(closing: &List<Handle>) {
-        closing.drain(finish);
-    }
-    if !event_loop.reactor.closing.is_empty() {
-        finish_each(&event_loop.reactor.closing);
-    }
+    event_loop.reactor.closing.drain(finish);
 }
 
 fn finish(handle: Ptr<Handle>) {
     handle.set(Flags::CLOSED);
-    if handle.r#type.is_stream() {
-        handle.whole::<Stream>().cancel_requests();
-    } else if handle.r#type == HandleKind::Udp {
-        handle.whole::<Udp>().cancel_sends();
+    if let Some(stream) = handle.downcast::<Stream>() {
+        stream.cancel_requests();
+    } else if let Some(udp) = handle.downcast::<Udp>() {
+        udp.cancel_sends();
     }
-    handle.set_referenced(false);
-    handle.membership.unlink();
-    handle.call(handle.close_cb.get(), ());
+    handle.finish_closing();
 }

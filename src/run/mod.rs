@@ -7,9 +7,12 @@ mod lifetime;
 
 use core::ffi::c_void;
 
-use crate::diag::{self, Switch, check, is_on, phase as in_phase};
-use crate::phase::{self, Check, Idle, PhaseHandle, Prepare};
+#[cfg(test)]
+pub use lifetime::{close, init};
+
+use crate::phase::{self, Check, Idle, Prepare};
 use crate::raw::{Ptr, c_enum};
+use crate::reactor::probe::{self, Phase, Span};
 use crate::reactor::{Handle, Loop, PollOutcome};
 use crate::{async_handle, pool, signal, timer};
 
@@ -44,117 +47,107 @@ c_enum! {
 #[doc(alias = "uv_walk_cb")]
 pub type WalkCb = Option<extern "C" fn(handle: Ptr<Handle>, arg: *mut c_void)>;
 
-impl Ptr<Loop> {
-    /// Returns whether the loop is still alive.
-    pub(crate) fn run(self, mode: RunMode) -> bool {
-        if is_on(Switch::all()) {
-            return diag::around_run(self, &mut || self.run_phases::<true>(mode));
-        }
-        self.run_phases::<false>(mode)
+/// Returns whether the loop is still alive.
+pub fn run(event_loop: Ptr<Loop>, mode: RunMode) -> bool {
+    let mut is_alive = false;
+    probe::span(Span::Run(event_loop), || is_alive = run_iterations(event_loop, mode));
+    is_alive
+}
+
+fn run_iterations(event_loop: Ptr<Loop>, mode: RunMode) -> bool {
+    event_loop.reactor.remote.disarm();
+    let mut is_alive = event_loop.is_alive();
+    if !is_alive {
+        event_loop.uv__update_time();
+    } else if mode == RunMode::Default && !event_loop.is_stopping() {
+        run_timers(event_loop);
     }
-
-    /// There are two copies, so that the usual one has no tests of switches between its phases.
-    #[inline(always)]
-    fn run_phases<const OBSERVED: bool>(self, mode: RunMode) -> bool {
-        self.reactor.remote.attend();
-        let mut is_alive = self.is_alive();
-        if !is_alive {
-            self.uv__update_time();
-        } else if mode == RunMode::Default && !self.is_stopping() {
-            self.run_timers::<OBSERVED>();
+    while is_alive && !event_loop.is_stopping() {
+        iterate(event_loop, mode);
+        is_alive = event_loop.is_alive();
+        if mode != RunMode::Default {
+            break;
         }
-        while is_alive && !self.is_stopping() {
-            self.iterate::<OBSERVED>(mode);
-            is_alive = self.is_alive();
-            if mode != RunMode::Default {
-                break;
-            }
-        }
-        self.stop_flag.set(0);
-        self.reactor.remote.leave();
-        is_alive
     }
+    event_loop.stop_flag.set(0);
+    event_loop.reactor.remote.arm();
+    is_alive
+}
 
-    fn iterate<const OBSERVED: bool>(self, mode: RunMode) {
-        let may_wait = match mode {
-            RunMode::Default => true,
-            RunMode::Once => !self.has_ready_work(),
-            RunMode::Nowait => false,
-        };
-        in_phase::<OBSERVED>(self, "pending", || self.run_pending());
-        in_phase::<OBSERVED>(self, "idle", || phase::run::<Idle>(self));
-        in_phase::<OBSERVED>(self, "prepare", || phase::run::<Prepare>(self));
-
-        if OBSERVED && is_on(Switch::CHECK) {
-            check::before_waiting(self);
-        }
-        self.reactor.counters.iterations.update(|count| count + 1);
-        in_phase::<OBSERVED>(self, "poll", || {
-            let outcome = if may_wait { self.wait_for_work() } else { self.poll(Some(0)) };
-            if outcome.is_woken {
-                pool::run_finished::<OBSERVED>(self);
-                async_handle::run_sent(self);
-            }
-            if outcome.is_signalled {
-                signal::run_caught(self);
-            }
-        });
-        for _ in 0..MAX_PENDING_ROUNDS {
-            if !self.has_pending() {
-                break;
-            }
-            in_phase::<OBSERVED>(self, "pending", || self.run_pending());
-        }
-
-        in_phase::<OBSERVED>(self, "check", || phase::run::<Check>(self));
-        in_phase::<OBSERVED>(self, "closing", || close::finish_all(self));
-        self.run_timers::<OBSERVED>();
+fn iterate(event_loop: Ptr<Loop>, mode: RunMode) {
+    let may_wait = match mode {
+        RunMode::Default => true,
+        RunMode::Once => !has_ready_work(&event_loop),
+        RunMode::Nowait => false,
+    };
+    run_phase(event_loop, Phase::Pending, Ptr::run_pending);
+    run_phase(event_loop, Phase::Idle, phase::run::<Idle>);
+    run_phase(event_loop, Phase::Prepare, phase::run::<Prepare>);
+    event_loop.reactor.counters.count_iteration();
+    run_phase(event_loop, Phase::Poll, move |event_loop| poll(event_loop, may_wait));
+    for _ in (0..MAX_PENDING_ROUNDS).take_while(|_| event_loop.has_pending()) {
+        run_phase(event_loop, Phase::Pending, Ptr::run_pending);
     }
+    run_phase(event_loop, Phase::Check, phase::run::<Check>);
+    run_phase(event_loop, Phase::Closing, close::finish_all);
+    run_timers(event_loop);
+}
 
-    /// The timers' deadline may be early, and reaching it then is no reason to end the iteration.
-    fn wait_for_work(self) -> PollOutcome {
-        let timeout = || {
-            timer::refresh_deadline(&self);
-            self.poll_timeout()
-        };
-        let mut outcome = self.poll(timeout());
-        while outcome.has_timed_out
-            && let longer @ (None | Some(1..)) = timeout()
-        {
-            outcome = self.poll(longer);
-        }
-        outcome
+fn run_phase(event_loop: Ptr<Loop>, phase: Phase, run: impl Fn(Ptr<Loop>)) {
+    probe::span(Span::Phase(event_loop, phase), move || run(event_loop));
+}
+
+fn run_timers(event_loop: Ptr<Loop>) {
+    event_loop.uv__update_time();
+    run_phase(event_loop, Phase::Timers, timer::run_due);
+}
+
+/// Handles I/O, then finished jobs and async sends, and last signals and child exits.
+fn poll(event_loop: Ptr<Loop>, may_wait: bool) {
+    let outcome = if may_wait { wait_for_work(event_loop) } else { event_loop.poll(Some(0)) };
+    if outcome.is_woken {
+        pool::run_finished(event_loop);
+        async_handle::run_sent(event_loop);
     }
-
-    fn run_timers<const OBSERVED: bool>(self) {
-        self.uv__update_time();
-        in_phase::<OBSERVED>(self, "timers", || timer::run_due(self));
+    if outcome.is_signalled {
+        signal::run_caught(event_loop);
     }
 }
 
-impl Loop {
-    fn is_alive(&self) -> bool {
-        self.has_active_work() || self.has_pending() || !self.reactor.closing.is_empty()
-    }
-
-    fn is_stopping(&self) -> bool {
-        self.stop_flag.get() != 0
-    }
-
-    fn has_ready_work(&self) -> bool {
-        self.has_pending() || !Idle::started(self).is_empty()
-    }
-
-    /// How many milliseconds the poll phase may wait, if there is a limit. It only reads.
-    fn poll_timeout(&self) -> Option<u64> {
-        let must_go_on = self.is_stopping()
-            || !self.has_active_work()
-            || self.has_ready_work()
-            || !self.reactor.closing.is_empty();
-        if must_go_on {
-            return Some(0);
+/// The timers' deadline may be early, and reaching it then is no reason to end the iteration.
+fn wait_for_work(event_loop: Ptr<Loop>) -> PollOutcome {
+    let timeout = || {
+        timer::refresh_deadline(&event_loop);
+        poll_timeout(&event_loop)
+    };
+    let mut limit = timeout();
+    loop {
+        let outcome = event_loop.poll(limit);
+        if !outcome.has_timed_out || limit == Some(0) {
+            return outcome;
         }
-        let deadlines = [timer::next_deadline(self), self.reactor.watchers.end_of_back_off()];
-        deadlines.into_iter().flatten().min().map(|first| first.saturating_sub(self.time.get()))
+        limit = timeout();
+        if limit == Some(0) {
+            return outcome;
+        }
     }
+}
+
+fn has_ready_work(event_loop: &Loop) -> bool {
+    event_loop.has_pending() || phase::has_idle(event_loop)
+}
+
+/// How many milliseconds the poll phase may wait, if there is a limit. It only reads.
+fn poll_timeout(event_loop: &Loop) -> Option<u64> {
+    let must_go_on = event_loop.is_stopping()
+        || !event_loop.has_active_work()
+        || has_ready_work(event_loop)
+        || !event_loop.reactor.closing.is_empty();
+    if must_go_on {
+        return Some(0);
+    }
+    let deadlines =
+        [timer::next_deadline(event_loop), event_loop.reactor.watchers.end_of_back_off()];
+    let first = deadlines.into_iter().flatten().min()?;
+    Some(first.saturating_sub(event_loop.time.get()))
 }

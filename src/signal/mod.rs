@@ -1,6 +1,6 @@
 //! Signal handles.
 //!
-//! The handler counts the signal in each handle that watches for it, and posts the handle's letter
+//! The handler counts the signal in each handle that watches for it, and notifies the handle's loop
 //! if the count was zero. Nothing can overflow, so no burst of one signal hides another.
 
 #[allow(unsafe_code)]
@@ -15,8 +15,8 @@ use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 pub use registry::{after_fork_in_child, after_fork_in_parent, before_fork};
 
-use crate::raw::{Error, Link, List, Private, Ptr, Result, extends, has};
-use crate::reactor::{Handle, HandleKind, Loop, Notification, NotificationKind};
+use crate::raw::{Error, Link, List, Private, Ptr, Result, extends, has, tagged};
+use crate::reactor::{Handle, HandleKind, Loop, Notification, NotificationKind, Remote, Uninit};
 use crate::sys::signal::can_be_caught;
 
 /// Turns a signal into a callback on the loop's thread.
@@ -27,13 +27,15 @@ pub struct Signal {
     pub signal_cb: Cell<SignalCb>,
     /// The signal being watched, or 0. Read-only.
     pub signum: Cell<c_int>,
-    pub(crate) is_one_shot: Cell<bool>,
+    is_one_shot: Cell<bool>,
     /// The place, among all signals caught, of the oldest that is yet to be reported.
-    pub(crate) arrival: Private<AtomicU64, 1>,
-    pub(crate) notification: Private<Notification, 4>,
+    arrival: Private<AtomicU64, 1>,
+    notification: Private<Notification, 4>,
 }
 extends!(Signal: Handle);
+tagged!(Signal = HandleKind::Signal);
 has!(Signal: Link = base.link, Notification = notification);
+tagged!(Signal = NotificationKind::Signal);
 
 #[doc(alias = "uv_signal_cb")]
 pub type SignalCb = Option<extern "C" fn(handle: Ptr<Signal>, signum: c_int)>;
@@ -55,16 +57,18 @@ impl Signal {
             signum: Cell::new(0),
             is_one_shot: Cell::new(false),
             arrival: Private::new(AtomicU64::new(0)),
-            notification: Private::new(Notification::new(NotificationKind::Signal)),
+            notification: Private::default(),
         }
     }
 }
 
-impl Ptr<Signal> {
+impl Uninit<Signal> {
     fn init(self, event_loop: Ptr<Loop>) {
-        self.init_handle(event_loop, HandleKind::Signal, Signal::new);
+        self.init_handle(event_loop, Signal::new);
     }
+}
 
+impl Ptr<Signal> {
     pub fn start(self, callback: SignalCb, signum: c_int, times: Times) -> Result {
         self.ensure_open()?;
         if !can_be_caught(signum) || callback.is_none() {
@@ -83,7 +87,7 @@ impl Ptr<Signal> {
     pub fn stop(self) {
         if self.is_active() {
             registry::remove(self);
-            self.r#loop.reactor.remote.withdraw(self.part(), 0);
+            self.r#loop.reactor.remote.withdraw(&self.notification, 0);
             self.deactivate();
         }
     }
@@ -91,7 +95,7 @@ impl Ptr<Signal> {
     /// Spares the handle the callbacks that it is still owed, and returns about how many.
     pub fn skip_caught(self) -> u32 {
         let count = self.notification.events.load(Relaxed);
-        self.r#loop.reactor.remote.withdraw(self.part(), 0);
+        self.r#loop.reactor.remote.withdraw(&self.notification, 0);
         count
     }
 
@@ -104,7 +108,7 @@ impl Ptr<Signal> {
     fn count_one(self, arrival: u64) {
         if self.notification.events.fetch_add(1, AcqRel) == 0 {
             self.arrival.store(arrival, Relaxed);
-            self.r#loop.reactor.remote.post(self.part());
+            self.r#loop.notify(self);
         }
     }
 
@@ -119,25 +123,20 @@ impl Ptr<Signal> {
 
 /// Calls back once for each signal caught, in order of arrival.
 pub fn run_caught(event_loop: Ptr<Loop>) {
-    let caught = event_loop.reactor.remote.latest_about(NotificationKind::Signal);
-    let arrival =
-        |notification: Ptr<Notification>| notification.whole::<Signal>().arrival.load(Relaxed);
+    let caught = event_loop.reactor.remote.received::<Signal>();
+    let arrival = |signal: Ptr<Signal>| signal.arrival.load(Relaxed);
     for _ in 0..MAX_ROUNDS {
         let Some(oldest) = caught.iter().map(arrival).min() else { return };
-        let due = List::<Notification>::new();
-        for notification in caught.iter().filter(|notification| arrival(*notification) == oldest) {
-            notification.link.unlink();
-            due.push_back(notification);
-        }
-        due.drain(|notification| report_one(notification.whole(), caught));
+        let due = caught.iter().filter(|signal| arrival(*signal) == oldest);
+        List::<_, Remote>::drain_items(due, |signal| report_one(signal, caught));
     }
 }
 
-fn report_one(signal: Ptr<Signal>, caught: &List<Notification>) {
+fn report_one(signal: Ptr<Signal>, caught: &List<Signal, Remote>) {
     let signum = signal.signum.get();
     if signal.notification.events.fetch_sub(1, AcqRel) > 1 {
         signal.arrival.store(arrivals::next(signum, signal.arrival.load(Relaxed)), Relaxed);
-        caught.push_back(signal.part());
+        caught.push_back(signal);
     }
     let was_one_shot = signal.is_one_shot.get();
     signal.call(signal.signal_cb.get(), (signum,));

@@ -6,6 +6,7 @@
 //! A `fork()` holds the lock while it waits for malloc's, which an interrupted thread may have. So
 //! a handler never waits for a `fork()`, but leaves its signal for the parent to count afterwards.
 
+use core::cell::Cell;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicU32};
@@ -18,8 +19,12 @@ use crate::sys::{Lock, thread};
 struct Registry {
     subscribers: [Subscribers; signal::LIMIT],
     /// Held, with the lock, from one side of a `fork()` to the other.
-    blocked_for_fork: Option<Blocked>,
+    blocked_for_fork: Cell<Option<Blocked>>,
 }
+
+// SAFETY: a listed handle is touched only under the lock, or through atomics.
+#[allow(unsafe_code)]
+unsafe impl Send for Registry {}
 
 struct Subscribers {
     lasting: List<Signal>,
@@ -29,7 +34,7 @@ struct Subscribers {
 static REGISTRY: Lock<Registry> = Lock::new(Registry {
     subscribers: [const { Subscribers { lasting: List::new(), one_shot: List::new() } };
         signal::LIMIT],
-    blocked_for_fork: None,
+    blocked_for_fork: Cell::new(None),
 });
 
 static IS_FORKING: AtomicBool = AtomicBool::new(false);
@@ -104,15 +109,15 @@ pub fn before_fork() {
     let blocked = Blocked::all_but_faults();
     // Until the flag is set, any signal's handler would wait for the lock.
     let _even_faults = Blocked::all();
-    let mut registry = REGISTRY.lock();
-    registry.blocked_for_fork = Some(blocked);
-    IS_FORKING.store(true, SeqCst);
-    registry.hold_for_fork();
+    if let Some(registry) = REGISTRY.before_fork() {
+        registry.blocked_for_fork.set(Some(blocked));
+        IS_FORKING.store(true, SeqCst);
+    }
 }
 
 pub fn after_fork_in_parent() {
     let even_faults = Blocked::all();
-    let mut registry = REGISTRY.resume_after_fork();
+    let Some(registry) = REGISTRY.after_fork() else { return };
     IS_FORKING.store(false, SeqCst);
     (0..signal::LIMIT).for_each(|signum| registry.count(signum));
     let blocked = registry.blocked_for_fork.take();

@@ -4,8 +4,8 @@ use core::cell::Cell;
 use core::ffi::c_int;
 
 use super::Stream;
-use crate::raw::{Error, Private, Ptr, Result, Status, extends};
-use crate::reactor::{Request, RequestKind};
+use crate::raw::{Error, Private, Ptr, Result, Status, extends, tagged};
+use crate::reactor::{Request, RequestKind, Uninit};
 use crate::sys::poller::Events;
 
 /// A request to connect a stream.
@@ -16,9 +16,10 @@ pub struct Connect {
     pub cb: Cell<ConnectCb>,
     pub handle: Ptr<Stream>,
     /// One that was made while this was under way, and is to be told so afterwards.
-    pub(crate) next_connect: Private<Cell<Option<Ptr<Connect>>>, 2>,
+    pub(super) next_connect: Private<Cell<Option<Ptr<Connect>>>, 2>,
 }
 extends!(Connect: Request);
+tagged!(Connect = RequestKind::Connect);
 
 #[doc(alias = "uv_connect_cb")]
 pub type ConnectCb = Option<extern "C" fn(req: Ptr<Connect>, status: c_int)>;
@@ -32,18 +33,17 @@ impl Ptr<Stream> {
     /// Has `callback` told how an attempt ends, which may have failed from the start.
     pub(super) fn await_connection(
         self,
-        connect: Ptr<Connect>,
+        connect: Uninit<Connect>,
         callback: ConnectCb,
         start: Result,
     ) {
-        connect.claimed().init_request(RequestKind::Connect, |base| Connect {
+        let connect = connect.init_request(|base| Connect {
             base,
             cb: Cell::new(callback),
             handle: self,
             next_connect: Private::default(),
         });
         connect.accept_on(self.r#loop);
-        connect.note_accepted(self.r#loop);
         if let Some(earlier) = self.connecting.get() {
             return connect.next_connect.set(earlier.next_connect.replace(Some(connect)));
         }

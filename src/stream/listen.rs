@@ -1,5 +1,7 @@
 //! Listening, and accepting what arrives: connections, or descriptors passed over a pipe.
 
+use core::cell::Cell;
+
 use super::pipe::Pipe;
 use super::tcp::Tcp;
 use super::{ConnectionCb, DUPLEX, Stream, StreamExtras, Transport};
@@ -16,18 +18,32 @@ const MAX_REFUSALS_AT_ONCE: usize = 4096;
 /// An error may belong to one connection, and must not hold up those behind it.
 const MAX_ACCEPT_RETRIES: usize = 32;
 
+/// A descriptor that a loop gives up, to shed connections when there are no others.
+#[derive(Default)]
+pub struct SpareFd(Cell<Option<OwnedFd>>);
+
+impl SpareFd {
+    fn reserve(&self) {
+        self.0.set(self.0.take().or_else(|| fd::placeholder().ok()));
+    }
+
+    pub fn release(&self) {
+        self.0.take();
+    }
+}
+
 impl Ptr<Stream> {
     pub(super) fn listen(self, backlog: i32, callback: ConnectionCb) -> Result {
         self.ensure_open()?;
-        let socket = match self.r#type {
-            HandleKind::Tcp => self.whole::<Tcp>().socket_to_listen_on()?,
-            HandleKind::NamedPipe => self.whole::<Pipe>().socket_to_listen_on()?,
+        let socket = match (self.handle().downcast::<Tcp>(), self.handle().downcast::<Pipe>()) {
+            (Some(tcp), _) => tcp.socket_to_listen_on()?,
+            (_, Some(pipe)) => pipe.socket_to_listen_on()?,
             _ => return Err(Error::EINVAL),
         };
         self.reserve_accept_queue(1)?;
         self.r#loop.reactor.watchers.reserve(socket)?;
         socket.listen(backlog)?;
-        self.reserve_spare_fd();
+        self.r#loop.features.spare_fd.reserve();
         self.state.connection_cb.set(callback);
         self.set(Flags::LISTENING | Flags::BOUND);
         self.update_accept_interest();
@@ -50,7 +66,7 @@ impl Ptr<Stream> {
             Err(error @ (Error::EBADF | Error::EINVAL | Error::ENOTSOCK)) => {
                 self.fail_listening(error)
             }
-            Err(_) => self.watcher().back_off(self.r#loop),
+            Err(_) => self.back_off(),
         }
     }
 
@@ -67,16 +83,11 @@ impl Ptr<Stream> {
     /// Returns whether that worked.
     #[cold]
     fn shed_connections(self) -> bool {
-        drop(self.r#loop.features.spare_fd.take());
+        self.r#loop.features.spare_fd.release();
         let refuse = || self.fd().and_then(Fd::accept).map(drop);
         let stopped_by = (0..MAX_REFUSALS_AT_ONCE).find_map(|_| refuse().err());
-        self.reserve_spare_fd();
+        self.r#loop.features.spare_fd.reserve();
         matches!(stopped_by, None | Some(Error::EAGAIN))
-    }
-
-    fn reserve_spare_fd(self) {
-        let spare = &self.r#loop.features.spare_fd;
-        spare.set(spare.take().or_else(|| fd::placeholder().ok()));
     }
 
     pub(super) fn fail_listening(self, error: Error) {
@@ -96,26 +107,32 @@ impl Ptr<Stream> {
         }
         let arrival = extras.accept_queue.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
         self.update_accept_interest();
-        if client.r#type == HandleKind::Udp {
-            return client.whole::<Udp>().adopt(arrival);
+        if let Some(udp) = client.downcast::<Udp>() {
+            return udp.adopt(arrival);
         }
         let transport = match client.r#type {
             _ if !self.carries_handles() => self.state.transport.get(),
             HandleKind::Tcp => Transport::StreamSocket,
             _ => Transport::Unknown,
         };
-        client.whole::<Stream>().adopt(arrival, transport, DUPLEX | Flags::BOUND)
+        client.downcast::<Stream>().ok_or(Error::EINVAL)?.adopt(
+            arrival,
+            transport,
+            DUPLEX | Flags::BOUND,
+        )
     }
+}
 
-    pub(super) fn accept_queue_len(self) -> usize {
+impl Stream {
+    pub(super) fn accept_queue_len(&self) -> usize {
         self.state.extras.get().map_or(0, |extras| extras.accept_queue.borrow().len())
     }
 
-    pub(super) fn next_accepted(self) -> Option<Fd> {
+    pub(super) fn next_accepted(&self) -> Option<Fd> {
         self.state.extras.get()?.accept_queue.borrow().front().map(|arrival| **arrival)
     }
 
-    pub(super) fn reserve_accept_queue(self, more: usize) -> Result<Ptr<StreamExtras>> {
+    pub(super) fn reserve_accept_queue(&self, more: usize) -> Result<Ptr<StreamExtras>> {
         let extras = self.extras()?;
         extras.accept_queue.borrow_mut().try_reserve(more)?;
         Ok(extras)

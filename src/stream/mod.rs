@@ -4,6 +4,7 @@
 mod api;
 mod connect;
 mod gather;
+mod guess;
 mod listen;
 mod pipe;
 mod read;
@@ -18,6 +19,7 @@ use core::cell::{Cell, OnceCell, RefCell};
 use core::ffi::c_int;
 
 pub use connect::Connect;
+pub use listen::SpareFd;
 pub use pipe::Pipe;
 pub use shutdown::Shutdown;
 use tcp::KeepAlive;
@@ -25,12 +27,11 @@ pub use tcp::Tcp;
 pub use tty::Tty;
 pub use write::Write;
 
-use crate::diag::{Switch, is_on};
-use crate::raw::{Buf, Error, List, Private, Ptr, Result, extends, has};
-use crate::reactor::{AllocCb, Flags, Handle, Origin, Watcher};
+use crate::raw::{Buf, Error, List, Owned, Private, Ptr, Result, extends, has, tagged};
+use crate::reactor::{AllocCb, Flags, Handle, HandleKind, Loop, Origin, Source, Watcher};
 use crate::sys::fd::{Fd, FileKind, OpenMode, OwnedFd};
 use crate::sys::poller::Events;
-use crate::sys::socket::{self, SockOpt, SocketFile};
+use crate::sys::socket::SocketFile;
 
 const DUPLEX: Flags = Flags::READABLE.union(Flags::WRITABLE);
 
@@ -43,33 +44,34 @@ pub struct Stream {
     pub write_queue_size: Cell<usize>,
     pub alloc_cb: Cell<AllocCb>,
     pub read_cb: Cell<ReadCb>,
-    pub(crate) connecting: Cell<Option<Ptr<Connect>>>,
-    pub(crate) shutting_down: Cell<Option<Ptr<Shutdown>>>,
+    connecting: Cell<Option<Ptr<Connect>>>,
+    shutting_down: Cell<Option<Ptr<Shutdown>>>,
     pub io_watcher: Watcher,
-    pub(crate) state: Private<StreamState, 7>,
+    state: Private<StreamState, 7>,
 }
 extends!(Stream: Handle);
+tagged!(Stream = HandleKind::Stream);
 has!(Stream: Watcher = io_watcher);
 
 #[derive(Default)]
-pub struct StreamState {
-    pub unsent: List<Write>,
+struct StreamState {
+    unsent: List<Write>,
     /// Writes that await their callback.
-    pub finished: List<Write>,
-    pub connection_cb: Cell<ConnectionCb>,
-    pub extras: Cell<Option<Ptr<StreamExtras>>>,
+    finished: List<Write>,
+    connection_cb: Cell<ConnectionCb>,
+    extras: Owned<StreamExtras>,
     /// A failure that libuv reports later than it happens.
-    pub delayed_error: Cell<Option<Error>>,
-    pub transport: Cell<Transport>,
-    pub keep_alive: Cell<KeepAlive>,
+    delayed_error: Cell<Option<Error>>,
+    transport: Cell<Transport>,
+    keep_alive: Cell<KeepAlive>,
 }
 
 /// What only servers and IPC pipes need, and a handle has no room for.
 #[derive(Default)]
-pub struct StreamExtras {
+struct StreamExtras {
     /// Connections and passed descriptors that await uv_accept().
-    pub accept_queue: RefCell<VecDeque<OwnedFd>>,
-    pub socket_file: OnceCell<SocketFile>,
+    accept_queue: RefCell<VecDeque<OwnedFd>>,
+    socket_file: OnceCell<SocketFile>,
 }
 
 /// What is behind a stream's descriptor, which decides whether its writes may be gathered.
@@ -104,9 +106,13 @@ impl Stream {
             read_cb: Cell::new(None),
             connecting: Cell::new(None),
             shutting_down: Cell::new(None),
-            io_watcher: Watcher::new(on_ready, Fd::NONE),
+            io_watcher: Watcher::new(),
             state: Private::default(),
         }
+    }
+
+    fn extras(&self) -> Result<Ptr<StreamExtras>> {
+        self.state.extras.get_or_try_init(StreamExtras::default)
     }
 }
 
@@ -135,18 +141,11 @@ impl Ptr<Stream> {
         Ok(())
     }
 
-    fn transport(self) -> Transport {
+    pub fn transport(self) -> Transport {
         if self.state.transport.get() == Transport::Unknown {
             self.state.transport.set(Transport::of(self.io_watcher.fd.get()));
         }
         self.state.transport.get()
-    }
-
-    fn extras(self) -> Result<Ptr<StreamExtras>> {
-        let existing = self.state.extras.get();
-        let extras = existing.map_or_else(|| Ptr::allocate(StreamExtras::default()), Ok)?;
-        self.state.extras.set(Some(extras));
-        Ok(extras)
     }
 
     /// Lets go of every descriptor. Requests stay queued for [`Self::cancel_requests`].
@@ -155,9 +154,9 @@ impl Ptr<Stream> {
         self.deactivate();
         self.clear(DUPLEX | Flags::LISTENING);
         self.close_fd();
-        if let Some(extras) = self.state.extras.take() {
-            extras.deallocate();
-        }
+        // SAFETY: nobody keeps a pointer to them across a callback.
+        #[allow(unsafe_code)]
+        drop(unsafe { self.state.extras.take() });
     }
 
     /// Calls back every request of a closed stream.
@@ -184,23 +183,28 @@ impl Ptr<Stream> {
     }
 }
 
-fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
-    let stream = watcher.whole::<Stream>();
-    let events = match outcome {
-        Ok(events) => events,
-        Err(error) => return stream.fail_all(error),
-    };
-    if stream.connecting.get().is_some() {
-        return stream.check_connection(events);
+impl Source for Stream {
+    fn event_loop(&self) -> Ptr<Loop> {
+        self.r#loop
     }
-    if events.intersects(Events::READABLE | Events::TROUBLE) {
-        if stream.is(Flags::LISTENING) { stream.take_connection() } else { stream.read() }
-    }
-    let is_deferred = events.is_empty();
-    if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE))
-        && !stream.is_closing()
-    {
-        stream.serve_writes();
+
+    fn on_ready(stream: Ptr<Self>, outcome: Result<Events>) {
+        let events = match outcome {
+            Ok(events) => events,
+            Err(error) => return stream.fail_all(error),
+        };
+        if stream.connecting.get().is_some() {
+            return stream.check_connection(events);
+        }
+        if events.intersects(Events::READABLE | Events::TROUBLE) {
+            if stream.is(Flags::LISTENING) { stream.take_connection() } else { stream.read() }
+        }
+        let is_deferred = events.is_empty();
+        if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE))
+            && !stream.is_closing()
+        {
+            stream.serve_writes();
+        }
     }
 }
 
@@ -209,11 +213,8 @@ impl Transport {
     fn of(fd: Fd) -> Self {
         match fd.kind() {
             // Only a socket call could tell a byte stream from messages, and a sandbox that hands a
-            // program its sockets may kill it for one. But faults cannot be injected without knowing.
-            Ok(FileKind::Socket) if !is_on(Switch::FAULTS) => Self::UnknownSocket,
-            Ok(FileKind::Socket) if fd.option(SockOpt::TYPE) == Ok(socket::STREAM) => {
-                Self::StreamSocket
-            }
+            // program its sockets may kill it for one.
+            Ok(FileKind::Socket) => Self::UnknownSocket,
             Ok(FileKind::Pipe) if fd.open_mode().is_ok_and(|mode| !mode.is_direct()) => Self::Pipe,
             _ => Self::Other,
         }

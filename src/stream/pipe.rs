@@ -6,8 +6,8 @@ use core::ffi::c_int;
 use super::connect::{Connect, ConnectCb};
 use super::{DUPLEX, Stream, Transport, access_of};
 use crate::poll::PollEvents;
-use crate::raw::{Error, LentStr, OwnedStr, Ptr, Result, TextOut, c_flags, extends, has};
-use crate::reactor::{Flags, Handle, HandleKind, Loop};
+use crate::raw::{Error, LentStr, OwnedStr, Ptr, Result, TextOut, c_flags, extends, has, tagged};
+use crate::reactor::{Flags, Handle, HandleKind, Loop, Uninit};
 use crate::sys::fd::{self, Fd};
 use crate::sys::socket::{self, Address, Family, MAX_LOCAL_NAME, SocketFile};
 
@@ -22,6 +22,7 @@ pub struct Pipe {
     pub pipe_fname: Cell<Option<LentStr>>,
 }
 extends!(Pipe: Stream);
+tagged!(Pipe = HandleKind::NamedPipe);
 has!(Pipe: Handle = base.base);
 
 c_flags! {
@@ -43,15 +44,31 @@ fn is_abstract(name: &[u8]) -> bool {
     matches!(name, [] | [0, ..])
 }
 
-impl Ptr<Pipe> {
+impl Uninit<Pipe> {
     pub(super) fn init(self, event_loop: Ptr<Loop>, ipc: c_int) {
-        self.init_handle(event_loop, HandleKind::NamedPipe, |base| Pipe {
+        self.init_handle(event_loop, |base| Pipe {
             base: Stream::new(base),
             ipc: Cell::new(ipc),
             pipe_fname: Cell::new(None),
         });
     }
+}
 
+impl Pipe {
+    pub(super) fn is_ipc(&self) -> bool {
+        self.r#type == HandleKind::NamedPipe && self.ipc.get() != 0
+    }
+
+    pub(super) fn name(&self, query: fn(Fd) -> Result<Address>, out: TextOut) -> Result {
+        match self.fileno().and_then(query).as_ref().map(Address::local_name) {
+            Ok(name) if is_abstract(name) => out.put_unterminated(name),
+            Ok(path) => out.put(path),
+            Err(&error) => out.fail(error),
+        }
+    }
+}
+
+impl Ptr<Pipe> {
     pub(super) fn stream(self) -> Ptr<Stream> {
         self.part()
     }
@@ -83,7 +100,7 @@ impl Ptr<Pipe> {
     /// Fails only on bad arguments. Any other failure goes to the callback.
     pub(super) fn connect(
         self,
-        connect: Ptr<Connect>,
+        connect: Uninit<Connect>,
         address: &Address,
         callback: ConnectCb,
     ) -> Result {
@@ -107,14 +124,6 @@ impl Ptr<Pipe> {
 
     pub(super) fn socket_to_listen_on(self) -> Result<Fd> {
         self.stream().fd().ok().filter(|_| self.ipc.get() == 0).ok_or(Error::EINVAL)
-    }
-
-    pub(super) fn name(self, query: fn(Fd) -> Result<Address>, out: TextOut) -> Result {
-        match self.handle().fileno().and_then(query).as_ref().map(Address::local_name) {
-            Ok(name) if is_abstract(name) => out.put_unterminated(name),
-            Ok(path) => out.put(path),
-            Err(&error) => out.fail(error),
-        }
     }
 
     /// Lets everybody, and nobody in any other way, use the socket's file as `access` says.

@@ -2,10 +2,9 @@
 
 use super::pipe::Pipe;
 use super::{ReadCb, Stream};
-use crate::diag::{Switch, faults, is_on};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Buf, Error, Ptr, Result, Status};
-use crate::reactor::{AllocCb, Flags, HandleKind};
+use crate::reactor::{AllocCb, Flags, probe};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 use crate::sys::socket;
@@ -57,21 +56,20 @@ impl Ptr<Stream> {
 
     pub(super) fn read(self) {
         // Injected short and empty reads come first, and do not mean that the stream is drained.
-        let fragments =
-            if is_on(Switch::FAULTS) { faults::fragments(&self, self.transport()) } else { 0 };
-        let mut left = MAX_READS_AT_ONCE + fragments as u32;
+        let mut left =
+            MAX_READS_AT_ONCE + probe::active().map_or(0, |it| it.short_reads(self.handle()));
         while left > 0 && self.is(Flags::READING) {
-            let is_fragment = left > MAX_READS_AT_ONCE;
-            match self.read_once(is_fragment) {
+            let is_injected = left > MAX_READS_AT_ONCE;
+            match self.read_once(is_injected) {
                 ReadOutcome::Full => left -= 1,
-                ReadOutcome::Short if is_fragment => left -= 1,
+                ReadOutcome::Short if is_injected => left -= 1,
                 ReadOutcome::Short | ReadOutcome::Failed => return,
             }
         }
     }
 
     /// One allocation callback and its read callback.
-    fn read_once(self, is_fragment: bool) -> ReadOutcome {
+    fn read_once(self, is_injected: bool) -> ReadOutcome {
         // The allocation callback may stop the stream, and must get its buffer back all the same.
         let read_cb = self.read_cb.get();
         let mut buf = Buf::EMPTY;
@@ -83,12 +81,12 @@ impl Ptr<Stream> {
             report(Err(Error::ENOBUFS));
             return ReadOutcome::Failed;
         }
-        let room = match (self.is(Flags::READING), is_fragment) {
-            (false, _) => Err(Error::EAGAIN),
-            (true, false) => Ok(buf),
-            (true, true) => faults::fragment_of(&self, buf),
+        let target = match probe::active().filter(|_| is_injected) {
+            _ if !self.is(Flags::READING) => Err(Error::EAGAIN),
+            Some(probe) => probe.shorten_read(self.handle(), buf),
+            None => Ok(buf),
         };
-        match room.and_then(|room| self.receive(room)) {
+        match target.and_then(|target| self.receive(target)) {
             Ok(0) => {
                 self.pause_reading();
                 report(Err(Error::EOF));
@@ -137,6 +135,6 @@ impl Ptr<Stream> {
     }
 
     pub(super) fn carries_handles(self) -> bool {
-        self.r#type == HandleKind::NamedPipe && self.whole::<Pipe>().ipc.get() != 0
+        self.handle().downcast::<Pipe>().is_some_and(|pipe| pipe.is_ipc())
     }
 }

@@ -4,8 +4,8 @@ use core::cell::Cell;
 use core::ffi::c_int;
 
 use super::Stream;
-use crate::raw::{Error, Ptr, Result, Status, extends};
-use crate::reactor::{Flags, Request, RequestKind};
+use crate::raw::{Error, Ptr, Result, Status, extends, tagged};
+use crate::reactor::{Flags, Request, RequestKind, Uninit};
 
 /// A request to end a stream's writing side.
 #[doc(alias = "uv_shutdown_t", alias = "struct uv_shutdown_s")]
@@ -16,22 +16,19 @@ pub struct Shutdown {
     pub cb: Cell<ShutdownCb>,
 }
 extends!(Shutdown: Request);
+tagged!(Shutdown = RequestKind::Shutdown);
 
 #[doc(alias = "uv_shutdown_cb")]
 pub type ShutdownCb = Option<extern "C" fn(req: Ptr<Shutdown>, status: c_int)>;
 
 impl Ptr<Stream> {
-    pub(super) fn shut_down(self, shutdown: Ptr<Shutdown>, callback: ShutdownCb) -> Result {
+    pub(super) fn shut_down(self, shutdown: Uninit<Shutdown>, callback: ShutdownCb) -> Result {
         if !self.is(Flags::WRITABLE) || self.is(Flags::SHUT) || self.shutting_down.get().is_some() {
             return Err(Error::ENOTCONN);
         }
-        shutdown.claimed().init_request(RequestKind::Shutdown, |base| Shutdown {
-            base,
-            handle: self,
-            cb: Cell::new(callback),
-        });
+        let shutdown =
+            shutdown.init_request(|base| Shutdown { base, handle: self, cb: Cell::new(callback) });
         shutdown.accept_on(self.r#loop);
-        shutdown.note_accepted(self.r#loop);
         self.shutting_down.set(Some(shutdown));
         self.clear(Flags::WRITABLE);
         if !self.has_backlog() {

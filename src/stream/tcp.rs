@@ -4,8 +4,8 @@ use core::ffi::{c_int, c_uint};
 
 use super::connect::{Connect, ConnectCb};
 use super::{DUPLEX, Stream, Transport};
-use crate::raw::{Error, Ptr, Result, c_flags, extends, has};
-use crate::reactor::{Flags, Handle, HandleKind, Loop};
+use crate::raw::{Error, Ptr, Result, c_flags, extends, has, tagged};
+use crate::reactor::{Flags, Handle, HandleKind, Loop, Uninit};
 use crate::sys::fd::Fd;
 use crate::sys::socket::{self, Address, Family, SockOpt};
 
@@ -16,9 +16,9 @@ const DEFAULT_KEEP_ALIVE: KeepAlive = KeepAlive { idle: 60, interval: 1, probes:
 #[repr(C, packed)]
 #[derive(Clone, Copy, Default)]
 pub struct KeepAlive {
-    pub idle: i16,
-    pub interval: i16,
-    pub probes: i8,
+    idle: i16,
+    interval: i16,
+    probes: i8,
 }
 
 /// A TCP connection or server.
@@ -28,6 +28,7 @@ pub struct Tcp {
     pub base: Stream,
 }
 extends!(Tcp: Stream);
+tagged!(Tcp = HandleKind::Tcp);
 has!(Tcp: Handle = base.base);
 
 c_flags! {
@@ -40,18 +41,38 @@ c_flags! {
     }
 }
 
-impl Ptr<Tcp> {
+impl Uninit<Tcp> {
     pub(super) fn init(self, event_loop: Ptr<Loop>, family: Family) -> Result {
         if !family.is_ip() && family != Family::UNSPECIFIED {
             return Err(Error::EINVAL);
         }
-        self.init_handle(event_loop, HandleKind::Tcp, |base| Tcp { base: Stream::new(base) });
+        let tcp = self.init_handle(event_loop, |base| Tcp { base: Stream::new(base) });
         if family.is_ip() {
-            self.socket_for(family).inspect_err(|_| self.handle().abandon_init())?;
+            tcp.socket_for(family).inspect_err(|_| tcp.handle().abandon_init())?;
         }
         Ok(())
     }
+}
 
+impl Tcp {
+    pub(super) fn address(&self, query: fn(Fd) -> Result<Address>) -> Result<Address> {
+        if self.r#type.is_stream() {
+            self.ensure_no_delayed_error()?;
+        }
+        query(self.fileno()?)
+    }
+
+    /// For the functions in which libuv refuses a handle of another type.
+    fn ensure_tcp(&self) -> Result {
+        if self.r#type == HandleKind::Tcp { Ok(()) } else { Err(Error::EINVAL) }
+    }
+
+    fn ensure_no_delayed_error(&self) -> Result {
+        self.state.delayed_error.get().map_or(Ok(()), Err)
+    }
+}
+
+impl Ptr<Tcp> {
     pub(super) fn stream(self) -> Ptr<Stream> {
         self.part()
     }
@@ -93,7 +114,7 @@ impl Ptr<Tcp> {
 
     pub(super) fn connect(
         self,
-        connect: Ptr<Connect>,
+        connect: Uninit<Connect>,
         address: Address,
         callback: ConnectCb,
     ) -> Result {
@@ -115,22 +136,6 @@ impl Ptr<Tcp> {
     pub(super) fn socket_to_listen_on(self) -> Result<Fd> {
         self.ensure_no_delayed_error()?;
         self.socket_for(Family::IPV4)
-    }
-
-    pub(super) fn address(self, query: fn(Fd) -> Result<Address>) -> Result<Address> {
-        if self.handle().r#type.is_stream() {
-            self.ensure_no_delayed_error()?;
-        }
-        query(self.handle().fileno()?)
-    }
-
-    /// For the functions in which libuv refuses a handle of another type.
-    fn ensure_tcp(self) -> Result {
-        if self.handle().r#type == HandleKind::Tcp { Ok(()) } else { Err(Error::EINVAL) }
-    }
-
-    fn ensure_no_delayed_error(self) -> Result {
-        self.state.delayed_error.get().map_or(Ok(()), Err)
     }
 
     pub(super) fn set_no_delay(self, on: bool) -> Result {

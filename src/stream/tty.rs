@@ -3,8 +3,9 @@
 use core::cell::Cell;
 
 use super::{Stream, Transport, access_of, saved_modes};
-use crate::raw::{Error, Private, Ptr, Result, c_enum, extends, has};
-use crate::reactor::{Flags, Handle, HandleKind, Loop, Origin, guess_kind};
+use crate::raw::{Error, Private, Ptr, Result, c_enum, extends, has, tagged};
+use crate::reactor::{Flags, Handle, HandleKind, Loop, Origin, Uninit};
+use crate::stream::guess::guess_kind;
 use crate::sys::fd::Fd;
 use crate::sys::terminal::{Settings, When};
 
@@ -14,15 +15,16 @@ use crate::sys::terminal::{Settings, When};
 pub struct Tty {
     pub base: Stream,
     /// Present unless the terminal is in its normal mode.
-    pub(crate) saved: Private<Cell<Option<SavedTermios>>, 8>,
+    pub(super) saved: Private<Cell<Option<SavedTermios>>, 8>,
 }
 extends!(Tty: Stream);
+tagged!(Tty = HandleKind::Tty);
 has!(Tty: Handle = base.base);
 
 #[derive(Clone, Copy)]
 pub struct SavedTermios {
-    pub mode: TtyMode,
-    pub normal: Settings,
+    mode: TtyMode,
+    normal: Settings,
 }
 
 c_enum! {
@@ -47,7 +49,7 @@ c_enum! {
     }
 }
 
-impl Ptr<Tty> {
+impl Uninit<Tty> {
     pub(super) fn init(self, event_loop: Ptr<Loop>, given: Fd) -> Result {
         let kind = guess_kind(given);
         if matches!(kind, HandleKind::File | HandleKind::UnknownHandle) {
@@ -69,16 +71,18 @@ impl Ptr<Tty> {
             let _still_works_if_blocking = given.set_nonblocking(true);
         }
 
-        self.init_handle(event_loop, HandleKind::Tty, |base| Tty {
+        let tty = self.init_handle(event_loop, |base| Tty {
             base: Stream::new(base),
             saved: Private::default(),
         });
         match reopened {
-            Some(reopened) => self.stream().adopt(reopened, Transport::Other, access),
-            None => self.stream().attach(given, Origin::Program, Transport::Unknown, access),
+            Some(reopened) => tty.stream().adopt(reopened, Transport::Other, access),
+            None => tty.stream().attach(given, Origin::Program, Transport::Unknown, access),
         }
     }
+}
 
+impl Ptr<Tty> {
     pub(super) fn stream(self) -> Ptr<Stream> {
         self.part()
     }

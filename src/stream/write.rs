@@ -7,11 +7,11 @@ use core::cell::{Cell, RefCell};
 use core::ffi::c_int;
 
 use super::{Stream, gather};
-use crate::diag::{Switch, check, clock, faults, is_on};
 use crate::raw::{
-    Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, total_len,
+    Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, tagged, total_len,
 };
-use crate::reactor::{Flags, Handle, HandleKind, Request, RequestKind};
+use crate::reactor::probe::Event;
+use crate::reactor::{Flags, Handle, HandleKind, Request, RequestKind, Uninit, probe};
 use crate::sys::fd::MAX_BUFS;
 use crate::sys::poller::Events;
 use crate::sys::socket;
@@ -28,12 +28,13 @@ pub struct Write {
     /// The handle to pass, until it has been sent.
     pub send_handle: Cell<Option<Ptr<Stream>>>,
     pub handle: Ptr<Stream>,
-    pub(crate) link: Link,
+    pub(super) link: Link,
     /// How many of its bytes the kernel has taken.
-    pub(crate) written: Private<Cell<usize>, 1>,
-    pub(crate) stage: Private<RefCell<WriteStage>, 10>,
+    pub(super) written: Private<Cell<usize>, 1>,
+    pub(super) stage: Private<RefCell<WriteStage>, 10>,
 }
 extends!(Write: Request);
+tagged!(Write = RequestKind::Write);
 has!(Write: Link = link);
 
 pub enum WriteStage {
@@ -55,18 +56,15 @@ pub(super) struct Offer {
 impl Ptr<Stream> {
     pub(super) fn write(
         self,
-        write: Ptr<Write>,
+        write: Uninit<Write>,
         bufs: &[Buf],
         send_handle: Option<Ptr<Stream>>,
         callback: WriteCb,
     ) -> Result {
-        if is_on(Switch::CHECK) {
-            check::before_sending(self.handle(), write.request());
-        }
         self.check_write(bufs, send_handle, self.carries_handles())?;
         let size = self.write_queue_size.get().checked_add(total_len(bufs)).ok_or(Error::EINVAL)?;
         let buffers = Buffers::copy_of(bufs)?;
-        write.init_request(RequestKind::Write, |base| Write {
+        let write = write.init_request(|base| Write {
             base,
             cb: Cell::new(callback),
             send_handle: Cell::new(send_handle),
@@ -75,7 +73,6 @@ impl Ptr<Stream> {
             written: Private::default(),
             stage: Private::new(RefCell::new(WriteStage::Queued(buffers))),
         });
-        write.accept_on(self.r#loop);
         let may_go_now = self.is_drained();
         self.write_queue_size.set(size);
         self.state.unsent.push_back(write);
@@ -84,7 +81,7 @@ impl Ptr<Stream> {
         } else if self.connecting.get().is_none() {
             self.watch(Events::WRITABLE);
         }
-        write.note_accepted(self.r#loop);
+        write.accept_on(self.r#loop);
         Ok(())
     }
 
@@ -95,16 +92,7 @@ impl Ptr<Stream> {
         }
         // Here libuv passes a handle over any local socket.
         self.check_write(bufs, send_handle, self.r#type == HandleKind::NamedPipe)?;
-        if is_on(Switch::FAULTS) {
-            return self.send_some(bufs, send_handle);
-        }
-        self.send(bufs, send_handle)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn send_some(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>) -> Result<usize> {
-        let part = faults::cut_try_write(&self, self.transport(), bufs)?;
+        let part = probe::active().map_or(Ok(None), |it| it.shorten_write(self.handle(), bufs))?;
         self.send(part.as_ref().map_or(bufs, core::slice::from_ref), send_handle)
     }
 
@@ -134,7 +122,9 @@ impl Ptr<Stream> {
     /// Sends what the descriptor will take, and calls back what is done.
     pub(super) fn serve_writes(self) {
         self.flush();
-        if is_on(Switch::FAULTS) && faults::delays_write_callbacks(&self, self.transport()) {
+        if !self.state.finished.is_empty()
+            && probe::active().is_some_and(|it| it.delays_write_callbacks(self.handle()))
+        {
             return self.defer();
         }
         self.report_writes();
@@ -204,7 +194,7 @@ impl Ptr<Stream> {
     /// Makes the calls that libuv makes, because sandboxes are written around them.
     pub(super) fn send(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>) -> Result<usize> {
         let fd = self.fd()?;
-        clock::note_traffic();
+        probe::emit(Event::Sending);
         match send_handle.map(Ptr::part::<Handle>) {
             Some(send_handle) => socket::send_with_fd(fd, bufs, send_handle.fileno()?),
             None => fd.write(bufs),
@@ -249,16 +239,24 @@ impl Ptr<Write> {
     }
 }
 
+impl Write {
+    /// The bytes that have yet to go, and how it ended if it has.
+    pub(crate) fn inspect<R>(&self, look: impl FnOnce(&[Buf], Result) -> R) -> R {
+        let stage = self.stage.borrow();
+        look(stage.remaining(), stage.outcome().unwrap_or(Ok(())))
+    }
+}
+
 impl WriteStage {
     #[inline(always)]
-    pub(crate) fn remaining(&self) -> &[Buf] {
+    pub(super) fn remaining(&self) -> &[Buf] {
         match self {
             Self::Queued(buffers) => buffers.remaining(),
             Self::Finished { .. } => &[],
         }
     }
 
-    pub(crate) fn outcome(&self) -> Option<Result> {
+    fn outcome(&self) -> Option<Result> {
         if let Self::Finished { outcome, .. } = self { Some(*outcome) } else { None }
     }
 

@@ -1,6 +1,7 @@
 //! A mutex that a signal handler can take and that the child of a `fork()` can release.
 
 use core::cell::UnsafeCell;
+use core::mem::ManuallyDrop;
 use core::ops::{Deref, DerefMut};
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
@@ -28,9 +29,8 @@ struct State {
     is_held_for_fork: AtomicBool,
 }
 
-// SAFETY: one thread at a time reaches the value. It need not be `Send`: what the `Ptr`s in it
-// lead to is guarded by the same lock, as each user of a lock explains.
-unsafe impl<T> Sync for Lock<T> {}
+// SAFETY: one thread at a time reaches the value.
+unsafe impl<T: Send> Sync for Lock<T> {}
 
 pub struct Guard<'a, T>(&'a Lock<T>);
 
@@ -58,21 +58,16 @@ impl<T> Lock<T> {
     /// Holds the lock across a `fork()`, so that the child gets a consistent value.
     ///
     /// It does nothing if the `fork()` comes from a signal handler that interrupted the holder.
-    pub fn before_fork(&self) {
-        if !self.state.is_mine() {
-            self.lock().hold_for_fork();
-        }
+    pub fn before_fork(&self) -> Option<ManuallyDrop<Guard<'_, T>>> {
+        let guard = (!self.state.is_mine()).then(|| ManuallyDrop::new(self.lock()))?;
+        self.state.is_held_for_fork.store(true, Relaxed);
+        Some(guard)
     }
 
     /// Picks up, on either side of the `fork()`, the lock that [`Lock::before_fork`] took.
     pub fn after_fork(&self) -> Option<Guard<'_, T>> {
         let is_held = self.state.is_mine() && self.state.is_held_for_fork.swap(false, Relaxed);
         is_held.then(|| Guard(self))
-    }
-
-    /// Picks up, on either side of the `fork()`, the lock that [`Guard::hold_for_fork`] kept.
-    pub fn resume_after_fork(&self) -> Guard<'_, T> {
-        self.after_fork().expect("the lock was held for the fork")
     }
 }
 
@@ -112,14 +107,6 @@ impl State {
     }
 }
 
-impl<T> Guard<'_, T> {
-    /// Keeps the lock across a `fork()`, so that the child gets a consistent value.
-    pub fn hold_for_fork(self) {
-        self.0.state.is_held_for_fork.store(true, Relaxed);
-        core::mem::forget(self);
-    }
-}
-
 impl<T> Drop for Guard<'_, T> {
     fn drop(&mut self) {
         self.0.state.release();
@@ -135,7 +122,8 @@ impl<T> Deref for Guard<'_, T> {
     }
 }
 
-impl<T> DerefMut for Guard<'_, T> {
+/// Not for a value with lists in it, whose items write to it through pointers of their own.
+impl<T: Unpin> DerefMut for Guard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
         // SAFETY: the lock is held.
         unsafe { &mut *self.0.value.get() }

@@ -1,10 +1,11 @@
 use alloc::vec::Vec;
 use core::ffi::{c_char, c_int};
 use core::mem::{ManuallyDrop, MaybeUninit};
+use core::ptr::NonNull;
 use core::slice;
 
 use super::{length_as_utf16, length_as_wtf8, to_utf16, to_wtf8};
-use crate::raw::{Error, Ptr, Str, slice_from_c};
+use crate::raw::{Error, Str, slice_from_c};
 
 /// # Safety
 ///
@@ -64,13 +65,16 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
     utf16: *const u16,
     utf16_len: isize,
     wtf8_ptr: Option<&mut *mut c_char>,
-    wtf8_len_ptr: Option<Ptr<usize>>,
+    wtf8_len_ptr: *mut usize,
 ) -> c_int {
     // SAFETY: the caller vouches for the length.
     let units = unsafe { units(utf16, utf16_len) };
-    let report = |length| _ = wtf8_len_ptr.inspect(|reported| reported.overwrite(length));
+    let wtf8_len_ptr = NonNull::new(wtf8_len_ptr);
+    // SAFETY: the caller vouches for the pointer.
+    let report = |length| _ = wtf8_len_ptr.inspect(|reported| unsafe { reported.write(length) });
     let room = match &wtf8_ptr {
-        Some(target) if !target.is_null() => wtf8_len_ptr.map(|room| *room),
+        // SAFETY: with a buffer, the caller has set the length.
+        Some(target) if !target.is_null() => wtf8_len_ptr.map(|room| unsafe { room.read() }),
         _ => Some(length_as_wtf8(units)).inspect(|&length| report(length)),
     };
     // No unit takes more than three bytes.

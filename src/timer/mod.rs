@@ -13,24 +13,25 @@ use core::sync::atomic::Ordering::Relaxed;
 pub use queue::TimerQueue;
 use queue::Wheel;
 
-use crate::raw::{Error, Link, Private, Ptr, Result, extends, has};
-use crate::reactor::{Handle, HandleKind, Loop};
+use crate::raw::{Error, Link, Private, Ptr, Result, extends, has, tagged};
+use crate::reactor::{Handle, HandleKind, Loop, Uninit};
 
 /// Calls back after a delay, once or repeatedly.
 #[doc(alias = "uv_timer_t", alias = "struct uv_timer_s")]
 #[repr(C)]
 pub struct Timer {
     pub base: Handle,
-    pub(crate) callback: Cell<TimerCb>,
+    callback: Cell<TimerCb>,
     /// Where the queue holds it: no later than (`timeout`, `start_id`).
-    pub(crate) filed: Private<Cell<TimerKey>, 2>,
-    pub(crate) wheel: Private<Cell<Option<Ptr<Wheel>>>, 1>,
+    filed: Private<Cell<TimerKey>, 2>,
+    wheel: Private<Cell<Option<Ptr<Wheel>>>, 1>,
     /// When it is due, on uv_now()'s scale. Read-only.
     pub timeout: Cell<u64>,
-    pub(crate) repeat: Cell<u64>,
-    pub(crate) start_id: Cell<u64>,
+    repeat: Cell<u64>,
+    start_id: Cell<u64>,
 }
 extends!(Timer: Handle);
+tagged!(Timer = HandleKind::Timer);
 has!(Timer: Link = base.link);
 
 #[doc(alias = "uv_timer_cb")]
@@ -38,9 +39,9 @@ pub type TimerCb = Option<extern "C" fn(handle: Ptr<Timer>)>;
 
 /// A place in the order that timers fire in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TimerKey {
-    pub due: u64,
-    pub start_id: u64,
+struct TimerKey {
+    due: u64,
+    start_id: u64,
 }
 
 static IS_DEADLINE_WATCHED: AtomicBool = AtomicBool::new(false);
@@ -72,11 +73,13 @@ impl Timer {
     }
 }
 
-impl Ptr<Timer> {
+impl Uninit<Timer> {
     fn init(self, event_loop: Ptr<Loop>) {
-        self.init_handle(event_loop, HandleKind::Timer, Timer::new);
+        self.init_handle(event_loop, Timer::new);
     }
+}
 
+impl Ptr<Timer> {
     #[inline]
     pub fn start(self, callback: TimerCb, delay: u64, repeat: u64) -> Result {
         self.ensure_open()?;
@@ -104,8 +107,7 @@ impl Ptr<Timer> {
             self.set_due(due);
             return Ok(());
         }
-        // The loop has been closed.
-        self.r#loop.features.timers.recent_wheel.get().ok_or(Error::EINVAL)?;
+        self.r#loop.features.timers.ensure_open()?;
         self.stop();
         self.set_due(due);
         self.r#loop.features.timers.insert(self);

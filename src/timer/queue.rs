@@ -2,7 +2,7 @@
 //!
 //! A wheel cuts a span of time into 64 slots. A slot holds a list of timers or, once that is long,
 //! a finer wheel; the coarsest wheel spans all time and the finest has a slot per millisecond.
-//! Unlike a classic hierarchical wheel, this one has no hand that must follow the clock. Nothing
+//! Unlike a classic hierarchical wheel, this one has no current slot that follows the clock. Nothing
 //! cascades, a jump of the clock costs nothing, and the exact next deadline is always the front of
 //! the first slot.
 //!
@@ -17,7 +17,7 @@
 use core::cell::Cell;
 
 use super::{Timer, TimerKey};
-use crate::raw::{List, Ptr, Result};
+use crate::raw::{Error, List, Owned, Ptr, Result};
 
 const SLOT_BITS: u32 = SLOTS.ilog2();
 const COARSEST: u32 = u64::BITS / SLOT_BITS * SLOT_BITS;
@@ -35,57 +35,62 @@ const MAX_MOVED_EARLY: usize = 64;
 /// See `timer::queue`.
 #[derive(Default)]
 pub struct TimerQueue {
+    all_time: Owned<Wheel>,
     /// A wheel that nothing is filed before. There is none while the loop is not initialised.
-    pub first_wheel: Cell<Option<Ptr<Wheel>>>,
+    pub(super) first_wheel: Cell<Option<Ptr<Wheel>>>,
     /// Where the last timer was filed, and the next probably will be.
-    pub recent_wheel: Cell<Option<Ptr<Wheel>>>,
+    recent_wheel: Cell<Option<Ptr<Wheel>>>,
     /// No timer is due before this. It is exact unless the first timers have been postponed.
-    pub earliest: Cell<u64>,
-    pub is_empty: Cell<bool>,
+    pub(super) earliest: Cell<u64>,
+    pub(super) is_empty: Cell<bool>,
     /// How many timers are filed before their deadline.
-    pub postponed: Cell<usize>,
+    pub(super) postponed: Cell<usize>,
 }
 
 pub(crate) const SLOTS: usize = 64;
 
 /// A span of time in equal slots, each holding either timers or a finer wheel.
 pub struct Wheel {
-    pub start: u64,
+    start: u64,
     /// A slot is `1 << scale` milliseconds long.
-    pub scale: u32,
-    pub parent: Option<Ptr<Wheel>>,
+    pub(super) scale: u32,
+    pub(super) parent: Option<Ptr<Wheel>>,
     /// One bit for each slot that holds anything.
-    pub occupied: Cell<u64>,
+    occupied: Cell<u64>,
     /// One bit for each slot whose timers may be out of order.
-    pub unsorted: Cell<u64>,
-    pub slots: [Slot; SLOTS],
+    unsorted: Cell<u64>,
+    slots: [Slot; SLOTS],
 }
 
 #[derive(Default)]
-pub struct Slot {
-    pub timers: List<Timer>,
-    pub count: Cell<usize>,
-    pub finer: Cell<Option<Ptr<Wheel>>>,
+struct Slot {
+    timers: List<Timer>,
+    count: Cell<usize>,
+    finer: Owned<Wheel>,
 }
 
 impl TimerQueue {
     pub fn new() -> Result<Self> {
-        let all_time = Some(Wheel::allocate(0, COARSEST, None)?);
-        Ok(Self {
-            first_wheel: Cell::new(all_time),
-            recent_wheel: Cell::new(all_time),
-            earliest: Cell::new(u64::MAX),
-            is_empty: Cell::new(true),
-            postponed: Cell::new(0),
-        })
+        let queue = Self::default();
+        let all_time = queue.all_time.get_or_try_init(|| Wheel::new(0, COARSEST, None))?;
+        queue.first_wheel.set(Some(all_time));
+        queue.recent_wheel.set(Some(all_time));
+        queue.earliest.set(u64::MAX);
+        queue.is_empty.set(true);
+        Ok(queue)
     }
 
     /// Frees a queue that holds no timers, and so only the coarsest wheel.
     pub fn release(&self) {
         self.recent_wheel.take();
-        if let Some(all_time) = self.first_wheel.take() {
-            all_time.deallocate();
-        }
+        self.first_wheel.take();
+        // SAFETY: those were the only pointers to it.
+        #[allow(unsafe_code)]
+        drop(unsafe { self.all_time.take() });
+    }
+
+    pub(super) fn ensure_open(&self) -> Result {
+        self.all_time.get().map(drop).ok_or(Error::EINVAL)
     }
 
     /// Counts one more timer as postponed, unless there are too many.
@@ -121,7 +126,7 @@ impl TimerQueue {
         }
     }
 
-    /// The first timer, if its turn comes before `horizon`.
+    /// The first timer, if its key is before `horizon`.
     #[inline]
     pub(super) fn next_before(&self, horizon: TimerKey) -> Option<Ptr<Timer>> {
         self.first(horizon.due).filter(|timer| timer.key() < horizon)
@@ -198,22 +203,21 @@ impl TimerQueue {
             if self.first_wheel.get() == Some(wheel) {
                 self.first_wheel.set(Some(parent));
             }
-            wheel.deallocate();
             wheel = parent;
         }
     }
 }
 
 impl Wheel {
-    fn allocate(start: u64, scale: u32, parent: Option<Ptr<Self>>) -> Result<Ptr<Self>> {
-        Ptr::allocate(Self {
+    fn new(start: u64, scale: u32, parent: Option<Ptr<Self>>) -> Self {
+        Self {
             start,
             scale,
             parent,
             occupied: Cell::new(0),
             unsorted: Cell::new(0),
             slots: core::array::from_fn(|_| Slot::default()),
-        })
+        }
     }
 
     fn spans(&self, due: u64) -> bool {
@@ -235,7 +239,9 @@ impl Wheel {
     fn reset(&self, index: usize) {
         self.occupied.update(|bits| bits & !(1 << index));
         self.unsorted.update(|bits| bits & !(1 << index));
-        self.slots[index].finer.set(None);
+        // SAFETY: a finer wheel here is empty, so no timer points at it, and the queue has let go.
+        #[allow(unsafe_code)]
+        drop(unsafe { self.slots[index].finer.take() });
     }
 }
 
@@ -260,13 +266,11 @@ impl Ptr<Wheel> {
     #[cold]
     fn try_split(self, index: usize) -> bool {
         let Some(scale) = self.scale.checked_sub(SLOT_BITS) else { return false };
-        let Ok(finer) = Wheel::allocate(self.start_of(index), scale, Some(self)) else {
-            return false;
-        };
         let slot = &self.slots[index];
+        let make = || Wheel::new(self.start_of(index), scale, Some(self));
+        let Ok(finer) = slot.finer.get_or_try_init(make) else { return false };
         slot.timers.drain(|timer| _ = finer.add(timer));
         slot.count.set(0);
-        slot.finer.set(Some(finer));
         self.unsorted.update(|bits| bits & !(1 << index));
         true
     }

@@ -1,13 +1,9 @@
 //! Holds the order of firing and the next deadline to a sorted model.
 
-use alloc::vec::Vec;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem::MaybeUninit;
 
-use super::{Timer, *};
-use crate::raw::Ptr;
-use crate::reactor::{Handle, HandleKind, Loop};
+use super::*;
 
 thread_local! {
     static FIRED: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
@@ -24,12 +20,10 @@ fn follow_model(seed: u64, count: usize, bits: u32, steps: usize) -> BTreeSet<u3
     let mut span = || random.u64(..) >> (64 - random.u32(1..=bits));
     let mut choice = fastrand::Rng::with_seed(!seed);
 
-    let mut room = MaybeUninit::<Loop>::zeroed();
-    let event_loop = Ptr::from_raw(room.as_mut_ptr()).unwrap();
-    event_loop.init().unwrap();
+    let event_loop = crate::run::init(Uninit::leak()).unwrap();
     event_loop.time.set(span() / 2);
     let timers: Vec<_> =
-        (0..count).map(|_| Timer::new(Handle::internal(event_loop, HandleKind::Timer))).collect();
+        (0..count).map(|_| Ptr::leak(Handle::build(event_loop, Timer::new))).collect();
 
     let mut model = BTreeMap::new();
     let mut keys = vec![None; count];
@@ -40,7 +34,7 @@ fn follow_model(seed: u64, count: usize, bits: u32, steps: usize) -> BTreeSet<u3
         let (burst, usual_delay) = (if choice.u8(..20) == 0 { count } else { 3 }, span());
         for _ in 0..choice.usize(..=burst) {
             let id = choice.usize(..count);
-            let timer = Ptr::to(&timers[id]);
+            let timer = timers[id];
             keys[id].take().and_then(|key| model.remove(&key));
             if choice.u8(..4) == 0 {
                 timer.stop();
@@ -71,10 +65,13 @@ fn follow_model(seed: u64, count: usize, bits: u32, steps: usize) -> BTreeSet<u3
         assert_eq!(FIRED.take(), due.collect::<Vec<_>>());
     }
 
-    timers.iter().for_each(|timer| Ptr::to(timer).stop());
+    timers.iter().for_each(|timer| timer.stop());
     let last = event_loop.features.timers.first_wheel.get().unwrap();
-    assert!(last.parent.is_none() && last.occupied.get() == 0, "a wheel outlived its timers");
-    event_loop.close().unwrap();
+    assert!(
+        last.parent.is_none() && next_deadline(&event_loop).is_none(),
+        "a wheel outlived its timers"
+    );
+    crate::run::close(event_loop).unwrap();
     scales
 }
 

@@ -11,8 +11,8 @@ use core::ffi::c_uint;
 
 pub use send::UdpSend;
 
-use crate::raw::{Buf, Error, List, Private, Ptr, Result, c_flags, extends, has};
-use crate::reactor::{AllocCb, Flags, Handle, HandleKind, Loop, Origin, Watcher};
+use crate::raw::{Buf, Error, List, Private, Ptr, Result, c_flags, extends, has, tagged};
+use crate::reactor::{AllocCb, Flags, Handle, HandleKind, Loop, Origin, Source, Uninit, Watcher};
 use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::poller::Events;
 use crate::sys::socket::{self, Address, Family, Queue, SockOpt};
@@ -32,16 +32,17 @@ pub struct Udp {
     pub alloc_cb: Cell<AllocCb>,
     pub recv_cb: Cell<UdpRecvCb>,
     pub io_watcher: Watcher,
-    pub(crate) sends: Private<UdpSends, 4>,
+    sends: Private<UdpSends, 4>,
 }
 extends!(Udp: Handle);
+tagged!(Udp = HandleKind::Udp);
 has!(Udp: Watcher = io_watcher);
 
 #[derive(Default)]
 pub struct UdpSends {
-    pub unsent: List<UdpSend>,
+    unsent: List<UdpSend>,
     /// Those that await their callback.
-    pub finished: List<UdpSend>,
+    finished: List<UdpSend>,
 }
 
 /// Reports a datagram of `nread` bytes from `addr`, nothing (0, with a NULL `addr`) or an error.
@@ -80,27 +81,29 @@ c_flags! {
     }
 }
 
-impl Ptr<Udp> {
+impl Uninit<Udp> {
     fn init(self, event_loop: Ptr<Loop>, family: Family, flags: UdpFlags) -> Result {
         if !family.is_ip() && family != Family::UNSPECIFIED || !UdpFlags::RECVMMSG.contains(flags) {
             return Err(Error::EINVAL);
         }
-        self.init_handle(event_loop, HandleKind::Udp, |base| Udp {
+        let udp = self.init_handle(event_loop, |base| Udp {
             base,
             send_queue_size: Cell::new(0),
             send_queue_count: Cell::new(0),
             alloc_cb: Cell::new(None),
             recv_cb: Cell::new(None),
-            io_watcher: Watcher::new(on_ready, Fd::NONE),
+            io_watcher: Watcher::new(),
             sends: Private::default(),
         });
-        self.set_to(Flags::UDP_RECVMMSG, !flags.is_empty());
+        udp.set_to(Flags::UDP_RECVMMSG, !flags.is_empty());
         if family.is_ip() {
-            self.socket_for(family).inspect_err(|_| self.handle().abandon_init())?;
+            udp.socket_for(family).inspect_err(|_| udp.handle().abandon_init())?;
         }
         Ok(())
     }
+}
 
+impl Ptr<Udp> {
     /// Takes on a socket that came over a pipe. It is closed if that fails.
     pub fn adopt(self, socket: OwnedFd) -> Result {
         self.open(*socket, Origin::Library, UdpFlags::REUSEADDR)?;
@@ -214,26 +217,36 @@ fn apply(socket: Fd, family: Family, flags: UdpFlags) -> Result {
     .try_for_each(|&(_, setting)| socket.set(setting, true))
 }
 
-fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
-    let udp = watcher.whole::<Udp>();
-    let events = match outcome {
-        Ok(events) => events,
-        Err(error) => {
-            udp.fail_unsent(error);
-            return udp.fail_receiving(error);
+impl Source for Udp {
+    fn event_loop(&self) -> Ptr<Loop> {
+        self.r#loop
+    }
+
+    fn on_ready(udp: Ptr<Self>, outcome: Result<Events>) {
+        let events = match outcome {
+            Ok(events) => events,
+            Err(error) => {
+                udp.fail_unsent(error);
+                return udp.fail_receiving(error);
+            }
+        };
+        let has_received =
+            events.intersects(Events::READABLE | Events::TROUBLE) && udp.receive(Queue::Data) > 0;
+        if events.contains(Events::ERROR) {
+            udp.receive(Queue::Errors);
         }
-    };
-    let has_received =
-        events.intersects(Events::READABLE | Events::TROUBLE) && udp.receive(Queue::Data) > 0;
-    if events.contains(Events::ERROR) {
-        udp.receive(Queue::Errors);
-    }
-    let is_deferred = events.is_empty();
-    if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE)) && !udp.is_closing() {
-        udp.serve_sends();
-    }
-    // A socket that has been shut down both ways is ready for ever, with nothing to give.
-    if events.contains(Events::HANG_UP) && !has_received && watcher.wanted() == Events::READABLE {
-        watcher.back_off(udp.r#loop);
+        let is_deferred = events.is_empty();
+        if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE))
+            && !udp.is_closing()
+        {
+            udp.serve_sends();
+        }
+        // A socket that has been shut down both ways is ready for ever, with nothing to give.
+        if events.contains(Events::HANG_UP)
+            && !has_received
+            && udp.watcher().wanted() == Events::READABLE
+        {
+            udp.back_off();
+        }
     }
 }

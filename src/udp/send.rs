@@ -9,11 +9,11 @@ use core::ffi::c_int;
 use arrayvec::ArrayVec;
 
 use super::{Udp, UdpFlags};
-use crate::diag::{Switch, check, clock, is_on};
 use crate::raw::{
-    Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, total_len,
+    Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, tagged, total_len,
 };
-use crate::reactor::{Flags, Request, RequestKind};
+use crate::reactor::probe::Event;
+use crate::reactor::{Flags, Request, RequestKind, Uninit, probe};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 use crate::sys::socket::{Address, Datagram, MAX_BATCH, full_as_again};
@@ -25,12 +25,13 @@ pub struct UdpSend {
     pub base: Request,
     pub handle: Ptr<Udp>,
     pub cb: Cell<UdpSendCb>,
-    pub(crate) link: Link,
-    pub(crate) peer: Private<Address, 17>,
-    pub(crate) outcome: Private<Cell<Result>, 1>,
-    pub(crate) buffers: Private<RefCell<Buffers>, 10>,
+    pub(super) link: Link,
+    pub(super) peer: Private<Address, 17>,
+    pub(super) outcome: Private<Cell<Result>, 1>,
+    pub(super) buffers: Private<RefCell<Buffers>, 10>,
 }
 extends!(UdpSend: Request);
+tagged!(UdpSend = RequestKind::UdpSend);
 has!(UdpSend: Link = link);
 
 #[doc(alias = "uv_udp_send_cb")]
@@ -39,18 +40,15 @@ pub type UdpSendCb = Option<extern "C" fn(req: Ptr<UdpSend>, status: c_int)>;
 impl Ptr<Udp> {
     pub(super) fn send(
         self,
-        send: Ptr<UdpSend>,
+        send: Uninit<UdpSend>,
         bufs: &[Buf],
         peer: &Address,
         callback: UdpSendCb,
     ) -> Result {
-        if is_on(Switch::CHECK) {
-            check::before_sending(self.handle(), send.request());
-        }
         self.socket_to_send(bufs, peer)?;
         let size = self.send_queue_size.get().checked_add(total_len(bufs)).ok_or(Error::EINVAL)?;
         let buffers = Buffers::copy_of(bufs)?;
-        send.init_request(RequestKind::UdpSend, |base| UdpSend {
+        let send = send.init_request(|base| UdpSend {
             base,
             handle: self,
             cb: Cell::new(callback),
@@ -59,7 +57,6 @@ impl Ptr<Udp> {
             outcome: Private::new(Cell::new(Ok(()))),
             buffers: Private::new(RefCell::new(buffers)),
         });
-        send.accept_on(self.r#loop);
         let may_go_now = self.send_queue_count.get() == 0 && !self.is(Flags::UDP_REPORTING);
         self.send_queue_size.set(size);
         self.send_queue_count.update(|count| count + 1);
@@ -68,7 +65,7 @@ impl Ptr<Udp> {
         if may_go_now {
             self.flush();
         }
-        send.note_accepted(self.r#loop);
+        send.accept_on(self.r#loop);
         if !self.sends.unsent.is_empty() {
             self.watch(Events::WRITABLE);
         }
@@ -89,7 +86,7 @@ impl Ptr<Udp> {
     ) -> Result<usize> {
         self.ensure_no_backlog()?;
         let socket = self.fd().or(Err(Error::EINVAL))?;
-        clock::note_traffic();
+        probe::emit(Event::Sending);
         let mut sent = 0;
         while sent < count {
             let outcome = datagram(sent).and_then(|first| match count {
@@ -112,7 +109,7 @@ impl Ptr<Udp> {
     #[inline(always)]
     fn socket_to_send(self, bufs: &[Buf], peer: &Address) -> Result<Fd> {
         Buffers::check_count(bufs)?;
-        clock::note_traffic();
+        probe::emit(Event::Sending);
         self.bound_socket_for(peer.family(), UdpFlags::empty())
     }
 
@@ -189,6 +186,13 @@ impl Ptr<Udp> {
 }
 
 impl UdpSend {
+    /// Its bytes, if they have yet to go, and how it ended otherwise.
+    pub(crate) fn inspect<R>(&self, look: impl FnOnce(&[Buf], Result) -> R) -> R {
+        let buffers = self.buffers.borrow();
+        let is_waiting = !self.handle.sends.unsent.is_empty();
+        look(if is_waiting { buffers.remaining() } else { &[] }, self.outcome.get())
+    }
+
     fn datagram<'a>(&'a self, buffers: &'a Buffers) -> Datagram<'a> {
         Datagram { bufs: buffers.remaining(), peer: self.peer.as_recipient() }
     }

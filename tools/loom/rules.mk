@@ -4,5 +4,5 @@
 
 # One at a time, because they share the library's statics.
 check-loom: ## Explore the interleavings of the lock-free code (TEST=name picks models)
-	RUSTFLAGS='--cfg loom' $(CARGO) test --lib --locked --profile loom --target-dir target/loom \
+	RUSTFLAGS='--cfg loom' $(CARGO) test --lib --locked --no-default-features --profile loom --target-dir target/loom \
 	  -- --test-threads=1 --nocapture models::$(TEST)

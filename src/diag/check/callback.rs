@@ -7,8 +7,8 @@ use super::mistakes::BLOCKED;
 use super::report::{Moment, Report};
 use super::{consult, requests, sweep};
 use crate::diag::settings::BLOCKED_MS;
-use crate::diag::{Subject, say};
-use crate::reactor::Flags;
+use crate::diag::{address_of, say};
+use crate::reactor::probe::Subject;
 use crate::sys::clock;
 use crate::sys::thread::Thread;
 
@@ -26,7 +26,7 @@ pub fn before_callback(subject: Subject, function: usize) -> Option<Visit> {
     let class = if matches!(subject, Subject::Handle(_)) { Class::Handle } else { Class::Request };
     let mut visit = None;
     consult(Moment::Noticed, &mut |ledger| {
-        let record = ledger.find(class, subject.addr())?;
+        let record = ledger.find(class, address_of(subject))?;
         let home = record.owner.get().filter(|_| record.stage.get() != Stage::Pooled)?;
         if let Some(finding) = sweep::lost(record) {
             return Some(finding);
@@ -35,12 +35,10 @@ pub fn before_callback(subject: Subject, function: usize) -> Option<Visit> {
         let facts = record.facts.clone();
         visit = Some(Visit { facts, event_loop: home.facts.address, function, start });
         match subject {
-            Subject::Handle(handle)
-                if handle.is(Flags::CLOSED) && !handle.membership.is_linked() =>
-            {
+            Subject::Handle(handle) if handle.is_closed() => {
                 ledger.bury(record, Stage::InCloseCallback);
             }
-            Subject::Handle(_) => record.touch(),
+            Subject::Loop(_) | Subject::Handle(_) => record.touch(),
             Subject::Request(request) => {
                 let finding = requests::changed_buffer(request, record);
                 ledger.forget(record);

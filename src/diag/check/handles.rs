@@ -11,10 +11,8 @@ use crate::sys::memory::MemoryReader;
 use crate::sys::signal::preserving_errno;
 
 /// Before the handle is written over.
-#[cold]
-#[inline(never)]
-pub fn handle_claimed(handle: Ptr<Handle>, event_loop: Ptr<Loop>, kind: HandleKind) {
-    let (class, address) = (Class::Handle, handle.addr());
+pub fn handle_claimed(address: usize, event_loop: Ptr<Loop>, kind: HandleKind) {
+    let class = Class::Handle;
     consult(Moment::Misused, &mut |ledger| {
         let Some(home) = ledger.find(Class::Loop, event_loop.addr()) else {
             return NOT_A_LOOP.at(Class::Loop, event_loop.addr());
@@ -37,8 +35,6 @@ pub fn handle_claimed(handle: Ptr<Handle>, event_loop: Ptr<Loop>, kind: HandleKi
     });
 }
 
-#[cold]
-#[inline(never)]
 pub fn handle_disowned(handle: Ptr<Handle>) {
     consult(Moment::Misused, &mut |ledger| {
         ledger.bury(ledger.find(Class::Handle, handle.addr())?, Stage::Disowned);
@@ -46,8 +42,6 @@ pub fn handle_disowned(handle: Ptr<Handle>) {
     });
 }
 
-#[cold]
-#[inline(never)]
 pub fn descriptor_attached(handle: Ptr<Handle>, fd: Fd) {
     consult(Moment::Misused, &mut |ledger| {
         let record = ledger.find(Class::Handle, handle.addr())?;
@@ -57,26 +51,17 @@ pub fn descriptor_attached(handle: Ptr<Handle>, fd: Fd) {
     });
 }
 
-/// Returns the handle, so that the caller has nothing to keep across the call.
-#[cold]
-#[inline(never)]
-pub fn handle_used(handle: Ptr<Handle>) -> Ptr<Handle> {
+pub fn handle_used(handle: Ptr<Handle>) {
     consult(Moment::Misused, &mut |ledger| misuse(ledger, handle));
-    handle
 }
 
 /// BIND, for one, stops timers that it has closed and not yet freed.
-#[cold]
-#[inline(never)]
-pub fn handle_stopped(handle: Ptr<Handle>) -> Ptr<Handle> {
+pub fn handle_stopped(handle: Ptr<Handle>) {
     consult(Moment::Misused, &mut |ledger| {
         misuse(ledger, handle).filter(|finding| !finding.is(&USED_AFTER_CLOSE))
     });
-    handle
 }
 
-#[cold]
-#[inline(never)]
 pub fn handle_closing(handle: Ptr<Handle>) {
     let stack = here();
     consult(Moment::Misused, &mut |ledger| {
@@ -106,13 +91,12 @@ pub fn async_sent(handle: Ptr<Handle>) {
         if is_racing { SEND_DURING_CLOSE.about(record) } else { decay(ledger, record) }
     };
     preserving_errno(|| {
-        let ledger = LEDGER.try_lock().filter(|ledger| !ledger.has_gaps);
+        let ledger = LEDGER.try_lock().filter(|ledger| !ledger.has_gaps.get());
         let report = ledger.and_then(|ledger| inspect(&ledger).map(Report::from));
         report.as_ref().inspect(|report| report.print(Moment::Misused, &|| {}));
     });
 }
 
-#[inline(never)]
 fn misuse(ledger: &Ledger, handle: Ptr<Handle>) -> Option<Finding> {
     let Some(record) = ledger.find(Class::Handle, handle.addr()) else {
         return stranger(ledger, handle);
@@ -131,7 +115,6 @@ fn misuse(ledger: &Ledger, handle: Ptr<Handle>) -> Option<Finding> {
 }
 
 /// What is wrong with using the memory that `record` is about.
-#[inline(never)]
 fn decay(ledger: &Ledger, record: Ptr<Record>) -> Option<Finding> {
     match (record.is_intact(&mut MemoryReader::default()), record.stage.get()) {
         (true, Stage::Closed) => USED_AFTER_CLOSE.about(record),
@@ -145,7 +128,6 @@ fn decay(ledger: &Ledger, record: Ptr<Record>) -> Option<Finding> {
 }
 
 /// What to make of a handle that has no record.
-#[inline(never)]
 fn stranger(ledger: &Ledger, handle: Ptr<Handle>) -> Option<Finding> {
     let seal = seal_at(handle.addr());
     let mistake = match seal {
@@ -156,7 +138,6 @@ fn stranger(ledger: &Ledger, handle: Ptr<Handle>) -> Option<Finding> {
     seal.and_then(|seal| moved(ledger, seal)).or(mistake.at(Class::Handle, handle.addr()))
 }
 
-#[inline(never)]
 fn moved(ledger: &Ledger, seal: Seal) -> Option<Finding> {
     HANDLE_MOVED.about(home_of(ledger, seal)?.members.members().find(|it| it.seal == seal)?)
 }

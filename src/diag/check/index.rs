@@ -4,6 +4,7 @@
 //! rebalancing and no table to grow, and so with no allocation.
 
 use core::cell::Cell;
+use core::marker::PhantomData;
 
 use crate::raw::{Has, Ptr};
 
@@ -15,20 +16,23 @@ pub struct Node {
     branches: [Branch; 2],
 }
 
-pub struct Index(Branch);
+pub struct Index<T>(Branch, PhantomData<T>);
 
-impl Index {
+impl<T: Has<Node>> Index<T> {
     pub const fn new() -> Self {
-        Self(Cell::new(None))
+        Self(Cell::new(None), PhantomData)
     }
 
-    pub fn find<T: Has<Node>>(&self, key: usize) -> Option<Ptr<T>> {
-        self.branch_for(key).get().map(Ptr::whole)
+    pub fn find(&self, key: usize) -> Option<Ptr<T>> {
+        // SAFETY: `insert` takes only the node of a `T`.
+        self.branch_for(key).get().map(|node| unsafe { node.container_of() })
     }
 
     /// Nothing else may have `key`.
-    pub fn insert(&self, key: usize, node: Ptr<Node>) {
-        node.overwrite(Node { key: Cell::new(key), ..Node::default() });
+    pub fn insert(&self, key: usize, item: Ptr<T>) {
+        let node = item.part::<Node>();
+        node.key.set(key);
+        node.branches.iter().for_each(|branch| branch.set(None));
         self.branch_for(key).set(Some(node));
     }
 
@@ -40,7 +44,7 @@ impl Index {
         }
         let (mut branch, mut leaf) = (place, node);
         while let Some((side, child)) = (0..2).find_map(|i| Some((i, leaf.branches[i].get()?))) {
-            (branch, leaf) = (Ptr::to(&leaf.branches[side]), child);
+            (branch, leaf) = (branch_of(leaf, side), child);
         }
         branch.set(None);
         if leaf != node {
@@ -50,29 +54,33 @@ impl Index {
     }
 
     /// The branch that leads to `key`, or would.
-    #[inline(never)]
-    fn branch_for(&self, key: usize) -> Ptr<Branch> {
+    fn branch_for(&self, key: usize) -> &Branch {
         let mut turns = key.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let mut branch = Ptr::to(&self.0);
+        let mut branch = &self.0;
         while let Some(node) = branch.get().filter(|node| node.key.get() != key) {
             turns = turns.rotate_left(1);
-            branch = Ptr::to(&node.branches[turns & 1]);
+            branch = branch_of(node, turns & 1);
         }
         branch
     }
+}
+
+fn branch_of<'a>(node: Ptr<Node>, side: usize) -> &'a Branch {
+    // SAFETY: a node outlives its time in the index, and so any one operation on that.
+    unsafe { &(*node.raw()).branches[side] }
 }
 
 #[cfg(test)]
 #[test]
 fn behaves_like_a_map() {
     let mut random = fastrand::Rng::with_seed(6);
-    let nodes: Vec<_> = (0..200).map(|_| Node::default()).collect();
+    let nodes: Vec<_> = (0..200).map(|_| Ptr::leak(Node::default())).collect();
     let (index, mut model) = (Index::new(), std::collections::HashMap::new());
     for _ in 0..50_000 {
-        let (node, key) = (Ptr::to(&nodes[random.usize(..nodes.len())]), random.usize(..300) * 8);
+        let (node, key) = (nodes[random.usize(..nodes.len())], random.usize(..300) * 8);
         index.remove(node);
         model.retain(|_, other| *other != node);
-        assert!(index.find::<Node>(key) == model.get(&key).copied());
+        assert!(index.find(key) == model.get(&key).copied());
         model.entry(key).or_insert_with(|| {
             index.insert(key, node);
             node

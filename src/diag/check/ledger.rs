@@ -24,10 +24,10 @@ pub static LEDGER: Lock<Ledger> = Lock::new(Ledger {
     index: Index::new(),
     loops: List::new(),
     closed: List::new(),
-    closed_count: 0,
+    closed_count: Cell::new(0),
     spare: List::new(),
-    fresh: &mut [],
-    has_gaps: false,
+    fresh: Cell::new(&mut []),
+    has_gaps: Cell::new(false),
 });
 
 /// Return addresses, innermost first.
@@ -79,7 +79,6 @@ impl Seal {
         Self { kind: request.r#type as u32, ..Self::default() }
     }
 
-    #[inline(never)]
     pub fn read(class: Class, address: usize, reader: &mut MemoryReader) -> Option<Self> {
         let mut word = |offset| reader.word(address.checked_add(offset)?);
         Some(match class {
@@ -144,13 +143,11 @@ impl Members {
 }
 
 impl Ptr<Record> {
-    #[inline(never)]
     pub fn is_intact(self, reader: &mut MemoryReader) -> bool {
         Seal::read(self.facts.class, self.facts.address, reader) == Some(self.seal)
     }
 
     /// Puts it among the first to be looked at.
-    #[inline(never)]
     pub fn touch(self) {
         if let Some(owner) = self.owner.get() {
             self.link.unlink();
@@ -166,16 +163,19 @@ impl Ptr<Record> {
 }
 
 pub struct Ledger {
-    index: Index,
+    index: Index<Record>,
     pub loops: List<Record>,
     /// Handles whose memory is the program's again, oldest first.
     closed: List<Record>,
-    closed_count: usize,
+    closed_count: Cell<usize>,
     spare: List<Record>,
-    fresh: &'static mut [MaybeUninit<Record>],
+    fresh: Cell<&'static mut [MaybeUninit<Record>]>,
     /// Something went unrecorded, so nothing more can be concluded.
-    pub has_gaps: bool,
+    pub has_gaps: Cell<bool>,
 }
+
+// SAFETY: records are touched only under the ledger's lock.
+unsafe impl Send for Ledger {}
 
 impl Ledger {
     pub fn find(&self, class: Class, address: usize) -> Option<Ptr<Record>> {
@@ -183,8 +183,7 @@ impl Ledger {
     }
 
     /// Records a new object.
-    #[inline(never)]
-    pub fn add(&mut self, facts: &Facts, seal: Seal) -> Option<Ptr<Record>> {
+    pub fn add(&self, facts: &Facts, seal: Seal) -> Option<Ptr<Record>> {
         let Facts { class, address, .. } = *facts;
         match self.find(class, address) {
             // Its loop may have been abandoned. If not, that loop's next sweep will report it.
@@ -192,39 +191,43 @@ impl Ledger {
             Some(old) => self.forget(old),
             None => {}
         }
-        let record = self.spare.pop_front().or_else(|| self.take_fresh())?;
-        record.overwrite(Record { facts: facts.clone(), seal, ..Record::default() });
-        self.index.insert(address ^ class as usize, record.part());
+        let memory = self.spare.pop_front().map(Ptr::raw).or_else(|| self.take_fresh())?;
+        // SAFETY: the memory is in no list, and is never given back.
+        let record = unsafe {
+            memory.write(Record { facts: facts.clone(), seal, ..Record::default() });
+            Ptr::from_raw(memory)?
+        };
+        self.index.insert(address ^ class as usize, record);
         Some(record)
     }
 
-    fn take_fresh(&mut self) -> Option<Ptr<Record>> {
-        if self.fresh.is_empty() {
-            self.fresh = memory::reserve(RECORDS_AT_ONCE).unwrap_or_default();
+    fn take_fresh(&self) -> Option<*mut Record> {
+        let mut fresh = self.fresh.take();
+        if fresh.is_empty() {
+            fresh = memory::reserve(RECORDS_AT_ONCE).unwrap_or_default();
         }
-        let room = self.fresh.split_off_first_mut();
-        if room.is_none() {
+        let memory = fresh.split_off_first_mut().map(MaybeUninit::as_mut_ptr);
+        self.fresh.set(fresh);
+        if memory.is_none() {
             say!("UVRS_CHECK has run out of memory, and checks no more");
-            self.has_gaps = true;
+            self.has_gaps.set(true);
         }
-        Ptr::from_raw(room?.as_mut_ptr())
+        memory
     }
 
     /// Stops looking at a handle, and remembers it for a while.
-    #[inline(never)]
-    pub fn bury(&mut self, record: Ptr<Record>, stage: Stage) {
+    pub fn bury(&self, record: Ptr<Record>, stage: Stage) {
         self.unlist(record);
         record.stage.set(stage);
         self.closed.push_back(record);
-        self.closed_count += 1;
-        if let Some(oldest) = self.closed.front().filter(|_| self.closed_count > MAX_CLOSED) {
+        self.closed_count.update(|count| count + 1);
+        if let Some(oldest) = self.closed.front().filter(|_| self.closed_count.get() > MAX_CLOSED) {
             self.forget(oldest);
         }
     }
 
     /// Drops a record, with those that belong to it.
-    #[inline(never)]
-    pub fn forget(&mut self, record: Ptr<Record>) {
+    pub fn forget(&self, record: Ptr<Record>) {
         record.members.settled.append(&record.members.recent);
         while let Some(member) = record.members.settled.front() {
             self.forget(member);
@@ -234,10 +237,10 @@ impl Ledger {
         self.spare.push_front(record);
     }
 
-    #[inline(never)]
-    pub fn unlist(&mut self, record: Ptr<Record>) {
+    pub fn unlist(&self, record: Ptr<Record>) {
         record.link.unlink();
         record.owner.take().inspect(|owner| owner.members.count.update(|count| count - 1));
-        self.closed_count -= usize::from(record.stage.take() >= Stage::InCloseCallback);
+        let was_closed = record.stage.take() >= Stage::InCloseCallback;
+        self.closed_count.update(|count| count - usize::from(was_closed));
     }
 }

@@ -38,8 +38,6 @@ pub fn run_ends(event_loop: Ptr<Loop>) {
     with_record(event_loop, &|record| record.members.runner.take().and(None));
 }
 
-#[cold]
-#[inline(never)]
 pub fn loop_stopped(event_loop: Ptr<Loop>) {
     consult(Moment::Misused, &mut |ledger| {
         let record = ledger.find(Class::Loop, event_loop.addr());
@@ -48,8 +46,6 @@ pub fn loop_stopped(event_loop: Ptr<Loop>) {
 }
 
 /// Before anything goes through all of the loop's handles.
-#[cold]
-#[inline(never)]
 pub fn loop_walked(event_loop: Ptr<Loop>) {
     consult(Moment::Noticed, &mut |ledger| {
         let record = ledger.find(Class::Loop, event_loop.addr())?;
@@ -57,15 +53,13 @@ pub fn loop_walked(event_loop: Ptr<Loop>) {
     });
 }
 
-#[cold]
-#[inline(never)]
-pub fn loop_closing(event_loop: Ptr<Loop>, is_busy: bool) {
+pub fn loop_closing(event_loop: Ptr<Loop>) {
     loop_walked(event_loop);
     let mut refusal = None;
     consult(Moment::Misused, &mut |ledger| {
         let record = ledger.find(Class::Loop, event_loop.addr())?;
         match record.members.runner.get() {
-            _ if is_busy => refusal = LOOP_BUSY.about(record).map(Report::from),
+            _ if event_loop.is_busy() => refusal = LOOP_BUSY.about(record).map(Report::from),
             Some(_) => return CLOSED_WHILE_RUNNING.about(record),
             None => ledger.forget(record),
         }

@@ -47,7 +47,6 @@ pub struct Report {
 }
 
 impl From<Finding> for Report {
-    #[inline(never)]
     fn from(Finding(mistake, object): Finding) -> Self {
         let facts = match object {
             Ok(record) => record.facts.clone(),
@@ -69,8 +68,6 @@ pub enum Moment {
 
 impl Report {
     /// Prints, with whatever `details` adds, and aborts if going on would corrupt memory.
-    #[cold]
-    #[inline(never)]
     pub fn print(&self, moment: Moment, details: &dyn Fn()) {
         let (Mistake { what, fix, is_fatal }, stack) = (self.mistake, loader::backtrace::<DEEP>());
         if !is_fatal && self.is_repeat(moment, &stack) {
@@ -98,13 +95,13 @@ impl Report {
             Moment::Noticed => self.facts.made.iter(),
             Moment::After(ref function) => core::slice::from_ref(function).iter(),
         };
-        let hash = site.fold(Ptr::to(self.mistake).addr(), |hash, at| hash.rotate_left(13) ^ at);
+        let hash =
+            site.fold(Ptr::from_static(self.mistake).addr(), |hash, at| hash.rotate_left(13) ^ at);
         WARNED[hash % WARNED.len()].swap(hash, Relaxed) == hash
     }
 }
 
 impl Facts {
-    #[inline(never)]
     pub fn print(&self, role: &str) {
         let class = match self.class {
             Class::Loop => "loop ",
@@ -123,7 +120,6 @@ impl Facts {
     }
 }
 
-#[inline(never)]
 fn print_stack(title: &str, stack: &[usize]) {
     if stack.first().is_some_and(|frame| *frame != 0) {
         say!("  ", title);

@@ -3,10 +3,11 @@
 use super::ledger::{Class, Facts, Record, Seal, Stage, here};
 use super::mistakes::*;
 use super::report::{Finding, Moment};
-use super::{consult, handles, loops, sweep};
-use crate::diag::Subject;
-use crate::raw::{Buf, Ptr};
-use crate::reactor::{Handle, Loop, Request, RequestKind};
+use super::{consult, loops, sweep};
+use crate::diag::type_name;
+use crate::raw::{Buf, Ptr, Result};
+use crate::reactor::probe::Subject;
+use crate::reactor::{Loop, Request};
 use crate::stream::Write;
 use crate::sys::memory::MemoryReader;
 use crate::udp::UdpSend;
@@ -15,43 +16,29 @@ use crate::udp::UdpSend;
 const MAX_SAMPLED: usize = 16 << 20;
 
 /// Before the request is written over, or what it holds is freed.
-#[cold]
-#[inline(never)]
-pub fn request_claimed(request: Ptr<Request>) -> Ptr<Request> {
+pub fn request_claimed(address: usize) {
     consult(Moment::Misused, &mut |ledger| {
-        let record = ledger.find(Class::Request, request.addr())?;
+        let record = ledger.find(Class::Request, address)?;
         sweep::lost(record).or(REQUEST_REUSED.about(record))
     });
-    request
 }
 
-#[cold]
-#[inline(never)]
-pub fn before_sending(handle: Ptr<Handle>, request: Ptr<Request>) {
-    handles::handle_used(handle);
-    request_claimed(request);
-}
-
-#[cold]
-#[inline(never)]
 pub fn request_accepted(request: Ptr<Request>, event_loop: Ptr<Loop>) {
-    let open = |unsent: &[Buf]| accept(request, event_loop, Stage::Open, unsent);
-    match request.r#type {
-        RequestKind::Write => open(request.whole::<Write>().stage.borrow().remaining()),
-        RequestKind::UdpSend if !request.whole::<UdpSend>().handle.sends.unsent.is_empty() => {
-            open(request.whole::<UdpSend>().buffers.borrow().remaining());
-        }
-        _ => open(&[]),
+    let stage = if request.job.is_pooled() { Stage::Pooled } else { Stage::Open };
+    inspect_send(request, |unsent, _| accept(request, event_loop, stage, unsent));
+}
+
+/// Shows `look` the bytes that have yet to go, and the outcome. Other requests have none.
+fn inspect_send<R>(request: Ptr<Request>, look: impl FnOnce(&[Buf], Result) -> R) -> R {
+    match (request.downcast::<Write>(), request.downcast::<UdpSend>()) {
+        (Some(write), _) => write.inspect(look),
+        (_, Some(send)) => send.inspect(look),
+        _ => look(&[], Ok(())),
     }
 }
 
-pub fn job_accepted(request: Ptr<Request>, event_loop: Ptr<Loop>) {
-    accept(request, event_loop, Stage::Pooled, &[]);
-}
-
-#[inline(never)]
 fn accept(request: Ptr<Request>, event_loop: Ptr<Loop>, stage: Stage, unsent: &[Buf]) {
-    let (class, type_name) = (Class::Request, Subject::Request(request).type_name());
+    let (class, type_name) = (Class::Request, type_name(Subject::Request(request)));
     let facts =
         Facts { class, type_name, address: request.addr(), made: here(), ..Facts::default() };
     let mut longest = [Sample::default(); _];
@@ -98,7 +85,6 @@ pub struct Sample {
 }
 
 impl Sample {
-    #[inline(never)]
     fn checksum(&self) -> u64 {
         let mix =
             |sum: u64, word: u64| (sum.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -110,11 +96,7 @@ impl Sample {
 }
 
 pub(super) fn changed_buffer(request: Ptr<Request>, record: Ptr<Record>) -> Option<Finding> {
-    let outcome = match request.r#type {
-        RequestKind::Write => request.whole::<Write>().stage.borrow().outcome()?,
-        RequestKind::UdpSend => request.whole::<UdpSend>().outcome.get(),
-        _ => return None,
-    };
+    let outcome = inspect_send(request, |_, outcome| outcome);
     // What was never sent does not matter.
     let is_changed =
         outcome.is_ok() && record.unsent.get().iter().any(|sample| sample.checksum() != sample.sum);

@@ -10,7 +10,6 @@ use super::mistakes::*;
 use super::report::{Finding, Moment};
 use crate::raw::Ptr;
 use crate::reactor::{Handle, HandleKind, Loop};
-use crate::stream::Stream;
 use crate::sys::clock;
 use crate::sys::memory::MemoryReader;
 
@@ -25,15 +24,12 @@ pub(super) fn look_around(event_loop: usize, moment: Moment) {
 }
 
 /// A loop that waits on a closed descriptor may never wake to find out.
-#[cold]
-#[inline(never)]
 pub fn before_waiting(event_loop: Ptr<Loop>) {
     let mut reader = MemoryReader::default();
     let mut inspect = |record| broken_seal(record, &mut reader).or_else(|| closed_behind(record));
     sweep(event_loop.addr(), Moment::Noticed, &mut inspect);
 }
 
-#[inline(never)]
 fn sweep(
     event_loop: usize,
     moment: Moment,
@@ -56,12 +52,10 @@ fn sweep(
     });
 }
 
-#[inline(never)]
 pub(super) fn lost(record: Ptr<Record>) -> Option<Finding> {
     broken_seal(record, &mut MemoryReader::default())
 }
 
-#[inline(never)]
 fn broken_seal(record: Ptr<Record>, reader: &mut MemoryReader) -> Option<Finding> {
     match record.facts.class {
         _ if record.owner.get().is_none() || record.is_intact(reader) => None,
@@ -71,16 +65,17 @@ fn broken_seal(record: Ptr<Record>, reader: &mut MemoryReader) -> Option<Finding
 }
 
 /// Compares the descriptor of an intact handle with the one that it was given.
-#[inline(never)]
 pub(super) fn closed_behind(record: Ptr<Record>) -> Option<Finding> {
     let (fd, file) = record.facts.fd.get().zip(record.file.get())?;
-    let handle = Ptr::from_raw(record.facts.address as *mut Handle)?;
+    // SAFETY: the caller has just found the handle intact.
+    #[allow(unsafe_code)]
+    let handle = unsafe { Ptr::from_raw(record.facts.address as *mut Handle) }?;
     let is_needed = match handle.r#type {
         _ if handle.is_closing() => false,
         HandleKind::Poll => handle.is_active(),
         HandleKind::Udp => true,
         // A spawn that fails takes its streams' descriptors back.
-        _ => handle.whole::<Stream>().io_watcher.fd.get() == fd,
+        _ => handle.fileno() == Ok(fd),
     };
     // Putting another file behind stdio is how it is redirected.
     if !is_needed || fd.identity().is_ok_and(|now| now == file || fd.is_stdio()) {

@@ -13,9 +13,10 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::{Switch, is_on};
-use crate::raw::{Error, Link, List, LoadTime, Ptr, Result, has};
-use crate::reactor::{Flags, Loop};
-use crate::sys::clock::{Clock, LEAD, NANOS_PER_MILLI, monotonic};
+use crate::raw::{Error, Link, List, Ptr, Result, has};
+use crate::reactor::probe::{Event, Span, Subject};
+use crate::reactor::{Access, Flags, Loop};
+use crate::sys::clock::{NANOS_PER_MILLI, monotonic};
 use crate::sys::thread::{self, Thread};
 use crate::sys::{Lock, machine};
 
@@ -51,10 +52,24 @@ pub struct Sleep {
 }
 
 /// The innermost loop that each thread is running. The lock guards the cells of each [`Runner`].
-static RUNNING: Lock<List<Runner>> = Lock::new(List::new());
+static RUNNING: Lock<Running> = Lock::new(Running(List::new()));
 
-/// The virtual clock's `LEAD` is all that has been skipped. It only grows, and only under the lock.
-static CLOCK: LoadTime<Clock> = LoadTime::new(Clock::REAL);
+struct Running(List<Runner>);
+
+// SAFETY: as said above.
+#[allow(unsafe_code)]
+unsafe impl Send for Running {}
+
+impl core::ops::Deref for Running {
+    type Target = List<Runner>;
+
+    fn deref(&self) -> &List<Runner> {
+        &self.0
+    }
+}
+
+/// How many nanoseconds have been skipped. It only grows, and only under the lock.
+static LEAD: AtomicU64 = AtomicU64::new(0);
 
 /// The real millisecond until which an answer to the last traffic is awaited.
 static GRACE_ENDS: AtomicU64 = AtomicU64::new(0);
@@ -62,36 +77,34 @@ static GRACE_ENDS: AtomicU64 = AtomicU64::new(0);
 /// Nanoseconds on the program's clock.
 #[inline]
 pub fn now() -> u64 {
-    CLOCK.get().read()
+    monotonic() + LEAD.load(Relaxed)
 }
 
 pub(super) fn start() {
-    CLOCK.set_while_loading(Clock::AHEAD);
     // Without memory this early, the program will not get as far as a fork.
     let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-/// Gives the loop a say in when the clock moves, for as long as `run` takes.
-#[cold]
-#[inline(never)]
-pub fn while_running<T>(event_loop: Ptr<Loop>, run: impl FnOnce() -> T) -> T {
-    let outer = enter(event_loop);
-    let outcome = run();
-    leave(event_loop, outer);
-    outcome
+pub fn event(event: Event) {
+    match event {
+        // A loop may be closed from a callback, as in the child of a `fork()`.
+        Event::Entered(Subject::Loop(it), Access::Close) if !it.is_busy() => leave(it, None),
+        Event::Sending => expect_answer(),
+        _ => {}
+    }
 }
 
-/// A loop may be closed from a callback, as in the child of a `fork()`.
-#[inline]
-pub fn forget(event_loop: Ptr<Loop>) {
-    if is_on(Switch::CLOCK) {
-        leave(event_loop, None);
-    }
+/// A loop has a say in when the clock moves for as long as it runs.
+pub fn span(span: Span, body: &mut dyn FnMut()) {
+    let Span::Run(event_loop) = span else { return body() };
+    let outer = enter(event_loop);
+    body();
+    leave(event_loop, outer);
 }
 
 /// Returns the loop whose callback this is, which has no say meanwhile.
 fn enter(event_loop: Ptr<Loop>) -> Option<Ptr<Runner>> {
-    let (running, me) = (RUNNING.lock(), event_loop.runner());
+    let (running, me) = (RUNNING.lock(), runner_of(event_loop));
     let outer = running.iter().find(|runner| runner.thread.get() == Thread::current().0);
     outer.inspect(|outer| _ = outer.link.unlink());
     me.link.unlink();
@@ -101,10 +114,9 @@ fn enter(event_loop: Ptr<Loop>) -> Option<Ptr<Runner>> {
     outer
 }
 
-#[cold]
 fn leave(event_loop: Ptr<Loop>, outer: Option<Ptr<Runner>>) {
     let running = RUNNING.lock();
-    event_loop.runner().link.unlink();
+    runner_of(event_loop).link.unlink();
     match outer {
         Some(outer) => running.push_back(outer),
         // This loop may have been all that held the clock.
@@ -113,13 +125,13 @@ fn leave(event_loop: Ptr<Loop>, outer: Option<Ptr<Runner>>) {
 }
 
 /// Before a loop waits for `timeout` milliseconds. Returns for how many real ones it is to wait.
-pub(super) fn lie_down(event_loop: Ptr<Loop>, timeout: Option<u64>) -> Option<u64> {
-    let (me, watchers) = (event_loop.runner(), &event_loop.reactor.watchers);
+pub(super) fn before_wait(event_loop: Ptr<Loop>, timeout: Option<u64>) -> Option<u64> {
+    let (me, watchers) = (runner_of(event_loop), &event_loop.reactor.watchers);
     if me.last_watch.replace(watchers.last_generation.get()) != watchers.last_generation.get() {
         expect_answer();
     }
     let until = timeout.map_or(u64::MAX, |timeout| event_loop.time.get().saturating_add(timeout));
-    let (has_peers, holds_clock) = (watchers.registered.get() > 0, event_loop.has_work_under_way());
+    let (has_peers, holds_clock) = (watchers.registered.get() > 0, has_work_under_way(&event_loop));
     let sleep = Sleep { until, has_peers, holds_clock };
     let mut running = RUNNING.lock();
     let mut recess = None;
@@ -139,24 +151,14 @@ pub(super) fn lie_down(event_loop: Ptr<Loop>, timeout: Option<u64>) -> Option<u6
 }
 
 /// After a loop has asked the kernel for news.
-pub(super) fn get_up(event_loop: Ptr<Loop>, has_traffic: bool) {
+pub(super) fn after_wait(event_loop: Ptr<Loop>, has_traffic: bool) {
     let _running = RUNNING.lock();
-    event_loop.runner().sleep.set(None);
+    runner_of(event_loop).sleep.set(None);
     if has_traffic {
         expect_answer();
     }
 }
 
-/// Tells the clock that bytes are going out.
-#[inline]
-pub fn note_traffic() {
-    if is_on(Switch::CLOCK) {
-        expect_answer();
-    }
-}
-
-#[cold]
-#[inline(never)]
 fn expect_answer() {
     GRACE_ENDS.fetch_max(monotonic() / NANOS_PER_MILLI + GRACE, Relaxed);
 }
@@ -184,9 +186,8 @@ fn time_to_settle(all: Sleep) -> Option<u64> {
 
 /// Moves the clock unless news is waiting. Returns how soon to judge again.
 fn skip_to(running: &List<Runner>, millisecond: u64) -> u64 {
-    let has_news = |home: Ptr<Loop>| {
-        home.reactor.remote.mailbox.has_items() || home.poller().fd().is_readable()
-    };
+    let has_news =
+        |home: Ptr<Loop>| home.reactor.remote.has_incoming() || home.poller().fd().is_readable();
     if running.iter().map(Ptr::home).any(has_news) {
         return RECESS;
     }
@@ -226,29 +227,31 @@ impl Ptr<Runner> {
     }
 }
 
-impl Loop {
-    fn runner(&self) -> Ptr<Runner> {
-        Ptr::to(&self.features.runner)
+fn runner_of(event_loop: Ptr<Loop>) -> Ptr<Runner> {
+    // SAFETY: it is unlisted when its loop stops running or is closed.
+    #[allow(unsafe_code)]
+    unsafe {
+        Ptr::from_ref(&event_loop.features.diag.clock)
     }
+}
 
-    /// Whether something that takes real time is sure to call back.
-    fn has_work_under_way(&self) -> bool {
-        self.active_reqs.count.get() > 0
-            || self.features.children.iter().any(|it| it.flags.get().contains(Flags::REFERENCED))
-    }
+/// Whether something that takes real time is sure to call back.
+fn has_work_under_way(event_loop: &Loop) -> bool {
+    event_loop.active_reqs.count.get() > 0
+        || event_loop.features.children.running.iter().any(|it| it.is(Flags::REFERENCED))
 }
 
 extern "C" fn before_fork() {
-    RUNNING.lock().hold_for_fork();
+    RUNNING.before_fork();
 }
 
 extern "C" fn after_fork_in_parent() {
-    drop(RUNNING.resume_after_fork());
+    RUNNING.after_fork();
 }
 
 /// The other threads are gone, so their loops run no more.
 extern "C" fn after_fork_in_child() {
-    let running = RUNNING.resume_after_fork();
+    let Some(running) = RUNNING.after_fork() else { return };
     for runner in running.iter().filter(|runner| runner.thread.get() != Thread::current().0) {
         runner.link.unlink();
         runner.sleep.set(None);

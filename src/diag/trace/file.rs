@@ -103,7 +103,6 @@ impl File {
     }
 
     /// Puts the process's number for "%p", or else if asked, before the extension.
-    #[inline(never)]
     fn choose_path(&mut self, is_numbered: bool) {
         let (pattern, pid) = (self.pattern.bytes(), process::own_id() as u64);
         self.path = Text::new();
@@ -119,21 +118,20 @@ impl File {
         self.path.add(pieces!["\0"]);
     }
 
-    #[inline(never)]
     fn path(&self) -> Result<&CStr> {
         CStr::from_bytes_until_nul(self.path.bytes()).or(Err(Error::ENAMETOOLONG))
     }
 }
 
 extern "C" fn before_fork() {
-    FILE.lock().hold_for_fork();
+    FILE.before_fork();
 }
 
 extern "C" fn after_fork_in_parent() {
-    drop(FILE.resume_after_fork());
+    FILE.after_fork();
 }
 
 extern "C" fn after_fork_in_child() {
-    let mut file = FILE.resume_after_fork();
+    let Some(mut file) = FILE.after_fork() else { return };
     (file.journal, file.state) = (None, State::Forked);
 }

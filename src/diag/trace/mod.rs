@@ -2,6 +2,7 @@
 
 mod file;
 
+use core::cell::Cell;
 use core::ffi::{CStr, c_int};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
@@ -9,8 +10,9 @@ use core::sync::atomic::Ordering::Relaxed;
 pub(super) use file::start;
 
 use super::text::{Text, pieces};
-use super::{Piece, Subject};
+use super::{Piece, address_of, type_name};
 use crate::raw::{Ptr, Result};
+use crate::reactor::probe::{Event, Phase, Span, Subject};
 use crate::reactor::{Loop, Request};
 use crate::sys::process::{self, Command};
 use crate::sys::symbols::{self, Place};
@@ -85,9 +87,9 @@ fn begin(category: &str, name: &[u8], subject: Subject) {
         r#","args":{""#,
         role,
         r#"":""#,
-        Piece::Hex(subject.addr()),
+        Piece::Hex(address_of(subject)),
         r#"","type":""#,
-        subject.type_name(),
+        type_name(subject),
         r#""}"#
     ];
     record("B", clock::monotonic(), fields);
@@ -108,7 +110,27 @@ fn complete(start: u64, category: &str, name: &str, arguments: &[Piece]) {
     record("X", start, pieces![fields.bytes(), "}"]);
 }
 
-pub(super) fn callback(subject: Subject, function: usize, call: &dyn Fn()) {
+pub fn event(event: Event) {
+    match event {
+        // This also makes the file early, before a server gives up its rights.
+        Event::LoopInitialised(event_loop) => about_loop(event_loop, "init", clock::monotonic()),
+        Event::RequestAccepted(request, _) if request.job.is_pooled() => waiting("b", request),
+        Event::RequestRetired(request) if request.job.is_cancelled() => waiting("e", request),
+        _ => {}
+    }
+}
+
+pub fn span(span: Span, body: &mut dyn FnMut()) {
+    match span {
+        Span::Phase(event_loop, which) => phase(event_loop, which, body),
+        Span::Callback(subject, function @ 1..) => callback(subject, function, body),
+        Span::Job(request) => job(request, body),
+        Span::Spawn(command, outcome) => spawn(command, outcome, body),
+        _ => body(),
+    }
+}
+
+fn callback(subject: Subject, function: usize, call: &mut dyn FnMut()) {
     CALLBACKS.fetch_add(1, Relaxed);
     let name = Name::of(function);
     begin("callback", &name.bytes[..name.len.into()], subject);
@@ -116,59 +138,56 @@ pub(super) fn callback(subject: Subject, function: usize, call: &dyn Fn()) {
     end();
 }
 
-#[inline(never)]
-pub(super) fn phase(event_loop: Ptr<Loop>, name: &str, run: &mut dyn FnMut()) {
+fn phase(event_loop: Ptr<Loop>, phase: Phase, run: &mut dyn FnMut()) {
     let (start, callbacks) = (clock::monotonic(), CALLBACKS.load(Relaxed));
     run();
-    if CALLBACKS.load(Relaxed) != callbacks || name == "poll" {
+    if CALLBACKS.load(Relaxed) != callbacks || phase == Phase::Poll {
+        let name = match phase {
+            Phase::Timers => "timers",
+            Phase::Pending => "pending",
+            Phase::Idle => "idle",
+            Phase::Prepare => "prepare",
+            Phase::Poll => "poll",
+            Phase::Check => "check",
+            Phase::Closing => "closing",
+        };
         about_loop(event_loop, name, start);
     }
 }
 
-pub(super) fn about_loop(event_loop: Ptr<Loop>, name: &str, start: u64) {
+fn about_loop(event_loop: Ptr<Loop>, name: &str, start: u64) {
     complete(start, "loop", name, pieces![r#""loop":""#, Piece::Hex(event_loop.addr()), r#"""#]);
-}
-
-pub(super) fn job_queued(request: Ptr<Request>) {
-    waiting("b", request);
-}
-
-pub(super) fn job_dequeued(request: Ptr<Request>) {
-    waiting("e", request);
 }
 
 /// A wait begins on one thread and ends on another, so it goes on a track of its own.
 #[inline(never)]
 fn waiting(phase: &str, request: Ptr<Request>) {
-    let (name, id) = (Subject::Request(request).type_name(), Piece::Hex(request.addr()));
+    let (name, id) = (type_name(Subject::Request(request)), Piece::Hex(request.addr()));
     let fields =
         pieces![r#","cat":"pool","name":"queued "#, name, r#"","id2":{"local":""#, id, r#""}"#];
     record(phase, clock::monotonic(), fields);
 }
 
-pub(super) fn job(request: Ptr<Request>, run: fn(Ptr<Request>)) {
-    job_dequeued(request);
+fn job(request: Ptr<Request>, run: &mut dyn FnMut()) {
+    waiting("e", request);
     let subject = Subject::Request(request);
-    begin("pool", subject.type_name(), subject);
-    run(request);
+    begin("pool", type_name(subject), subject);
+    run();
     end();
 }
 
 /// Surrounds `spawn`, which starts `command`.
-#[cold]
-#[inline(never)]
-pub fn spawn(command: &Command, spawn: &mut dyn FnMut() -> Result<c_int>) -> Result<c_int> {
+fn spawn(command: &Command, outcome: &Cell<Result<c_int>>, spawn: &mut dyn FnMut()) {
     let start = clock::monotonic();
-    let outcome = spawn();
+    spawn();
     let mut line = Text::new();
     line.add(pieces![command.file]);
     let words = command.args.into_iter().flat_map(|args| args.iter().skip(1));
     words.for_each(|word: &CStr| line.add(pieces![" ", word]));
     let line = Piece::Json(&line.bytes()[..line.bytes().len().min(LONGEST_COMMAND)]);
-    let (key, value) = match outcome {
+    let (key, value) = match outcome.get() {
         Ok(pid) => (r#","pid":"#, Piece::Decimal(pid as u64)),
         Err(error) => (r#","error":"#, Piece::Json(error.name().unwrap_or_default().to_bytes())),
     };
     complete(start, "process", "spawn", pieces![r#""command":"#, line, key, value]);
-    outcome
 }

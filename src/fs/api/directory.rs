@@ -1,17 +1,18 @@
+use alloc::boxed::Box;
 use core::ffi::c_int;
 
 use crate::fs::directory::{Dir, Dirent};
 use crate::fs::request::{FsCb, FsKind, FsRequest};
 use crate::fs::{Call, directory};
 use crate::raw::{Error, Out, Ptr, Status, Str};
-use crate::reactor::Loop;
+use crate::reactor::{In, Loop, Uninit};
 use crate::sys::file::path;
 
 /// mkdir(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_mkdir(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     mode: c_int,
     cb: FsCb,
@@ -23,8 +24,8 @@ pub extern "C" fn uv_fs_mkdir(
 /// Makes a directory whose name is `tpl` with its final XXXXXX replaced. `req->path` is the name.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_mkdtemp(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     tpl: Str,
     cb: FsCb,
 ) -> c_int {
@@ -34,8 +35,8 @@ pub extern "C" fn uv_fs_mkdtemp(
 /// rmdir(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_rmdir(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     cb: FsCb,
 ) -> c_int {
@@ -46,8 +47,8 @@ pub extern "C" fn uv_fs_rmdir(
 /// uv_fs_scandir_next() gives the entries. The flags are unused.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_scandir(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     _flags: c_int,
     cb: FsCb,
@@ -58,19 +59,20 @@ pub extern "C" fn uv_fs_scandir(
 /// Stores the next entry that uv_fs_scandir() found, or returns UV_EOF. Its name lasts until the
 /// next call, or uv_fs_req_cleanup().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_scandir_next(req: Ptr<FsRequest>, ent: Out<Dirent>) -> c_int {
-    req.next_scanned().map(|entry| _ = ent.write(entry)).status()
+pub extern "C" fn uv_fs_scandir_next(req: In<FsRequest>, ent: Out<Dirent>) -> c_int {
+    req.enter().next_scanned().map(|entry| _ = ent.write(entry)).status()
 }
 
 /// Points `req->ptr` at a uv_dir_t, which lasts until uv_fs_closedir().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_opendir(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Opendir, cb).find(path, directory::open)
+    Call::new(r#loop, req, FsKind::Opendir, cb)
+        .find(path, |path| directory::open(path).map(Box::into_raw))
 }
 
 /// Stores up to `dir->nentries` more entries in `dir->dirents`, without "." and "..". The result is
@@ -78,8 +80,8 @@ pub extern "C" fn uv_fs_opendir(
 /// NULL, and so must come before uv_fs_closedir().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_readdir(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     dir: Option<Ptr<Dir>>,
     cb: FsCb,
 ) -> c_int {
@@ -91,13 +93,15 @@ pub extern "C" fn uv_fs_readdir(
 
 /// Closes and frees `dir`, unless the request is cancelled.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_closedir(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+pub unsafe extern "C" fn uv_fs_closedir(
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     dir: Option<Ptr<Dir>>,
     cb: FsCb,
 ) -> c_int {
+    // SAFETY: it came from uv_fs_opendir(), and the caller is done with it.
+    let close = |dir: Ptr<Dir>| drop(unsafe { Box::from_raw(dir.raw()) });
     Call::new(r#loop, req, FsKind::Closedir, cb)
         .require(dir.is_some())
-        .run(move |_| dir.map(directory::close).ok_or(Error::EINVAL))
+        .run(move |_| dir.map(close).ok_or(Error::EINVAL))
 }

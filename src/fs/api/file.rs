@@ -5,16 +5,16 @@ use crate::fs::Call;
 use crate::fs::request::{FsCb, FsKind, FsRequest};
 use crate::fs::send::send;
 use crate::process::{Gid, Uid};
-use crate::raw::{Buf, Ptr, Str, slice_from_c};
-use crate::reactor::{File, Loop};
+use crate::raw::{Buf, Str, slice_from_c};
+use crate::reactor::{File, In, Loop, Uninit};
 use crate::sys::fd;
 use crate::sys::file::path::make_unique_file;
 
 /// open(2), with UV_FS_O_* flags. The result is a descriptor that is closed on exec.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_open(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     flags: c_int,
     mode: c_int,
@@ -28,8 +28,8 @@ pub extern "C" fn uv_fs_open(
 /// descriptor, and `req->path` the name, which is empty after a failure.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_mkstemp(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     tpl: Str,
     cb: FsCb,
 ) -> c_int {
@@ -40,8 +40,8 @@ pub extern "C" fn uv_fs_mkstemp(
 /// close(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_close(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     file: File,
     cb: FsCb,
 ) -> c_int {
@@ -52,8 +52,8 @@ pub extern "C" fn uv_fs_close(
 /// negative. The result is the count, which is 0 at the end. The array itself need not outlive the call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_fs_read(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     file: File,
     bufs: *const Buf,
     nbufs: c_uint,
@@ -70,8 +70,8 @@ pub unsafe extern "C" fn uv_fs_read(
 /// would pass 2 GiB. The array itself need not outlive the call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_fs_write(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     file: File,
     bufs: *const Buf,
     nbufs: c_uint,
@@ -88,8 +88,8 @@ pub unsafe extern "C" fn uv_fs_write(
 /// reader of a pipe or socket goes away meanwhile, it is the error.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_sendfile(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     out_fd: File,
     in_fd: File,
     in_offset: i64,
@@ -103,8 +103,8 @@ pub extern "C" fn uv_fs_sendfile(
 /// Like uv_fs_stat(), for an open file.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_fstat(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     file: File,
     cb: FsCb,
 ) -> c_int {
@@ -114,8 +114,8 @@ pub extern "C" fn uv_fs_fstat(
 /// ftruncate(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_ftruncate(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     file: File,
     offset: i64,
     cb: FsCb,
@@ -126,8 +126,8 @@ pub extern "C" fn uv_fs_ftruncate(
 /// fsync(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_fsync(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     file: File,
     cb: FsCb,
 ) -> c_int {
@@ -137,8 +137,8 @@ pub extern "C" fn uv_fs_fsync(
 /// fdatasync(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_fdatasync(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     file: File,
     cb: FsCb,
 ) -> c_int {
@@ -148,8 +148,8 @@ pub extern "C" fn uv_fs_fdatasync(
 /// fchmod(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_fchmod(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     file: File,
     mode: c_int,
     cb: FsCb,
@@ -160,8 +160,8 @@ pub extern "C" fn uv_fs_fchmod(
 /// fchown(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_fchown(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     file: File,
     uid: Uid,
     gid: Gid,
@@ -173,8 +173,8 @@ pub extern "C" fn uv_fs_fchown(
 /// Like uv_fs_utime(), for an open file.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_futime(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     file: File,
     atime: f64,
     mtime: f64,

@@ -1,11 +1,12 @@
+use alloc::boxed::Box;
 use core::ffi::c_int;
 
 use super::time_change;
 use crate::fs::request::{FsCb, FsKind, FsRequest};
 use crate::fs::{Call, copy};
 use crate::process::{Gid, Uid};
-use crate::raw::{OwnedStr, Ptr, Str};
-use crate::reactor::Loop;
+use crate::raw::{OwnedStr, Str, heap};
+use crate::reactor::{In, Loop, Uninit};
 use crate::sys::fd;
 use crate::sys::file::path::{self, Links};
 use crate::sys::metadata::StatFs;
@@ -20,8 +21,8 @@ pub const UV_FS_SYMLINK_JUNCTION: c_int = 2;
 /// Stores a file's status in `req->statbuf`, and points `req->ptr` at that.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_stat(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     cb: FsCb,
 ) -> c_int {
@@ -31,8 +32,8 @@ pub extern "C" fn uv_fs_stat(
 /// Like uv_fs_stat(), for a symbolic link itself.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_lstat(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     cb: FsCb,
 ) -> c_int {
@@ -42,20 +43,20 @@ pub extern "C" fn uv_fs_lstat(
 /// Points `req->ptr` at a uv_statfs_t for the file system that holds `path`.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_statfs(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Statfs, cb)
-        .find(path, |path| Ptr::allocate(StatFs::of(path)?).map(Ptr::raw))
+        .find(path, |path| heap::try_box(StatFs::of(path)?).map(Box::into_raw))
 }
 
 /// access(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_access(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     mode: c_int,
     cb: FsCb,
@@ -67,8 +68,8 @@ pub extern "C" fn uv_fs_access(
 /// chmod(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_chmod(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     mode: c_int,
     cb: FsCb,
@@ -80,8 +81,8 @@ pub extern "C" fn uv_fs_chmod(
 /// chown(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_chown(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     uid: Uid,
     gid: Gid,
@@ -94,8 +95,8 @@ pub extern "C" fn uv_fs_chown(
 /// lchown(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_lchown(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     uid: Uid,
     gid: Gid,
@@ -109,8 +110,8 @@ pub extern "C" fn uv_fs_lchown(
 /// or UV_FS_UTIME_OMIT.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_utime(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     atime: f64,
     mtime: f64,
@@ -124,8 +125,8 @@ pub extern "C" fn uv_fs_utime(
 /// Like uv_fs_utime(), for a symbolic link itself.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_lutime(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     atime: f64,
     mtime: f64,
@@ -139,8 +140,8 @@ pub extern "C" fn uv_fs_lutime(
 /// unlink(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_unlink(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     cb: FsCb,
 ) -> c_int {
@@ -150,8 +151,8 @@ pub extern "C" fn uv_fs_unlink(
 /// rename(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_rename(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     new_path: Str,
     cb: FsCb,
@@ -162,8 +163,8 @@ pub extern "C" fn uv_fs_rename(
 /// link(2).
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_link(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     new_path: Str,
     cb: FsCb,
@@ -174,8 +175,8 @@ pub extern "C" fn uv_fs_link(
 /// Makes `new_path` a symbolic link to `path`. The flags matter only on Windows.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_symlink(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     new_path: Str,
     _flags: c_int,
@@ -187,8 +188,8 @@ pub extern "C" fn uv_fs_symlink(
 /// Points `req->ptr` at the target of a symbolic link, as a string.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_readlink(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     cb: FsCb,
 ) -> c_int {
@@ -199,8 +200,8 @@ pub extern "C" fn uv_fs_readlink(
 /// Points `req->ptr` at the absolute path with every link resolved, as a string.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_realpath(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     cb: FsCb,
 ) -> c_int {
@@ -212,8 +213,8 @@ pub extern "C" fn uv_fs_realpath(
 /// the destination is removed, unless it existed and still has its old contents.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_copyfile(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<FsRequest>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<FsRequest>>,
     path: Str,
     new_path: Str,
     flags: c_int,

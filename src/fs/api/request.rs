@@ -1,16 +1,17 @@
-use core::ffi::{c_int, c_void};
+use core::ffi::{c_char, c_int, c_void};
 
 use crate::fs::request::{FsKind, FsRequest};
-use crate::raw::{Ptr, Str, heap};
-use crate::reactor::RequestKind;
+use crate::raw::heap;
+use crate::reactor::{Access, In, RequestKind};
 use crate::sys::metadata::Stat;
 
 /// Frees what a finished request holds, including `path` and what `ptr` points at. It may be called
 /// twice, with NULL, or on a request that is all zero.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_req_cleanup(req: Option<Ptr<FsRequest>>) {
-    let Some(req) = req.filter(|req| req.r#type == RequestKind::Fs) else { return };
-    req.claimed().release_arguments();
+pub extern "C" fn uv_fs_req_cleanup(req: Option<In<FsRequest>>) {
+    let Some(req) = req.filter(|req| req.peek().r#type == RequestKind::Fs) else { return };
+    let req = req.enter_to(Access::Close);
+    req.release_arguments();
     req.clear_dirents();
     req.release_listing();
     let found = req.ptr.take();
@@ -46,12 +47,12 @@ pub extern "C" fn uv_fs_get_ptr(req: &FsRequest) -> *mut c_void {
 
 /// `req->path`.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_get_path(req: &FsRequest) -> Str {
+pub extern "C" fn uv_fs_get_path(req: &FsRequest) -> *const c_char {
     req.path.get()
 }
 
 /// `&req->statbuf`.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_get_statbuf(req: Ptr<FsRequest>) -> *mut Stat {
-    req.statbuf.as_ptr()
+pub extern "C" fn uv_fs_get_statbuf(req: In<FsRequest>) -> *mut Stat {
+    req.peek().statbuf.as_ptr()
 }

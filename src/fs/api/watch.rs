@@ -1,32 +1,32 @@
-use core::ffi::{c_char, c_int, c_uint};
+use core::ffi::{CStr, c_char, c_int, c_uint};
 
 use crate::fs::event::{FsEvent, FsEventCb};
 use crate::fs::poll::{FsPoll, FsPollCb};
-use crate::raw::{Error, Ptr, Result, Status, Str, TextOut};
-use crate::reactor::Loop;
+use crate::raw::{Error, Result, Status, Str, TextOut};
+use crate::reactor::{Access, In, Loop, Uninit};
 
 /// Initialises an fs_event handle, stopped.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_event_init(r#loop: Ptr<Loop>, handle: Ptr<FsEvent>) -> c_int {
-    handle.init(r#loop);
+pub extern "C" fn uv_fs_event_init(r#loop: In<Loop>, handle: Uninit<FsEvent>) -> c_int {
+    handle.init(r#loop.enter());
     0
 }
 
 /// Watches a file, or a directory and its entries but not theirs. UV_EINVAL if the handle is active.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_event_start(
-    handle: Ptr<FsEvent>,
+    handle: In<FsEvent>,
     cb: FsEventCb,
     path: Str,
     _flags: c_uint,
 ) -> c_int {
-    path.required().and_then(|path| handle.checked().start(cb, path)).status()
+    path.required().and_then(|path| handle.enter().start(cb, path)).status()
 }
 
 /// Stops an fs_event handle. Changes that it has yet to report are dropped.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_event_stop(handle: Ptr<FsEvent>) -> c_int {
-    handle.checked_to_stop().stop();
+pub extern "C" fn uv_fs_event_stop(handle: In<FsEvent>) -> c_int {
+    handle.enter_to(Access::Stop).stop();
     0
 }
 
@@ -34,52 +34,56 @@ pub extern "C" fn uv_fs_event_stop(handle: Ptr<FsEvent>) -> c_int {
 /// UV_ENOBUFS. UV_EINVAL if the handle is stopped.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_fs_event_getpath(
-    handle: Ptr<FsEvent>,
+    handle: In<FsEvent>,
     buffer: *mut c_char,
     size: Option<&mut usize>,
 ) -> c_int {
     // SAFETY: the caller vouches for the room.
-    unsafe { TextOut::new(buffer, size) }.and_then(|out| put_path(handle.path(), out)).status()
+    unsafe { TextOut::new(buffer, size) }
+        .and_then(|out| handle.peek().with_path(|path| put_path(path, out)))
+        .status()
 }
 
 /// Initialises an fs_poll handle, stopped.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_poll_init(r#loop: Ptr<Loop>, handle: Ptr<FsPoll>) -> c_int {
-    handle.init(r#loop);
+pub extern "C" fn uv_fs_poll_init(r#loop: In<Loop>, handle: Uninit<FsPoll>) -> c_int {
+    handle.init(r#loop.enter());
     0
 }
 
 /// Looks at `path`, which need not exist, every `interval` ms. An active handle is left as it is.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_poll_start(
-    handle: Ptr<FsPoll>,
+    handle: In<FsPoll>,
     poll_cb: FsPollCb,
     path: Str,
     interval: c_uint,
 ) -> c_int {
-    path.required().and_then(|path| handle.checked().start(poll_cb, path, interval.into())).status()
+    path.required().and_then(|path| handle.enter().start(poll_cb, path, interval.into())).status()
 }
 
 /// Stops an fs_poll handle.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_poll_stop(handle: Ptr<FsPoll>) -> c_int {
-    handle.checked_to_stop().stop();
+pub extern "C" fn uv_fs_poll_stop(handle: In<FsPoll>) -> c_int {
+    handle.enter_to(Access::Stop).stop();
     0
 }
 
 /// Like uv_fs_event_getpath().
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_fs_poll_getpath(
-    handle: Ptr<FsPoll>,
+    handle: In<FsPoll>,
     buffer: *mut c_char,
     size: Option<&mut usize>,
 ) -> c_int {
     // SAFETY: the caller vouches for the room.
-    unsafe { TextOut::new(buffer, size) }.and_then(|out| put_path(handle.path(), out)).status()
+    unsafe { TextOut::new(buffer, size) }
+        .and_then(|out| handle.peek().with_path(|path| put_path(path, out)))
+        .status()
 }
 
-fn put_path(path: Option<Str>, out: TextOut) -> Result {
-    match path.and_then(Str::get) {
+fn put_path(path: Option<&CStr>, out: TextOut) -> Result {
+    match path {
         Some(path) => out.put(path.to_bytes()),
         None => out.fail(Error::EINVAL),
     }

@@ -3,15 +3,16 @@
 mod table;
 
 use core::cell::Cell;
-use core::ffi::{CStr, c_int};
+use core::ffi::{CStr, c_char, c_int};
 
 use arrayvec::ArrayVec;
 use table::WatchTable;
 
 use crate::raw::{
-    Error, Link, List, OwnedStr, Private, Ptr, Result, Status, Str, c_flags, extends, has,
+    Error, Link, List, Owned, OwnedStr, Private, Ptr, Result, Status, c_flags, extends, has,
+    tagged, with_str,
 };
-use crate::reactor::{Handle, HandleKind, Loop, Watcher};
+use crate::reactor::{Handle, HandleKind, Loop, Source, Uninit, Watcher};
 use crate::sys::fd::Fd;
 use crate::sys::file::directory::MAX_NAME;
 use crate::sys::file::notify::{self, Event, WatchId};
@@ -29,12 +30,13 @@ const MAX_READS: usize = 8 << 10;
 #[repr(C)]
 pub struct FsEvent {
     pub base: Handle,
-    pub(crate) path: Private<Cell<Option<OwnedStr>>, 1>,
-    pub(crate) callback: Cell<FsEventCb>,
-    pub(crate) dispatch: Link<Dispatch>,
-    pub(crate) watch: Private<Cell<WatchId>, 1>,
+    path: Private<Cell<Option<OwnedStr>>, 1>,
+    callback: Cell<FsEventCb>,
+    dispatch: Link<Dispatch>,
+    watch: Private<Cell<WatchId>, 1>,
 }
 extends!(FsEvent: Handle);
+tagged!(FsEvent = HandleKind::FsEvent);
 has!(FsEvent: Link = base.link, Link<Dispatch> = dispatch);
 
 /// The role of the link by which a handle waits to hear the notice being delivered.
@@ -44,8 +46,9 @@ pub struct Dispatch;
 /// When changes may have been missed, the watched path itself is reported with both UV_RENAME and
 /// UV_CHANGE: look at the files again.
 #[doc(alias = "uv_fs_event_cb")]
-pub type FsEventCb =
-    Option<extern "C" fn(handle: Ptr<FsEvent>, filename: Str, events: c_int, status: c_int)>;
+pub type FsEventCb = Option<
+    extern "C" fn(handle: Ptr<FsEvent>, filename: *const c_char, events: c_int, status: c_int),
+>;
 
 c_flags! {
     /// What happened to a watched file.
@@ -66,11 +69,15 @@ c_flags! {
     }
 }
 
+/// Made for the first fs_event handle that starts.
+#[derive(Default)]
+pub struct LoopState(Owned<Notifier>);
+
 /// What the fs_event handles of a loop share.
-pub struct Notifier {
-    pub watcher: Watcher,
-    pub event_loop: Ptr<Loop>,
-    pub table: WatchTable,
+struct Notifier {
+    watcher: Watcher,
+    event_loop: Ptr<Loop>,
+    table: WatchTable,
 }
 has!(Notifier: Watcher = watcher);
 
@@ -84,13 +91,20 @@ impl FsEvent {
             watch: Private::default(),
         }
     }
+
+    /// There is one only while the handle is active.
+    pub(super) fn with_path<R>(&self, read: impl FnOnce(Option<&CStr>) -> R) -> R {
+        with_str(&self.path, read)
+    }
+}
+
+impl Uninit<FsEvent> {
+    pub(super) fn init(self, event_loop: Ptr<Loop>) {
+        self.init_handle(event_loop, FsEvent::new);
+    }
 }
 
 impl Ptr<FsEvent> {
-    pub(super) fn init(self, event_loop: Ptr<Loop>) {
-        self.init_handle(event_loop, HandleKind::FsEvent, FsEvent::new);
-    }
-
     pub(super) fn start(self, callback: FsEventCb, path: &CStr) -> Result {
         self.ensure_open()?;
         if self.is_active() {
@@ -111,7 +125,7 @@ impl Ptr<FsEvent> {
     }
 
     pub fn stop(self) {
-        if let Some(notifier) = self.r#loop.features.notifier.get()
+        if let Some(notifier) = self.r#loop.features.fs_events.0.get()
             && self.withdraw_from(notifier).is_some()
             && !notifier.table.contains(self.watch.get())
         {
@@ -128,58 +142,47 @@ impl Ptr<FsEvent> {
         Some(path)
     }
 
-    pub(super) fn path(self) -> Option<Str> {
-        self.is_active().then(|| Str::held_by(&self.path))
-    }
-
     fn emit(self, name: &CStr, events: FsEvents, outcome: Result) {
-        self.call(self.callback.get(), (name.into(), events.bits() as c_int, outcome.status()));
+        self.call(self.callback.get(), (name.as_ptr(), events.bits() as c_int, outcome.status()));
     }
 
     /// The name is a copy, because a callback that stops the handle frees the path.
     fn emit_for_own_path(self, events: FsEvents, outcome: Result) {
-        let path = Str::held_by(&self.path).get().unwrap_or_default().to_bytes();
-        let last_part = path.rsplit(|&byte| byte == b'/').next().unwrap_or(path);
         let mut name = ArrayVec::<u8, MAX_NAME>::new();
-        name.extend(last_part.iter().copied().take(MAX_NAME - 1).chain([0]));
+        self.with_path(|path| {
+            let path = path.unwrap_or_default().to_bytes();
+            let last_part = path.rsplit(|&byte| byte == b'/').next().unwrap_or(path);
+            name.extend(last_part.iter().copied().take(MAX_NAME - 1).chain([0]));
+        });
         self.emit(CStr::from_bytes_until_nul(&name).unwrap_or_default(), events, outcome);
     }
 }
 
 fn notifier_of(event_loop: Ptr<Loop>) -> Result<Ptr<Notifier>> {
-    if let Some(notifier) = event_loop.features.notifier.get() {
-        return Ok(notifier);
-    }
-    let watcher = Watcher::new(on_ready, Fd::NONE);
-    let notifier = Ptr::allocate(Notifier { watcher, event_loop, table: WatchTable::default() })?;
-    event_loop.features.notifier.set(Some(notifier));
-    Ok(notifier)
+    let make = || Notifier { watcher: Watcher::new(), event_loop, table: WatchTable::default() };
+    event_loop.features.fs_events.0.get_or_try_init(make)
 }
 
-fn on_ready(watcher: Ptr<Watcher>, outcome: Result<Events>) {
-    let notifier = watcher.whole::<Notifier>();
-    if let Err(error) = outcome.and_then(|_| notifier.drain()) {
-        watcher.detach(notifier.event_loop);
-        notifier.emit_to_all(FsEvents::empty(), Err(error));
+impl Source for Notifier {
+    fn event_loop(&self) -> Ptr<Loop> {
+        self.event_loop
+    }
+
+    fn on_ready(notifier: Ptr<Self>, outcome: Result<Events>) {
+        if let Err(error) = outcome.and_then(|_| notifier.drain()) {
+            notifier.detach();
+            notifier.emit_to_all(FsEvents::empty(), Err(error));
+        }
     }
 }
 
 impl Ptr<Notifier> {
     fn listen(self) -> Result<Fd> {
         if !self.watcher.fd.get().is_open() {
-            self.watcher.fd.set(notify::open()?.release());
+            self.watcher.adopt(notify::open()?);
         }
-        self.part::<Watcher>().add_interest(self.event_loop, Events::READABLE);
+        self.watch(Events::READABLE);
         Ok(self.watcher.fd.get())
-    }
-
-    fn close(self) {
-        self.part::<Watcher>().detach(self.event_loop);
-        let fd = self.watcher.fd.replace(Fd::NONE);
-        if fd.is_open() {
-            // Nothing was written to it, so nothing can be lost.
-            let _ = fd.close();
-        }
     }
 
     fn drain(self) -> Result {
@@ -198,7 +201,7 @@ impl Ptr<Notifier> {
         Ok(())
     }
 
-    /// The audience is fixed first. A handle that an earlier callback stops drops out of it.
+    /// Who hears of it is fixed first. A handle that an earlier callback stops drops out.
     fn deliver(self, event: &Event) {
         if event.is_overflow() {
             return self.emit_to_all(FsEvents::all(), Ok(()));
@@ -206,9 +209,9 @@ impl Ptr<Notifier> {
         let mut events = FsEvents::empty();
         events.set(FsEvents::CHANGE, event.is_change());
         events.set(FsEvents::RENAME, event.is_rename());
-        let dispatch = List::<FsEvent, Dispatch>::new();
-        self.table.for_each_of(event.watch, |handle| dispatch.push_back(handle));
-        dispatch.drain(|handle| match event.name {
+        List::<_, Dispatch>::drain_items(self.table.handles_of(event.watch), |handle| match event
+            .name
+        {
             None => handle.emit_for_own_path(events, Ok(())),
             Some(name) => handle.emit(name, events, Ok(())),
         });
@@ -216,22 +219,25 @@ impl Ptr<Notifier> {
 
     #[cold]
     fn emit_to_all(self, events: FsEvents, outcome: Result) {
-        let dispatch = List::<FsEvent, Dispatch>::new();
-        active_handles(&self.event_loop).for_each(|handle| dispatch.push_back(handle));
-        dispatch.drain(|handle| handle.emit_for_own_path(events, outcome));
+        List::<_, Dispatch>::drain_items(active_handles(&self.event_loop), |handle| {
+            handle.emit_for_own_path(events, outcome)
+        });
     }
 }
 
 fn active_handles(event_loop: &Loop) -> impl Iterator<Item = Ptr<FsEvent>> {
-    let is_wanted = |it: &Ptr<Handle>| it.r#type == HandleKind::FsEvent && it.is_active();
-    event_loop.handles.iter().filter(is_wanted).map(Ptr::whole)
+    event_loop
+        .handles
+        .iter()
+        .filter(|handle| handle.is_active())
+        .filter_map(Ptr::<Handle>::downcast)
 }
 
 /// Leaves the parent its descriptor, and watches every path anew. A handle whose path can no
 /// longer be watched is stopped, and the first such error returned.
 pub fn reopen_after_fork(event_loop: Ptr<Loop>) -> Result {
-    let Some(notifier) = event_loop.features.notifier.get() else { return Ok(()) };
-    notifier.close();
+    let Some(notifier) = event_loop.features.fs_events.0.get() else { return Ok(()) };
+    notifier.close_fd();
     let renew =
         |it: Ptr<FsEvent>| it.withdraw_from(notifier).map_or(Ok(()), |path| it.add_watch(path));
     active_handles(&event_loop).map(renew).fold(Ok(()), Result::and)
@@ -239,8 +245,9 @@ pub fn reopen_after_fork(event_loop: Ptr<Loop>) -> Result {
 
 /// Gives back what a closing loop holds.
 pub fn release(event_loop: Ptr<Loop>) {
-    if let Some(notifier) = event_loop.features.notifier.take() {
-        notifier.close();
-        notifier.deallocate();
-    }
+    let notifier = &event_loop.features.fs_events.0;
+    notifier.get().inspect(|notifier| notifier.close_fd());
+    // SAFETY: the loop has let go of its watcher, and has no handles.
+    #[allow(unsafe_code)]
+    drop(unsafe { notifier.take() });
 }

@@ -4,7 +4,7 @@
 //! so the low bits are as good a hash as any.
 
 use alloc::vec::Vec;
-use core::cell::{Cell, RefCell};
+use core::cell::{Cell, Ref, RefCell};
 use core::iter;
 
 use super::FsEvent;
@@ -15,8 +15,8 @@ use crate::sys::file::notify::WatchId;
 /// See `fs::event::table`.
 #[derive(Default)]
 pub struct WatchTable {
-    pub buckets: RefCell<Vec<List<FsEvent>>>,
-    pub len: Cell<usize>,
+    buckets: RefCell<Vec<List<FsEvent>>>,
+    len: Cell<usize>,
 }
 
 impl WatchTable {
@@ -43,34 +43,34 @@ impl WatchTable {
     }
 
     pub fn contains(&self, watch: WatchId) -> bool {
-        self.bucket(watch).iter().any(|handle| handle.watch.get() == watch)
+        self.handles_of(watch).next().is_some()
     }
 
-    /// Visits the handles of `watch` in the order that they came. `visit` leaves the table alone.
-    pub fn for_each_of(&self, watch: WatchId, visit: impl FnMut(Ptr<FsEvent>)) {
-        self.bucket(watch).iter().filter(|handle| handle.watch.get() == watch).for_each(visit);
+    /// The handles of `watch`, in the order that they came.
+    pub fn handles_of(&self, watch: WatchId) -> impl Iterator<Item = Ptr<FsEvent>> {
+        let next = move |handle: &Ptr<FsEvent>| self.bucket(watch).after(*handle);
+        iter::successors(self.bucket(watch).front(), next).filter(move |it| it.watch.get() == watch)
     }
 
-    fn bucket(&self, watch: WatchId) -> Ptr<List<FsEvent>> {
-        let buckets = self.buckets.borrow();
-        Ptr::to(&buckets[watch.0 as usize & (buckets.len() - 1)])
+    fn bucket(&self, watch: WatchId) -> Ref<'_, List<FsEvent>> {
+        Ref::map(self.buckets.borrow(), |buckets| &buckets[watch.0 as usize & (buckets.len() - 1)])
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::reactor::{Handle, HandleKind, Loop};
+    use crate::reactor::{Handle, Uninit};
 
     #[test]
     fn behaves_like_a_filtered_vector() {
         let mut random = fastrand::Rng::with_seed(5);
-        let event_loop = Loop::closed();
-        let base = || Handle::internal(Ptr::to(&event_loop), HandleKind::FsEvent);
-        let handles: Vec<_> = (0..300).map(|_| FsEvent::new(base())).collect();
+        let event_loop = crate::run::init(Uninit::leak()).unwrap();
+        let make = |_| Ptr::leak(Handle::build(event_loop, FsEvent::new));
+        let handles: Vec<_> = (0..300).map(make).collect();
         let (table, mut model) = (WatchTable::default(), Vec::new());
         for _ in 0..20_000 {
-            let handle = Ptr::to(&handles[random.usize(..handles.len())]);
+            let handle = handles[random.usize(..handles.len())];
             let watch = WatchId(random.i32(..).rem_euclid(40) << random.u8(..8));
             if model.contains(&handle) {
                 table.remove(handle);
@@ -82,9 +82,7 @@ mod tests {
                 model.push(handle);
             }
             let expected: Vec<_> = model.iter().filter(|it| it.watch.get() == watch).collect();
-            let mut found = Vec::new();
-            table.for_each_of(watch, |handle| found.push(handle));
-            assert!(found.iter().eq(expected.iter().copied()));
+            assert!(table.handles_of(watch).eq(expected.iter().map(|it| **it)));
             assert_eq!(table.contains(watch), !expected.is_empty());
             assert_eq!(table.len.get(), model.len());
         }

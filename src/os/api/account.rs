@@ -34,8 +34,9 @@ fn look_up<Entry>(lookup: Lookup<Entry>, id: Uid, room: &mut Vec<c_char>) -> Res
 }
 
 /// Some name services leave a field null.
-fn field<'a>(text: *mut c_char) -> &'a [u8] {
-    Str::from_raw(text).get().unwrap_or_default().to_bytes()
+unsafe fn field<'a>(text: *mut c_char) -> &'a [u8] {
+    // SAFETY: the caller keeps the entry's buffer for `'a`.
+    unsafe { Str::from_raw(text) }.get().unwrap_or_default().to_bytes()
 }
 
 fn effective_user() -> Uid {
@@ -57,7 +58,9 @@ pub extern "C" fn uv_os_get_passwd2(pwd: Option<Out<Passwd>>, uid: Uid) -> c_int
         let entry = look_up(libc::getpwuid_r, uid, &mut room)?;
         let mut texts = [ptr::null_mut(); 3];
         Packer::<u8>::pack(|block| {
-            texts = [entry.pw_name, entry.pw_shell, entry.pw_dir].map(|it| block.text(field(it)));
+            // SAFETY: the string is in the buffer.
+            texts = [entry.pw_name, entry.pw_shell, entry.pw_dir]
+                .map(|it| block.text(unsafe { field(it) }));
         })?;
         let [username, shell, homedir] = texts;
         Ok(Passwd { username, uid: entry.pw_uid.into(), gid: entry.pw_gid.into(), shell, homedir })
@@ -85,7 +88,8 @@ pub extern "C" fn uv_os_get_group(grp: Option<Out<Group>>, gid: Uid) -> c_int {
         let mut groupname = ptr::null_mut();
         let (members, _) = Packer::pack(|block| {
             block.text_array(names.into_iter().flat_map(StrArray::iter));
-            groupname = block.text(field(entry.gr_name));
+            // SAFETY: the string is in the buffer.
+            groupname = block.text(unsafe { field(entry.gr_name) });
         })?;
         Ok(Group { groupname, gid: entry.gr_gid.into(), members })
     })
@@ -108,7 +112,9 @@ pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: Option<&mut us
         Some(home) => out.put(home.to_bytes()),
         None => {
             let mut room = Vec::new();
-            out.put(field(look_up(libc::getpwuid_r, effective_user(), &mut room)?.pw_dir))
+            let entry = look_up(libc::getpwuid_r, effective_user(), &mut room)?;
+            // SAFETY: the string is in the buffer.
+            out.put(unsafe { field(entry.pw_dir) })
         }
     };
     // SAFETY: the caller vouches for the room.

@@ -1,6 +1,6 @@
 //! Shared libraries.
 
-use core::ffi::{CStr, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int, c_void};
 use core::{mem, ptr};
 
 use crate::os::SharedLibrary;
@@ -35,8 +35,8 @@ impl SharedLibrary {
 
 /// Valid until this thread next calls the loader.
 fn take_loader_message<'a>() -> Option<&'a CStr> {
-    // SAFETY: takes no pointer.
-    Str::from_raw(unsafe { libc::dlerror() }).get()
+    // SAFETY: it is null or a string.
+    unsafe { Str::from_raw(libc::dlerror()) }.get()
 }
 
 /// Loads a shared library, or with NULL opens the program itself. Returns 0, or -1 with a message
@@ -77,6 +77,6 @@ pub unsafe extern "C" fn uv_dlclose(lib: &mut SharedLibrary) {
 
 /// The message of the last failure, or "no error".
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_dlerror(lib: &SharedLibrary) -> Str {
-    Str::from_raw(lib.errmsg).get().unwrap_or(c"no error").into()
+pub extern "C" fn uv_dlerror(lib: &SharedLibrary) -> *const c_char {
+    if lib.errmsg.is_null() { c"no error".as_ptr() } else { lib.errmsg }
 }

@@ -1,18 +1,14 @@
 //! The machine: its names, CPUs, memory and random bytes.
 
-use core::cell::Cell;
-use core::ffi::{c_char, c_int, c_uint, c_void};
+use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use core::mem;
 
-use crate::os::random::{Random, RandomCb, RandomState};
+use crate::os::random::{Random, RandomCb};
 use crate::os::{
     CpuInfo, CpuTimes, SystemName, available_memory, available_parallelism, constrained_memory,
 };
-use crate::raw::{
-    Buf, Error, Out, Packer, Private, Ptr, Result, Status, Str, TextOut, deliver, deliver_array,
-    heap,
-};
-use crate::reactor::{Loop, RequestKind};
+use crate::raw::{Buf, Error, Out, Packer, Result, Status, TextOut, deliver, deliver_array, heap};
+use crate::reactor::{In, Loop, Uninit};
 use crate::sys::check;
 use crate::sys::machine::{self, Cpu};
 
@@ -27,8 +23,10 @@ fn names() -> Result<libc::utsname> {
 /// Stores the machine's name. `size` works as for uv_cwd(); UV_MAXHOSTNAMESIZE is always enough.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_os_gethostname(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
-    let store =
-        |out: TextOut| out.put(Str::from_raw(names()?.nodename.as_ptr()).required()?.to_bytes());
+    let store = |out: TextOut| {
+        let name = names()?.nodename.map(|byte| byte as u8);
+        out.put(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_bytes())
+    };
     // SAFETY: the caller vouches for the room.
     unsafe { TextOut::new(buffer, size) }.and_then(store).status()
 }
@@ -126,8 +124,8 @@ pub extern "C" fn uv_get_available_memory() -> u64 {
 /// when `loop` and `req` may be NULL too. `flags` must be 0. UV_E2BIG for 2 GiB or more.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_random(
-    r#loop: Option<Ptr<Loop>>,
-    req: Option<Ptr<Random>>,
+    r#loop: Option<In<Loop>>,
+    req: Option<Uninit<Random>>,
     buf: *mut c_void,
     buflen: usize,
     flags: c_uint,
@@ -138,11 +136,7 @@ pub extern "C" fn uv_random(
         _ if buflen > i32::MAX as usize => Err(Error::E2BIG),
         _ if flags != 0 => Err(Error::EINVAL),
         _ if cb.is_none() => machine::fill_randomly(buf),
-        (Some(r#loop), Some(req)) => {
-            let order = Private::new(RandomState { buf, callback: cb, result: Cell::new(Ok(())) });
-            req.claimed().init_request(RequestKind::Random, |base| Random { base, r#loop, order });
-            req.submit(r#loop)
-        }
+        (Some(r#loop), Some(req)) => req.submit(r#loop.enter(), buf, cb),
         _ => Err(Error::EINVAL),
     }
     .status()

@@ -21,7 +21,8 @@ static COPIES: AtomicPtr<*mut c_char> = AtomicPtr::new(ptr::null_mut());
 pub unsafe extern "C" fn uv_setup_args(argc: c_int, argv: *mut *mut c_char) -> *mut *mut c_char {
     // SAFETY: the caller vouches for the count.
     let originals = unsafe { slice_from_c(argv, argc.try_into().unwrap_or(0)) };
-    let arguments = || originals.iter().map_while(|argument| Str::from_raw(*argument).get());
+    // SAFETY: each is null or a string.
+    let arguments = || originals.iter().map_while(|it| unsafe { Str::from_raw(*it) }.get());
     if arguments().next().is_none() {
         return argv;
     }

@@ -1,48 +1,65 @@
+use alloc::boxed::Box;
 use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
-use core::sync::atomic::Ordering::Relaxed;
+use core::ptr::{self, NonNull};
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::diag::{Switch, check, is_on};
-use crate::raw::{Error, Out, Ptr, Status, Unchecked};
-use crate::reactor::{Loop, Metrics};
-use crate::run::lifetime::default_loop;
-use crate::run::{LoopOption, RunMode, WalkCb};
+use crate::raw::{Error, Out, Ptr, Status, Unchecked, heap};
+use crate::reactor::{Access, In, Loop, Metrics, Uninit};
+use crate::run::{self, LoopOption, RunMode, WalkCb, lifetime, poll_timeout};
 use crate::timer;
+
+/// The default loop, while it is open.
+static DEFAULT: AtomicPtr<Loop> = AtomicPtr::new(ptr::null_mut());
 
 /// Initialises a loop, which must then stay where it is until uv_loop_close().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_loop_init(r#loop: Ptr<Loop>) -> c_int {
-    r#loop.init().status()
+pub extern "C" fn uv_loop_init(r#loop: Uninit<Loop>) -> c_int {
+    lifetime::init(r#loop).map(drop).status()
 }
 
 /// Releases all that a loop holds. UV_EBUSY while it has requests, or handles whose close callback
 /// has not run.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_loop_close(r#loop: Ptr<Loop>) -> c_int {
-    r#loop.close().status()
+pub extern "C" fn uv_loop_close(r#loop: In<Loop>) -> c_int {
+    let event_loop = r#loop.enter_to(Access::Close);
+    lifetime::close(event_loop).inspect(|()| _ = forget_if_default(event_loop)).status()
 }
 
 /// A loop for the whole process, initialised when first asked for; NULL if that fails.
 /// The first call must not race with another.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_default_loop() -> Option<Ptr<Loop>> {
-    default_loop()
+    static mut STORAGE: MaybeUninit<Loop> = MaybeUninit::zeroed();
+    // SAFETY: the storage lasts for ever, and is written only while no default loop is open.
+    unsafe {
+        Ptr::from_raw(DEFAULT.load(Acquire)).or_else(|| {
+            let storage = Uninit::new(NonNull::new(&raw mut STORAGE)?.cast());
+            lifetime::init(storage).ok().inspect(|it| DEFAULT.store(it.raw(), Release))
+        })
+    }
 }
 
 /// Allocates and initialises a loop, or returns NULL. Deprecated: use uv_loop_init().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_loop_new() -> Option<Ptr<Loop>> {
-    let event_loop = Ptr::allocate(Loop::closed()).ok()?;
-    event_loop.init().inspect_err(|_| event_loop.deallocate()).ok()?;
-    Some(event_loop)
+    let storage = NonNull::from_mut(Box::leak(heap::try_box(MaybeUninit::<Loop>::zeroed()).ok()?));
+    // SAFETY: unless this fails, the storage stays until uv_loop_delete().
+    unsafe {
+        lifetime::init(Uninit::new(storage.cast()))
+            .inspect_err(|_| heap::free(storage.as_ptr()))
+            .ok()
+    }
 }
 
 /// Closes and frees a loop from uv_loop_new(), unless it is busy. Deprecated: use uv_loop_close().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_loop_delete(r#loop: Ptr<Loop>) {
-    let is_default = r#loop.is_default();
-    if r#loop.close().is_ok() && !is_default {
-        r#loop.deallocate();
+pub unsafe extern "C" fn uv_loop_delete(r#loop: In<Loop>) {
+    let event_loop = r#loop.enter_to(Access::Close);
+    if lifetime::close(event_loop).is_ok() && !forget_if_default(event_loop) {
+        // SAFETY: it came from uv_loop_new(), and the caller is done with it.
+        unsafe { heap::free(event_loop.raw()) }
     }
 }
 
@@ -56,10 +73,11 @@ pub extern "C" fn uv_loop_size() -> usize {
 // Variadic in C. On x86-64 and AArch64 Linux, a third `int` arrives where a fixed one would.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loop_configure(
-    r#loop: Ptr<Loop>,
+    r#loop: In<Loop>,
     option: Unchecked<LoopOption>,
     variadic: MaybeUninit<c_int>,
 ) -> c_int {
+    let r#loop = r#loop.enter();
     match option.check() {
         // SAFETY: this option comes with an argument.
         Ok(LoopOption::LoopBlockSignal) => match unsafe { variadic.assume_init() } {
@@ -76,23 +94,20 @@ pub unsafe extern "C" fn uv_loop_configure(
 /// Makes a loop the child's own. Call it after fork(), before anything else that uses the loop.
 /// uv_backend_fd() must be watched anew, and the parent's pool jobs end with UV_ECANCELED.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_loop_fork(r#loop: Ptr<Loop>) -> c_int {
-    r#loop.reopen_after_fork().status()
+pub extern "C" fn uv_loop_fork(r#loop: In<Loop>) -> c_int {
+    lifetime::reopen_after_fork(r#loop.enter()).status()
 }
 
 /// Runs the loop. Returns non-zero if it is still alive. Never call it from a callback.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_run(r#loop: Ptr<Loop>, mode: Unchecked<RunMode>) -> c_int {
-    mode.check().map(|mode| c_int::from(r#loop.run(mode))).status()
+pub extern "C" fn uv_run(r#loop: In<Loop>, mode: Unchecked<RunMode>) -> c_int {
+    mode.check().map(|mode| c_int::from(run::run(r#loop.enter(), mode))).status()
 }
 
 /// Makes uv_run() return at the end of this iteration, without waiting for I/O.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_stop(r#loop: Ptr<Loop>) {
-    if is_on(Switch::CHECK) {
-        check::loop_stopped(r#loop);
-    }
-    r#loop.stop_flag.set(1);
+pub extern "C" fn uv_stop(r#loop: In<Loop>) {
+    r#loop.enter_to(Access::Stop).stop_flag.set(1);
 }
 
 /// Whether there are active, referenced handles, active requests or closing handles.
@@ -109,16 +124,15 @@ pub extern "C" fn uv_now(r#loop: &Loop) -> u64 {
 
 /// Brings uv_now() up to date, as after a callback that took long.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_update_time(r#loop: Ptr<Loop>) {
-    r#loop.uv__update_time();
+pub extern "C" fn uv_update_time(r#loop: In<Loop>) {
+    r#loop.enter().uv__update_time();
 }
 
 /// A descriptor that turns readable when the loop has something to do, for embedding it in another.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_backend_fd(r#loop: &Loop) -> c_int {
     timer::watch_deadlines();
-    r#loop.reactor.watchers.is_embedded.store(true, Relaxed);
-    r#loop.poller().fd().0
+    r#loop.backend_fd().0
 }
 
 /// How many milliseconds an embedder may wait on uv_backend_fd(), or -1 for no limit.
@@ -126,20 +140,17 @@ pub extern "C" fn uv_backend_fd(r#loop: &Loop) -> c_int {
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_backend_timeout(r#loop: &Loop) -> c_int {
     timer::watch_deadlines();
-    let has_run = r#loop.reactor.counters.iterations.get() > 0;
-    if !has_run || !r#loop.reactor.watchers.changed.is_empty() {
+    let has_run = r#loop.reactor.counters.iterations() > 0;
+    if !has_run || r#loop.reactor.watchers.has_changes() {
         return 0;
     }
-    r#loop.poll_timeout().map_or(-1, |timeout| timeout.try_into().unwrap_or(c_int::MAX))
+    poll_timeout(r#loop).map_or(-1, |timeout| timeout.try_into().unwrap_or(c_int::MAX))
 }
 
 /// Calls `walk_cb` for each handle, oldest first. It may close them, or make new ones.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_walk(r#loop: Ptr<Loop>, walk_cb: WalkCb, arg: *mut c_void) {
-    if is_on(Switch::CHECK) {
-        check::loop_walked(r#loop);
-    }
-    r#loop.handles.cycle(|handle| handle.call(walk_cb, (arg,)));
+pub extern "C" fn uv_walk(r#loop: In<Loop>, walk_cb: WalkCb, arg: *mut c_void) {
+    r#loop.enter_to(Access::Walk).handles.cycle(|handle| handle.call(walk_cb, (arg,)));
 }
 
 /// `loop->data`.
@@ -150,19 +161,23 @@ pub extern "C" fn uv_loop_get_data(r#loop: &Loop) -> *mut c_void {
 
 /// Sets `loop->data`.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_loop_set_data(r#loop: Ptr<Loop>, data: *mut c_void) {
-    r#loop.data.set(data);
+pub extern "C" fn uv_loop_set_data(r#loop: Uninit<Loop>, data: *mut c_void) {
+    r#loop.set_data(data);
 }
 
 /// Stores the loop's counters in `metrics`.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_metrics_info(r#loop: Ptr<Loop>, metrics: Out<Metrics>) -> c_int {
-    metrics.write(r#loop.reactor.counters.report());
+pub extern "C" fn uv_metrics_info(r#loop: In<Loop>, metrics: Out<Metrics>) -> c_int {
+    metrics.write(r#loop.peek().reactor.counters.report());
     0
 }
 
 /// Nanoseconds that the loop has waited since UV_METRICS_IDLE_TIME was set. Safe from any thread.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_metrics_idle_time(r#loop: Ptr<Loop>) -> u64 {
-    r#loop.reactor.counters.total_idle_time()
+pub extern "C" fn uv_metrics_idle_time(r#loop: In<Loop>) -> u64 {
+    r#loop.peek().reactor.counters.total_idle_time()
+}
+
+fn forget_if_default(closed: Ptr<Loop>) -> bool {
+    DEFAULT.compare_exchange(closed.raw(), ptr::null_mut(), Release, Relaxed).is_ok()
 }

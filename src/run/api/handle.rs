@@ -1,14 +1,14 @@
 use core::ffi::{c_int, c_void};
 
+use super::event_loop::uv_default_loop;
 use crate::async_handle::Async;
 use crate::fs::{FsEvent, FsPoll};
 use crate::phase::{Check, Idle, Prepare};
 use crate::poll::Poll;
 use crate::process::Process;
 use crate::raw::{Error, Out, Ptr, Result, Status, Str, Unchecked};
-use crate::reactor::{CloseCb, Flags, Handle, HandleKind, Loop, OsFd};
+use crate::reactor::{Access, CloseCb, Flags, Handle, HandleKind, In, Loop, OsFd, Uninit};
 use crate::run::close;
-use crate::run::lifetime::default_loop;
 use crate::signal::Signal;
 use crate::stream::{Pipe, Stream, Tcp, Tty};
 use crate::sys::socket::SockOpt;
@@ -18,14 +18,15 @@ use crate::udp::Udp;
 /// Stops a handle, closes its descriptor and cancels its requests. `close_cb`, which may be NULL,
 /// runs from the loop after the requests' callbacks; only then may the handle's memory be reused.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_close(handle: Ptr<Handle>, close_cb: CloseCb) {
-    close::begin(handle, close_cb);
+pub extern "C" fn uv_close(handle: In<Handle>, close_cb: CloseCb) {
+    close::begin(handle.enter_to(Access::Close), close_cb);
 }
 
 /// Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tcp_close_reset(handle: Ptr<Tcp>, close_cb: CloseCb) -> c_int {
-    handle.checked().prepare_reset().map(|()| close::begin(handle.handle(), close_cb)).status()
+pub extern "C" fn uv_tcp_close_reset(handle: In<Tcp>, close_cb: CloseCb) -> c_int {
+    let close = |()| close::begin(handle.enter_to(Access::Close).handle(), close_cb);
+    handle.enter().prepare_reset().map(close).status()
 }
 
 /// Whether the handle has been started, or for a stream, is reading or listening.
@@ -42,14 +43,14 @@ pub extern "C" fn uv_is_closing(handle: &Handle) -> c_int {
 
 /// Lets the handle keep the loop alive while it is active, as it does at first.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_ref(handle: Ptr<Handle>) {
-    handle.checked().set_referenced(true);
+pub extern "C" fn uv_ref(handle: In<Handle>) {
+    handle.enter().set_referenced(true);
 }
 
 /// Lets the loop end even though the handle is active. References are not counted.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_unref(handle: Ptr<Handle>) {
-    handle.checked().set_referenced(false);
+pub extern "C" fn uv_unref(handle: In<Handle>) {
+    handle.enter().set_referenced(false);
 }
 
 /// Whether the handle is referenced.
@@ -84,7 +85,7 @@ pub extern "C" fn uv_handle_size(r#type: Unchecked<HandleKind>) -> usize {
 
 /// The name of a type, such as "tcp", or NULL if it has none.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_handle_type_name(r#type: Unchecked<HandleKind>) -> Str {
+pub extern "C" fn uv_handle_type_name(r#type: Unchecked<HandleKind>) -> Str<'static> {
     r#type.check().ok().and_then(HandleKind::name).into()
 }
 
@@ -108,23 +109,22 @@ pub extern "C" fn uv_handle_get_data(handle: &Handle) -> *mut c_void {
 
 /// Sets `handle->data`.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_handle_set_data(handle: Ptr<Handle>, data: *mut c_void) {
-    handle.data.set(data);
+pub extern "C" fn uv_handle_set_data(handle: Uninit<Handle>, data: *mut c_void) {
+    handle.set_data(data);
 }
 
 /// Stores the handle's descriptor in `fd`. UV_EINVAL for a type that never has one, and UV_EBADF
 /// if it has none yet or is closing.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fileno(handle: *const Handle, fd: Out<OsFd>) -> c_int {
-    let handle = Ptr::from_raw(handle.cast_mut()).ok_or(Error::EINVAL);
-    handle.and_then(Ptr::fileno).map(|found| _ = fd.write(found)).status()
+pub extern "C" fn uv_fileno(handle: Option<&Handle>, fd: Out<OsFd>) -> c_int {
+    handle.ok_or(Error::EINVAL).and_then(Handle::fileno).map(|found| _ = fd.write(found)).status()
 }
 
 /// Gets the socket's send buffer size if `*value` is 0, and otherwise sets it.
 /// Linux doubles what you set.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_send_buffer_size(
-    handle: Option<Ptr<Handle>>,
+    handle: Option<In<Handle>>,
     value: Option<&mut c_int>,
 ) -> c_int {
     buffer_size(handle, SockOpt::SEND_BUFFER, value).status()
@@ -133,7 +133,7 @@ pub extern "C" fn uv_send_buffer_size(
 /// The same for the receive buffer.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_recv_buffer_size(
-    handle: Option<Ptr<Handle>>,
+    handle: Option<In<Handle>>,
     value: Option<&mut c_int>,
 ) -> c_int {
     buffer_size(handle, SockOpt::RECEIVE_BUFFER, value).status()
@@ -142,7 +142,7 @@ pub extern "C" fn uv_recv_buffer_size(
 /// Prints a line for each handle: R if referenced, A if active, its type and its address.
 /// NULL means the default loop, and stderr.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_print_all_handles(r#loop: Option<Ptr<Loop>>, stream: *mut libc::FILE) {
+pub unsafe extern "C" fn uv_print_all_handles(r#loop: Option<In<Loop>>, stream: *mut libc::FILE) {
     // SAFETY: the caller vouches for the stream.
     unsafe { print_handles(r#loop, stream, |_| true) }
 }
@@ -150,15 +150,16 @@ pub unsafe extern "C" fn uv_print_all_handles(r#loop: Option<Ptr<Loop>>, stream:
 /// The same for active handles only.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_print_active_handles(
-    r#loop: Option<Ptr<Loop>>,
+    r#loop: Option<In<Loop>>,
     stream: *mut libc::FILE,
 ) {
     // SAFETY: the caller vouches for the stream.
     unsafe { print_handles(r#loop, stream, |handle| handle.is_active()) }
 }
 
-fn buffer_size(handle: Option<Ptr<Handle>>, buffer: SockOpt, size: Option<&mut c_int>) -> Result {
+fn buffer_size(handle: Option<In<Handle>>, buffer: SockOpt, size: Option<&mut c_int>) -> Result {
     let (handle, size) = handle.zip(size).ok_or(Error::EINVAL)?;
+    let handle = handle.peek();
     if !matches!(handle.r#type, HandleKind::Tcp | HandleKind::NamedPipe | HandleKind::Udp) {
         return Err(Error::ENOTSUP);
     }
@@ -171,14 +172,14 @@ fn buffer_size(handle: Option<Ptr<Handle>>, buffer: SockOpt, size: Option<&mut c
 }
 
 unsafe fn print_handles(
-    event_loop: Option<Ptr<Loop>>,
+    event_loop: Option<In<Loop>>,
     stream: *mut libc::FILE,
     is_wanted: fn(&Ptr<Handle>) -> bool,
 ) {
     unsafe extern "C" {
         static mut stderr: *mut libc::FILE;
     }
-    let Some(event_loop) = event_loop.or_else(default_loop) else { return };
+    let Some(event_loop) = event_loop.map(In::enter).or_else(|| uv_default_loop()) else { return };
     for handle in event_loop.handles.iter().filter(is_wanted) {
         let mark = |flag, letter: u8| c_int::from(if handle.is(flag) { letter } else { b'-' });
         let (referenced, active) = (mark(Flags::REFERENCED, b'R'), mark(Flags::ACTIVE, b'A'));

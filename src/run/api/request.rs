@@ -1,11 +1,12 @@
-use core::ffi::c_void;
+use core::ffi::{c_int, c_void};
 
 use crate::dns::{GetAddrInfo, GetNameInfo};
 use crate::fs::FsRequest;
 use crate::os::Random;
+use crate::pool;
 use crate::pool::Work;
-use crate::raw::{Ptr, Str, Unchecked};
-use crate::reactor::{Request, RequestKind};
+use crate::raw::{Error, Ptr, Status, Str, Unchecked};
+use crate::reactor::{In, Request, RequestKind, Uninit};
 use crate::stream::{Connect, Shutdown, Write};
 use crate::udp::UdpSend;
 
@@ -29,7 +30,7 @@ pub extern "C" fn uv_req_size(r#type: Unchecked<RequestKind>) -> usize {
 
 /// The name of a type, such as "write", or NULL if it has none.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_req_type_name(r#type: Unchecked<RequestKind>) -> Str {
+pub extern "C" fn uv_req_type_name(r#type: Unchecked<RequestKind>) -> Str<'static> {
     r#type.check().ok().and_then(RequestKind::name).into()
 }
 
@@ -47,6 +48,22 @@ pub extern "C" fn uv_req_get_data(req: &Request) -> *mut c_void {
 
 /// Sets `req->data`.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_req_set_data(req: Ptr<Request>, data: *mut c_void) {
-    req.data.set(data);
+pub extern "C" fn uv_req_set_data(req: Uninit<Request>, data: *mut c_void) {
+    req.set_data(data);
+}
+
+/// Cancels a request that is queued for the thread pool. Its callback still runs, with
+/// UV_ECANCELED. UV_EBUSY if it has started, UV_EINVAL for a type that cannot be cancelled.
+///
+/// As in libuv 1.53, it also gives up what a uv_write_t has not sent: see uv_write_nwritten(). The
+/// callback may overtake those of earlier writes. A write that has finished is left alone, with 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn uv_cancel(req: In<Request>) -> c_int {
+    use RequestKind::{Fs, Getaddrinfo, Getnameinfo, Random, Work};
+    let req = req.enter();
+    match req.r#type {
+        Fs | Getaddrinfo | Getnameinfo | Random | Work => pool::cancel(req),
+        _ => req.downcast().map(Ptr::<Write>::cancel).ok_or(Error::EINVAL),
+    }
+    .status()
 }

@@ -1,52 +1,58 @@
 use core::ffi::{c_char, c_int, c_uint};
 
 use crate::process::StdioFlags;
-use crate::raw::{Error, Out, Ptr, Result, Status, Str, TextOut, slice_from_c};
-use crate::reactor::{File, HandleKind, Loop, OsSocket, guess_kind};
+use crate::raw::{Error, Out, Result, Status, Str, TextOut, slice_from_c};
+use crate::reactor::{File, HandleKind, In, Loop, OsSocket, Uninit};
 use crate::stream::connect::{Connect, ConnectCb};
+use crate::stream::guess::guess_kind;
 use crate::stream::pipe::{Pipe, PipeFlags, address_of};
 use crate::sys::fd::{self, Fd, OwnedFd};
 use crate::sys::socket::{self, Address};
 
 /// Initialises a pipe handle. With `ipc`, it can carry other handles, and cannot listen.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_init(r#loop: Ptr<Loop>, handle: Ptr<Pipe>, ipc: c_int) -> c_int {
-    handle.init(r#loop, ipc);
+pub extern "C" fn uv_pipe_init(r#loop: In<Loop>, handle: Uninit<Pipe>, ipc: c_int) -> c_int {
+    handle.init(r#loop.enter(), ipc);
     0
 }
 
 /// Gives the handle a descriptor of yours, which it makes non-blocking and, unless it is 0, 1 or 2,
 /// will close. A regular file counts as always ready.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_open(handle: Ptr<Pipe>, file: File) -> c_int {
-    handle.checked().open(file).status()
+pub extern "C" fn uv_pipe_open(handle: In<Pipe>, file: File) -> c_int {
+    handle.enter().open(file).status()
 }
 
 /// Binds to a path, cut to 108 bytes. Closing the handle removes the file, unless it has been
 /// renamed or replaced.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_bind(handle: Ptr<Pipe>, name: Str) -> c_int {
-    path_address(name).and_then(|address| handle.checked().bind(&address)).status()
+pub extern "C" fn uv_pipe_bind(handle: In<Pipe>, name: Str) -> c_int {
+    path_address(name).and_then(|address| handle.enter().bind(&address)).status()
 }
 
 /// Like uv_pipe_bind(), with UV_PIPE_NO_TRUNCATE as a flag. A name that starts with NUL is abstract.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_pipe_bind2(
-    handle: Ptr<Pipe>,
+    handle: In<Pipe>,
     name: *const c_char,
     namelen: usize,
     flags: c_uint,
 ) -> c_int {
     // SAFETY: the caller vouches for the name.
     unsafe { counted_address(name, namelen, flags) }
-        .and_then(|address| handle.checked().bind(&address))
+        .and_then(|address| handle.enter().bind(&address))
         .status()
 }
 
 /// Connects to a path. Every failure goes to `cb`.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_connect(req: Ptr<Connect>, handle: Ptr<Pipe>, name: Str, cb: ConnectCb) {
-    let handle = handle.checked();
+pub extern "C" fn uv_pipe_connect(
+    req: Uninit<Connect>,
+    handle: In<Pipe>,
+    name: Str,
+    cb: ConnectCb,
+) {
+    let handle = handle.enter();
     if let Err(error) = path_address(name).and_then(|address| handle.connect(req, &address, cb)) {
         handle.stream().await_connection(req, cb, Err(error));
     }
@@ -55,8 +61,8 @@ pub extern "C" fn uv_pipe_connect(req: Ptr<Connect>, handle: Ptr<Pipe>, name: St
 /// Connects to a name as uv_pipe_bind2() takes it. Bad arguments are refused at once, with no callback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_pipe_connect2(
-    req: Ptr<Connect>,
-    handle: Ptr<Pipe>,
+    req: Uninit<Connect>,
+    handle: In<Pipe>,
     name: *const c_char,
     namelen: usize,
     flags: c_uint,
@@ -64,7 +70,7 @@ pub unsafe extern "C" fn uv_pipe_connect2(
 ) -> c_int {
     // SAFETY: the caller vouches for the name.
     let address = unsafe { counted_address(name, namelen, flags) };
-    address.and_then(|address| handle.checked().connect(req, &address, cb)).status()
+    address.and_then(|address| handle.enter().connect(req, &address, cb)).status()
 }
 
 /// Stores the socket's name in `buffer` and its length in `*size`, or the size needed with
@@ -77,7 +83,7 @@ pub unsafe extern "C" fn uv_pipe_getsockname(
 ) -> c_int {
     // SAFETY: the caller vouches for the room.
     let out = unsafe { TextOut::new(buffer, size) };
-    out.and_then(|out| Ptr::to(handle).name(Fd::own_address, out)).status()
+    out.and_then(|out| handle.name(Fd::own_address, out)).status()
 }
 
 /// The same for the peer's name.
@@ -89,34 +95,30 @@ pub unsafe extern "C" fn uv_pipe_getpeername(
 ) -> c_int {
     // SAFETY: the caller vouches for the room.
     let out = unsafe { TextOut::new(buffer, size) };
-    out.and_then(|out| Ptr::to(handle).name(Fd::peer_address, out)).status()
+    out.and_then(|out| handle.name(Fd::peer_address, out)).status()
 }
 
 /// Has an effect only on Windows.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_pending_instances(_handle: Ptr<Pipe>, _count: c_int) {}
+pub extern "C" fn uv_pipe_pending_instances(_handle: In<Pipe>, _count: c_int) {}
 
 /// How many handles an IPC pipe has received that await uv_accept().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_pending_count(handle: Ptr<Pipe>) -> c_int {
-    if handle.stream().carries_handles() { handle.stream().accept_queue_len() as c_int } else { 0 }
+pub extern "C" fn uv_pipe_pending_count(handle: In<Pipe>) -> c_int {
+    if handle.peek().is_ipc() { handle.peek().accept_queue_len() as c_int } else { 0 }
 }
 
 /// The type of the first of them, or UV_UNKNOWN_HANDLE.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_pending_type(handle: Ptr<Pipe>) -> HandleKind {
-    let passed = handle.stream().next_accepted().filter(|_| handle.stream().carries_handles());
+pub extern "C" fn uv_pipe_pending_type(handle: In<Pipe>) -> HandleKind {
+    let passed = handle.peek().next_accepted().filter(|_| handle.peek().is_ipc());
     passed.map_or(HandleKind::UnknownHandle, guess_kind)
 }
 
 /// Opens a bound socket's file to all users: UV_READABLE, UV_WRITABLE or both.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_chmod(handle: Option<Ptr<Pipe>>, flags: c_int) -> c_int {
-    handle
-        .map(Ptr::checked)
-        .ok_or(Error::EBADF)
-        .and_then(|handle| handle.open_to_all(flags))
-        .status()
+pub extern "C" fn uv_pipe_chmod(handle: Option<In<Pipe>>, flags: c_int) -> c_int {
+    handle.map(In::enter).ok_or(Error::EBADF).and_then(|handle| handle.open_to_all(flags)).status()
 }
 
 /// Makes a pipe, closed on exec: `fds[0]` reads and `fds[1]` writes. A flag is 0 or UV_NONBLOCK_PIPE.

@@ -1,34 +1,34 @@
 use core::ffi::{c_int, c_uint};
 
-use crate::raw::{Buf, Error, Ptr, Status, slice_from_c};
-use crate::reactor::{AllocCb, Flags};
+use crate::raw::{Buf, Error, Status, slice_from_c};
+use crate::reactor::{Access, AllocCb, Flags, In, Uninit};
 use crate::stream::shutdown::{Shutdown, ShutdownCb};
 use crate::stream::write::{Write, WriteCb};
 use crate::stream::{ConnectionCb, ReadCb, Stream};
 
 /// Starts listening. `cb` runs for each connection, and should call uv_accept().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_listen(stream: Ptr<Stream>, backlog: c_int, cb: ConnectionCb) -> c_int {
-    stream.checked().listen(backlog, cb).status()
+pub extern "C" fn uv_listen(stream: In<Stream>, backlog: c_int, cb: ConnectionCb) -> c_int {
+    stream.enter().listen(backlog, cb).status()
 }
 
 /// Gives an initialised `client` the connection that `server` announced, or the handle that an IPC
 /// pipe received. UV_EAGAIN if there is none. A server announces no more until this is called.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_accept(server: Ptr<Stream>, client: Ptr<Stream>) -> c_int {
-    server.checked().accept(client.checked().handle()).status()
+pub extern "C" fn uv_accept(server: In<Stream>, client: In<Stream>) -> c_int {
+    server.enter().accept(client.enter().handle()).status()
 }
 
 /// Starts reading, until uv_read_stop(), the end or an error.
 /// UV_EALREADY if it is reading, UV_ENOTCONN if it is not readable.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_read_start(
-    stream: Option<Ptr<Stream>>,
+    stream: Option<In<Stream>>,
     alloc_cb: AllocCb,
     read_cb: ReadCb,
 ) -> c_int {
     stream
-        .map(Ptr::checked)
+        .map(In::enter)
         .ok_or(Error::EINVAL)
         .and_then(|stream| stream.start_reading(alloc_cb, read_cb))
         .status()
@@ -36,8 +36,8 @@ pub extern "C" fn uv_read_start(
 
 /// Stops reading. What has not been read stays with the kernel.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_read_stop(stream: Ptr<Stream>) -> c_int {
-    stream.checked_to_stop().stop_reading();
+pub extern "C" fn uv_read_stop(stream: In<Stream>) -> c_int {
+    stream.enter_to(Access::Stop).stop_reading();
     0
 }
 
@@ -46,35 +46,31 @@ pub extern "C" fn uv_read_stop(stream: Ptr<Stream>) -> c_int {
 /// Writing to a peer that has gone raises SIGPIPE, unless that is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_write(
-    req: Ptr<Write>,
-    handle: Ptr<Stream>,
+    req: Uninit<Write>,
+    handle: In<Stream>,
     bufs: *const Buf,
     nbufs: c_uint,
     cb: WriteCb,
 ) -> c_int {
     // SAFETY: the caller vouches for the array.
-    handle.write(req, unsafe { slice_from_c(bufs, nbufs as usize) }, None, cb).status()
+    handle.enter().write(req, unsafe { slice_from_c(bufs, nbufs as usize) }, None, cb).status()
 }
 
 /// Like uv_write(), and passes a TCP, pipe or UDP handle over an IPC pipe. At least one byte must
 /// go with it, and it must stay open until `cb` runs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_write2(
-    req: Ptr<Write>,
-    handle: Ptr<Stream>,
+    req: Uninit<Write>,
+    handle: In<Stream>,
     bufs: *const Buf,
     nbufs: c_uint,
-    send_handle: Option<Ptr<Stream>>,
+    send_handle: Option<In<Stream>>,
     cb: WriteCb,
 ) -> c_int {
     // SAFETY: the caller vouches for the array.
     handle
-        .write(
-            req,
-            unsafe { slice_from_c(bufs, nbufs as usize) },
-            send_handle.map(Ptr::checked),
-            cb,
-        )
+        .enter()
+        .write(req, unsafe { slice_from_c(bufs, nbufs as usize) }, send_handle.map(In::enter), cb)
         .status()
 }
 
@@ -88,34 +84,33 @@ pub extern "C" fn uv_write_nwritten(req: &Write) -> usize {
 /// Writes what can be written now, and returns how many bytes that was, or UV_EAGAIN.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_try_write(
-    handle: Ptr<Stream>,
+    handle: In<Stream>,
     bufs: *const Buf,
     nbufs: c_uint,
 ) -> c_int {
     // SAFETY: the caller vouches for the array. The kernel takes less than 2 GiB at a time.
-    handle.checked().try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, None).status()
-        as c_int
+    handle.enter().try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, None).status() as c_int
 }
 
 /// Like uv_try_write(), and passes a handle as uv_write2() does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_try_write2(
-    handle: Ptr<Stream>,
+    handle: In<Stream>,
     bufs: *const Buf,
     nbufs: c_uint,
-    send_handle: Option<Ptr<Stream>>,
+    send_handle: Option<In<Stream>>,
 ) -> c_int {
     // SAFETY: the caller vouches for the array.
     handle
-        .checked()
-        .try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, send_handle.map(Ptr::checked))
+        .enter()
+        .try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, send_handle.map(In::enter))
         .status() as c_int
 }
 
 /// Ends the writing side once all queued writes are done. UV_ENOTCONN if it is not writable.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_shutdown(req: Ptr<Shutdown>, handle: Ptr<Stream>, cb: ShutdownCb) -> c_int {
-    handle.checked().shut_down(req, cb).status()
+pub extern "C" fn uv_shutdown(req: Uninit<Shutdown>, handle: In<Stream>, cb: ShutdownCb) -> c_int {
+    handle.enter().shut_down(req, cb).status()
 }
 
 /// Whether the stream can be read.
@@ -132,8 +127,8 @@ pub extern "C" fn uv_is_writable(handle: &Stream) -> c_int {
 
 /// Makes writes finish before they return. Their callbacks still run from the loop.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_stream_set_blocking(handle: Ptr<Stream>, blocking: c_int) -> c_int {
-    handle.checked().fd().and_then(|fd| fd.set_nonblocking(blocking == 0)).status()
+pub extern "C" fn uv_stream_set_blocking(handle: In<Stream>, blocking: c_int) -> c_int {
+    handle.enter().fd().and_then(|fd| fd.set_nonblocking(blocking == 0)).status()
 }
 
 /// `stream->write_queue_size`.

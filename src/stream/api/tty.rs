@@ -1,29 +1,29 @@
 use core::ffi::c_int;
 
-use crate::raw::{Error, Out, Ptr, Status, Unchecked};
-use crate::reactor::{File, HandleKind, Loop, guess_kind};
+use crate::raw::{Error, Out, Status, Unchecked};
+use crate::reactor::{File, HandleKind, In, Loop, Uninit};
+use crate::stream::guess::guess_kind;
 use crate::stream::saved_modes;
 use crate::stream::tty::{Tty, TtyMode, VtermState};
-use crate::sys::fd::Fd;
 use crate::sys::signal::preserving_errno;
 
 /// Initialises a handle on a terminal, which it reopens so that other processes are not affected.
 /// Where that is impossible, writes block. UV_EINVAL for a file. `readable` is ignored.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tty_init(
-    r#loop: Ptr<Loop>,
-    handle: Ptr<Tty>,
+    r#loop: In<Loop>,
+    handle: Uninit<Tty>,
     fd: File,
     _readable: c_int,
 ) -> c_int {
-    handle.init(r#loop, fd).status()
+    handle.init(r#loop.enter(), fd).status()
 }
 
 /// Sets the terminal's mode, even if it is the one last set. It waits for pending output only if it
 /// changes a serial line's character size or parity.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tty_set_mode(handle: Ptr<Tty>, mode: Unchecked<TtyMode>) -> c_int {
-    mode.check().and_then(|mode| handle.checked().set_mode(mode)).status()
+pub extern "C" fn uv_tty_set_mode(handle: In<Tty>, mode: Unchecked<TtyMode>) -> c_int {
+    mode.check().and_then(|mode| handle.enter().set_mode(mode)).status()
 }
 
 /// Restores every terminal whose mode was changed. Call it before exiting. Safe in a signal
@@ -36,7 +36,7 @@ pub extern "C" fn uv_tty_reset_mode() -> c_int {
 /// Stores the terminal's size, in characters.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tty_get_winsize(
-    handle: Ptr<Tty>,
+    handle: In<Tty>,
     width: Out<c_int>,
     height: Out<c_int>,
 ) -> c_int {
@@ -44,7 +44,7 @@ pub extern "C" fn uv_tty_get_winsize(
         width.write(columns.into());
         height.write(rows.into());
     };
-    handle.stream().fd().and_then(Fd::window_size).map(store).status()
+    handle.peek().io_watcher.fd.get().window_size().map(store).status()
 }
 
 /// Has an effect only on Windows.

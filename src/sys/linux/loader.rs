@@ -18,7 +18,7 @@ pub(crate) use on_load;
 /// An environment variable, unless the program has more rights than whoever could have set it.
 pub fn trusted_variable(name: &CStr) -> Option<&'static CStr> {
     unsafe extern "C" {
-        fn secure_getenv(name: *const c_char) -> Str;
+        fn secure_getenv(name: *const c_char) -> Str<'static>;
     }
     // SAFETY: `name` is terminated.
     unsafe { secure_getenv(name.as_ptr()) }.get()

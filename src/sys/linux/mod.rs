@@ -38,6 +38,11 @@ pub fn last_error() -> Error {
     Error::from_errno(errno())
 }
 
+pub fn leading_integer(text: &core::ffi::CStr) -> c_int {
+    // SAFETY: `text` is terminated.
+    unsafe { libc::atoi(text.as_ptr()) }
+}
+
 /// For calls that return -1 and set `errno`.
 #[inline]
 pub fn check<T: PartialEq + From<i8>>(returned: T) -> Result<T> {

@@ -30,7 +30,7 @@ pub struct Place<'a> {
 #[repr(C)]
 struct LinkMap {
     bias: usize,
-    path: Str,
+    path: Str<'static>,
 }
 
 /// Lends `visit` the place of `address`. Code made at run time has an empty `object`.

@@ -5,7 +5,7 @@ use core::mem::{self, MaybeUninit};
 use core::ptr;
 
 use super::{check, check_code};
-use crate::raw::{Ptr, Result};
+use crate::raw::Result;
 
 #[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,12 +19,17 @@ impl Thread {
         argument: *mut c_void,
     ) -> Result<Self> {
         let mut id = 0;
-        Self::spawn_into(Ptr::to_mut(&mut id), stack_size, entry, argument).map(|()| Self(id))
+        // SAFETY: `id` outlives the call.
+        unsafe { Self::spawn_into(&mut id, stack_size, entry, argument) }.map(|()| Self(id))
     }
 
     /// The same, storing the thread's ID before it starts: programs read it from the new thread.
-    pub fn spawn_into(
-        id: Ptr<libc::pthread_t>,
+    ///
+    /// # Safety
+    ///
+    /// `id` is writable.
+    pub unsafe fn spawn_into(
+        id: *mut libc::pthread_t,
         stack_size: usize,
         entry: extern "C" fn(*mut c_void),
         argument: *mut c_void,
@@ -38,9 +43,7 @@ impl Thread {
             let start = mem::transmute::<extern "C" fn(*mut c_void), Start>(entry);
             check_code(libc::pthread_attr_init(attributes))?;
             let result = check_code(libc::pthread_attr_setstacksize(attributes, stack_size))
-                .and_then(|()| {
-                    check_code(libc::pthread_create(id.raw(), attributes, start, argument))
-                });
+                .and_then(|()| check_code(libc::pthread_create(id, attributes, start, argument)));
             libc::pthread_attr_destroy(attributes);
             result
         }

@@ -4,9 +4,7 @@ mod wait;
 
 use core::ffi::CStr;
 
-use crate::diag::say;
-use crate::raw::{Error, Result};
-use crate::sys::process;
+use crate::raw::{self, Error, Result};
 
 /// For a call that cannot report failure, when going on as if it had worked would corrupt data.
 #[inline]
@@ -22,6 +20,10 @@ fn give_up(function: &CStr, error: Error) -> ! {
         error if error == Error::from_errno(libc::EDEADLK) => c"this thread holds the lock already",
         _ => error.message().unwrap_or(c"unknown error"),
     };
-    say!(function, " failed: ", reason);
-    process::abort()
+    let text = CStr::to_str;
+    raw::abort(format_args!(
+        "{} failed: {}",
+        text(function).unwrap_or("?"),
+        text(reason).unwrap_or("?")
+    ))
 }

@@ -17,25 +17,37 @@ type CpuMask = [Cell<u8>; MAX_CPUS];
 
 /// Runs `entry(arg)` on a new thread, whose stack is as large as the main thread's.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_thread_create(tid: Ptr<ThreadId>, entry: ThreadCb, arg: *mut c_void) -> c_int {
-    create(tid, 0, entry, arg).status()
+pub unsafe extern "C" fn uv_thread_create(
+    tid: *mut ThreadId,
+    entry: ThreadCb,
+    arg: *mut c_void,
+) -> c_int {
+    // SAFETY: the caller vouches for `tid`.
+    unsafe { create(tid, 0, entry, arg) }.status()
 }
 
 /// The same with options. A stack size is rounded up to whole pages and to the system's minimum.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_thread_create_ex(
-    tid: Ptr<ThreadId>,
+pub unsafe extern "C" fn uv_thread_create_ex(
+    tid: *mut ThreadId,
     params: &ThreadOptions,
     entry: ThreadCb,
     arg: *mut c_void,
 ) -> c_int {
     let is_sized =
         ThreadFlags::from_bits_retain(params.flags).contains(ThreadFlags::HAS_STACK_SIZE);
-    create(tid, if is_sized { params.stack_size } else { 0 }, entry, arg).status()
+    // SAFETY: the caller vouches for `tid`.
+    unsafe { create(tid, if is_sized { params.stack_size } else { 0 }, entry, arg) }.status()
 }
 
-fn create(id: Ptr<ThreadId>, stack: usize, entry: ThreadCb, argument: *mut c_void) -> Result {
-    Thread::spawn_into(id, stack_size(stack)?, entry.ok_or(Error::EINVAL)?, argument)
+unsafe fn create(
+    id: *mut ThreadId,
+    stack: usize,
+    entry: ThreadCb,
+    argument: *mut c_void,
+) -> Result {
+    // SAFETY: the caller vouches for `id`.
+    unsafe { Thread::spawn_into(id, stack_size(stack)?, entry.ok_or(Error::EINVAL)?, argument) }
 }
 
 /// Waits for a thread to end, and frees what it held.
@@ -113,7 +125,10 @@ pub unsafe extern "C" fn uv_thread_getaffinity(
     cpumask: *mut c_char,
     mask_size: usize,
 ) -> c_int {
-    as_mask(cpumask, mask_size).and_then(|mask| store_affinity(Thread(*tid), mask)).status()
+    // SAFETY: the caller vouches for the mask.
+    unsafe { as_mask(cpumask, mask_size) }
+        .and_then(|mask| store_affinity(Thread(*tid), mask))
+        .status()
 }
 
 /// Confines a thread to the CPUs whose bytes are not 0. `oldmask`, if not NULL, gets the former set.
@@ -124,20 +139,26 @@ pub unsafe extern "C" fn uv_thread_setaffinity(
     oldmask: *mut c_char,
     mask_size: usize,
 ) -> c_int {
-    let exchange = |mask: Ptr<CpuMask>| {
+    // SAFETY: the caller vouches for the masks.
+    let [new, old] = [cpumask, oldmask].map(|mask| unsafe { as_mask(mask, mask_size) });
+    let exchange = |mask: &CpuMask| {
         // A copy, because the two masks may be the same.
         let wanted = (0..MAX_CPUS).filter(|cpu| mask[*cpu].get() != 0).collect();
-        as_mask(oldmask, mask_size).map_or(Ok(()), |old| store_affinity(Thread(*tid), old))?;
+        old.map_or(Ok(()), |old| store_affinity(Thread(*tid), old))?;
         Thread(*tid).set_affinity(&wanted)
     };
-    as_mask(cpumask, mask_size).and_then(exchange).status()
+    new.and_then(exchange).status()
 }
 
-fn as_mask(bytes: *mut c_char, size: usize) -> Result<Ptr<CpuMask>> {
-    Ptr::from_raw(bytes.cast()).filter(|_| size >= MAX_CPUS).ok_or(Error::EINVAL)
+unsafe fn as_mask<'a>(bytes: *mut c_char, size: usize) -> Result<&'a CpuMask> {
+    // SAFETY: `bytes` is null or has `size` bytes.
+    (size >= MAX_CPUS)
+        .then(|| unsafe { bytes.cast::<CpuMask>().as_ref() })
+        .flatten()
+        .ok_or(Error::EINVAL)
 }
 
-fn store_affinity(thread: Thread, mask: Ptr<CpuMask>) -> Result {
+fn store_affinity(thread: Thread, mask: &CpuMask) -> Result {
     let set = thread.affinity()?;
     mask.iter().enumerate().for_each(|(cpu, byte)| byte.set(set.contains(cpu).into()));
     Ok(())

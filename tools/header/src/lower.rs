@@ -46,6 +46,9 @@ impl<'a> Lowering<'a> {
             if let Some(name) = pattern.ident.to_string().strip_prefix('_') {
                 pattern.ident = Ident::new_raw(name, pattern.ident.span());
             }
+            if self.is_unchecked_object(&input.ty) {
+                bail!("`{}` must be an `In` or an `Uninit`, or it escapes its check", pattern.ident);
+            }
             *input.ty = if pattern.ident == "variadic" {
                 parse_quote!(VaList)
             } else {
@@ -64,6 +67,18 @@ impl<'a> Lowering<'a> {
         }
         function.block.stmts.clear();
         self.output(&mut function.sig.output)
+    }
+
+    /// Whether `ty` is a plain `Ptr` to a loop, a handle or a request, all of which start with `data`.
+    fn is_unchecked_object(&self, ty: &Type) -> bool {
+        let Some((name, arguments)) = split(ty) else { return false };
+        let [GenericArgument::Type(inner)] = arguments.as_slice() else { return false };
+        let starts_with_data = |item| {
+            let fields = splice(self.source, item);
+            fields.first().and_then(|it| it.ident.as_ref()).is_some_and(|name| name == "data")
+        };
+        let target = split(inner).and_then(|(name, _)| self.source.definition(name));
+        name == "Ptr" && target.is_some_and(starts_with_data) || self.is_unchecked_object(inner)
     }
 
     fn output(&mut self, output: &mut ReturnType) -> Result<()> {
@@ -173,15 +188,15 @@ impl<'a> Lowering<'a> {
             return Ok(c_type(&declaration.spellings[0]));
         }
         Ok(match (name.to_string().as_str(), arguments.as_slice()) {
-            ("Ptr" | "Out" | "NonNull", [.., GenericArgument::Type(target)]) => {
+            ("Ptr" | "In" | "Uninit" | "Out" | "NonNull", [.., GenericArgument::Type(target)]) => {
                 self.pointer(target, true)?
             }
             (
                 "Cell" | "UnsafeCell" | "MaybeUninit" | "Option" | "Unchecked",
                 [GenericArgument::Type(inner)],
             ) => self.value(inner)?,
-            (_, [_, ..]) => bail!(unknown()),
             ("Str" | "LentStr", _) => parse_quote!(*const c_char),
+            (_, [_, ..]) => bail!(unknown()),
             ("OwnedStr", _) => parse_quote!(*mut c_char),
             ("Fd" | "AtomicI32", _) => c_type("c_int"),
             ("Flags" | "AtomicU32", _) => c_type("c_uint"),

@@ -6,7 +6,7 @@
 
 use alloc::vec::Vec;
 use core::convert::Infallible;
-use core::ffi::{CStr, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr;
 
 use arrayvec::ArrayVec;
@@ -50,7 +50,7 @@ pub struct Child<'a> {
     command: &'a Command<'a>,
     fds: Vec<Option<Fd>>,
     /// The shell, a place for a script's path, the arguments after the first, and a null.
-    shell_args: Vec<Str>,
+    shell_args: Vec<*const c_char>,
     report_to: Fd,
     /// The parent sees it set only if the two share their memory.
     pub has_run: bool,
@@ -58,12 +58,13 @@ pub struct Child<'a> {
 
 impl<'a> Child<'a> {
     /// Runs in the parent, and allocates all that the child will need.
-    pub fn new(command: &'a Command, sources: &[Option<Fd>], report_to: Fd) -> Result<Self> {
+    pub fn new(command: &'a Command<'a>, sources: &[Option<Fd>], report_to: Fd) -> Result<Self> {
         let (mut fds, mut shell_args) = (Vec::new(), Vec::new());
         fds.try_extend(sources.iter().copied())?;
         let args = command.args.into_iter().flat_map(StrArray::iter).skip(1).map(Str::from);
-        for arg in [SHELL.into(), Str::NULL].into_iter().chain(args).chain([Str::NULL]) {
-            shell_args.try_push(arg)?;
+        for arg in [SHELL.into(), Str::from(None)].into_iter().chain(args).chain([Str::from(None)])
+        {
+            shell_args.try_push(arg.raw())?;
         }
         Ok(Self { command, fds, shell_args, report_to, has_run: false })
     }
@@ -163,9 +164,9 @@ impl<'a> Child<'a> {
 
     /// It goes through libc, so that preloaded libraries see the exec.
     fn try_program(&mut self, path: &CStr) -> Error {
-        let only_name = [self.command.file.into(), Str::NULL];
+        let only_name = [self.command.file.into(), Str::from(None)];
         let args = self.command.args.map_or(only_name.as_ptr(), |args| args.0);
-        let no_variables = [Str::NULL];
+        let no_variables = [Str::from(None)];
         let env = self.environment().map_or(no_variables.as_ptr(), |env| env.0);
         let exec = |path: &CStr, args: *const Str| {
             // SAFETY: the arrays end in null.
@@ -174,15 +175,15 @@ impl<'a> Child<'a> {
         };
         match exec(path, args) {
             Error::ENOEXEC => {
-                self.shell_args[1] = path.into();
-                exec(SHELL, self.shell_args.as_ptr())
+                self.shell_args[1] = path.as_ptr();
+                exec(SHELL, self.shell_args.as_ptr().cast())
             }
             error => error,
         }
     }
 
-    fn environment(&self) -> Option<StrArray> {
-        self.command.env.or_else(super::environment)
+    fn environment(&self) -> Option<StrArray<'a>> {
+        self.command.env.or(super::environment())
     }
 }
 

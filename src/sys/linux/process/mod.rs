@@ -18,17 +18,17 @@ use crate::raw::{Result, Str};
 
 /// C strings up to a null, like `argv`.
 #[derive(Clone, Copy)]
-pub struct StrArray(*const Str);
+pub struct StrArray<'a>(*const Str<'a>);
 
-impl StrArray {
+impl<'a> StrArray<'a> {
     /// # Safety
     ///
-    /// `array` is null or ends in null, and outlives the result.
+    /// `array` is null or ends in null, and lasts for `'a`.
     pub unsafe fn new(array: *mut *mut c_char) -> Option<Self> {
         (!array.is_null()).then_some(Self(array.cast()))
     }
 
-    pub fn iter<'a>(self) -> impl Iterator<Item = &'a CStr> {
+    pub fn iter(self) -> impl Iterator<Item = &'a CStr> {
         // SAFETY: reading stops at the null.
         (0..).map_while(move |index| unsafe { *self.0.add(index) }.get())
     }
@@ -40,7 +40,7 @@ pub fn kill(pid: pid_t, signal: c_int) -> Result {
 }
 
 /// This process's environment, which is null once cleared.
-pub fn environment() -> Option<StrArray> {
+pub fn environment() -> Option<StrArray<'static>> {
     unsafe extern "C" {
         static mut environ: *mut *mut c_char;
     }

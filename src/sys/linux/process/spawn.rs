@@ -23,8 +23,8 @@ const EXEC_GRACE: c_int = 250;
 
 pub struct Command<'a> {
     pub file: &'a CStr,
-    pub args: Option<StrArray>,
-    pub env: Option<StrArray>,
+    pub args: Option<StrArray<'a>>,
+    pub env: Option<StrArray<'a>>,
     pub cwd: Option<&'a CStr>,
     pub is_detached: bool,
     pub uid: Option<uid_t>,

@@ -1,0 +1,182 @@
+//! All that the library knows of the switches for test builds.
+//!
+//! `diag` installs a [`Probe`] as the library loads, if any switch is on. Without one, each use of
+//! this module costs one test of a pointer; without the `diag` feature, nothing.
+
+use core::ffi::c_int;
+use core::mem::MaybeUninit;
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::Relaxed;
+
+use super::{Handle, HandleKind, Loop, Request};
+use crate::raw::{Buf, Has, Ptr, Result};
+use crate::sys::fd::Fd;
+use crate::sys::poller::Readiness;
+use crate::sys::process::Command;
+
+pub trait Probe: Sync {
+    fn event(&self, event: Event);
+
+    /// Calls `body` once. It may never return, if the program leaves a callback by `longjmp`.
+    fn span(&self, span: Span, body: &mut dyn FnMut());
+
+    /// The program's monotonic clock, in nanoseconds.
+    fn now(&self) -> u64;
+
+    /// Stands in for `wait(buf, timeout)`. It may return early, and reorder the events.
+    fn wait<'a>(
+        &self,
+        event_loop: Ptr<Loop>,
+        buf: &'a mut [MaybeUninit<Readiness>],
+        timeout: Option<u64>,
+        wait: &Wait<'_>,
+    ) -> &'a [Readiness];
+
+    /// How many short reads to make of a ready stream, before reading it as usual.
+    fn short_reads(&self, stream: Ptr<Handle>) -> u32;
+
+    /// The part of `buf` that one of those may fill, or an error to give in its place.
+    fn shorten_read(&self, stream: Ptr<Handle>, buf: Buf) -> Result<Buf>;
+
+    /// What a uv_try_write() is to send in place of `bufs`, or an error to give.
+    fn shorten_write(&self, stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>>;
+
+    /// Whether the callbacks of finished writes must wait for another iteration.
+    fn delays_write_callbacks(&self, stream: Ptr<Handle>) -> bool;
+}
+
+/// Asks the kernel for events, for up to that many milliseconds or for ever.
+pub type Wait<'a> = dyn Fn(&mut [MaybeUninit<Readiness>], Option<u64>) -> &mut [Readiness] + 'a;
+
+#[derive(Clone, Copy)]
+pub enum Event {
+    /// The program has passed this to an export, which has yet to touch it.
+    Entered(Subject, Access),
+    LoopInitialised(Ptr<Loop>),
+    /// The memory at `address` is about to become a handle.
+    InitialisingHandle {
+        address: usize,
+        event_loop: Ptr<Loop>,
+        kind: HandleKind,
+    },
+    /// That could not be completed, so the program need not close it.
+    InitAbandoned(Ptr<Handle>),
+    DescriptorAttached(Ptr<Handle>, Fd),
+    /// The memory at `address` is about to become a request.
+    InitialisingRequest {
+        address: usize,
+    },
+    RequestAccepted(Ptr<Request>, Ptr<Loop>),
+    /// Its callback is next.
+    RequestRetired(Ptr<Request>),
+    /// The loop is about to call back the jobs that it has received.
+    JobsReceived(Ptr<Loop>),
+    /// Bytes are about to go out on a stream or a socket.
+    Sending,
+}
+
+/// Something with a beginning and an end.
+#[derive(Clone, Copy)]
+pub enum Span<'a> {
+    Run(Ptr<Loop>),
+    Phase(Ptr<Loop>, Phase),
+    /// With the address of the program's function, or zero if it gave none.
+    Callback(Subject, usize),
+    /// On one of the pool's threads.
+    Job(Ptr<Request>),
+    /// One of those threads sleeps.
+    Park,
+    /// With the place where the child's pid, or the error, is left.
+    Spawn(&'a Command<'a>, &'a core::cell::Cell<Result<c_int>>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Timers,
+    Pending,
+    Idle,
+    Prepare,
+    Poll,
+    Check,
+    Closing,
+}
+
+/// What an export is about to do with its argument.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Use,
+    /// Stop it, which does no harm to a handle that is closed.
+    Stop,
+    /// Close it, or clean a request up.
+    Close,
+    /// Go through all the handles of a loop.
+    Walk,
+    /// Send to an async handle, from any thread or a signal handler.
+    Send,
+}
+
+#[derive(Clone, Copy)]
+pub enum Subject {
+    Loop(Ptr<Loop>),
+    Handle(Ptr<Handle>),
+    Request(Ptr<Request>),
+}
+
+/// A loop, a handle or a request. `Base` only keeps the three implementations apart.
+pub trait Object<Base>: Sized {
+    fn subject(this: Ptr<Self>) -> Subject;
+}
+
+impl Object<Loop> for Loop {
+    fn subject(this: Ptr<Self>) -> Subject {
+        Subject::Loop(this)
+    }
+}
+
+impl<T: Has<Handle>> Object<Handle> for T {
+    fn subject(this: Ptr<Self>) -> Subject {
+        Subject::Handle(this.part())
+    }
+}
+
+impl<T: Has<Request>> Object<Request> for T {
+    fn subject(this: Ptr<Self>) -> Subject {
+        Subject::Request(this.part())
+    }
+}
+
+static PROBE: AtomicPtr<&'static dyn Probe> = AtomicPtr::new(core::ptr::null_mut());
+
+pub fn install(probe: &'static &'static dyn Probe) {
+    PROBE.store(core::ptr::from_ref(probe).cast_mut(), Relaxed);
+}
+
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn active() -> Option<&'static dyn Probe> {
+    // SAFETY: it is null or came from a static reference.
+    let probe = cfg!(feature = "diag").then(|| unsafe { PROBE.load(Relaxed).as_ref() })??;
+    core::hint::cold_path();
+    Some(*probe)
+}
+
+#[inline(always)]
+pub fn emit(event: Event) {
+    if let Some(probe) = active() {
+        probe.event(event);
+    }
+}
+
+#[inline(always)]
+pub fn span(span: Span, mut body: impl FnMut()) {
+    // Out of line, so that the usual path need not put `body` in memory.
+    #[cold]
+    #[inline(never)]
+    fn observe(probe: &dyn Probe, span: Span, mut body: impl FnMut()) {
+        probe.span(span, &mut body);
+    }
+    match active() {
+        None => body(),
+        Some(probe) => observe(probe, span, body),
+    }
+}

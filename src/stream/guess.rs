@@ -1,0 +1,23 @@
+//! What kind of handle a descriptor calls for.
+
+use crate::reactor::HandleKind;
+use crate::sys::fd::{Fd, FileKind};
+use crate::sys::socket::{self, Family, SockOpt};
+
+/// The type of handle that suits `fd`.
+pub fn guess_kind(fd: Fd) -> HandleKind {
+    if fd.is_terminal() {
+        return HandleKind::Tty;
+    }
+    match fd.kind() {
+        Ok(FileKind::Regular | FileKind::Device) => HandleKind::File,
+        Ok(FileKind::Pipe) => HandleKind::NamedPipe,
+        Ok(FileKind::Socket) => match (fd.option(SockOpt::TYPE), fd.family()) {
+            (Ok(socket::STREAM), Ok(Family::LOCAL)) => HandleKind::NamedPipe,
+            (Ok(socket::STREAM), Ok(family)) if family.is_ip() => HandleKind::Tcp,
+            (Ok(socket::DATAGRAM), Ok(family)) if family.is_ip() => HandleKind::Udp,
+            _ => HandleKind::UnknownHandle,
+        },
+        Ok(FileKind::Other) | Err(_) => HandleKind::UnknownHandle,
+    }
+}
