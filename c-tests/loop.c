@@ -274,7 +274,7 @@ static void note_work(uv_work_t* work, int status) { note("work:%s", status_name
 
 TEST_DIFFERENCE(loop_runs_timers_and_jobs_where_epoll_ctl_is_refused, "aborts once it runs") {
   uv_loop_t own;
-  uv_timer_t timer;
+  uv_timer_t timer = {0};
   uv_work_t work;
   refuse_syscall(SYS_epoll_ctl, EPERM);
   CHECK_OK(uv_loop_init(&own));
