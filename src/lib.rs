@@ -3,7 +3,7 @@
 //! The crate is built in layers, listed here from the top. `docs/architecture.md` is the tour.
 
 #![cfg_attr(not(test), no_std)]
-#![cfg_attr(not(feature = "diag"), allow(dead_code))]
+#![cfg_attr(not(feature = "diag"), allow(dead_code, unused_imports))]
 #![cfg_attr(test, allow(clippy::disallowed_methods, clippy::disallowed_macros))]
 
 extern crate alloc;

@@ -1,12 +1,19 @@
 use core::ffi::{c_char, c_int, c_uint, c_void};
 
-use super::{VERSION, VERSION_TEXT, at_exit, describe, describe_static, shut_down};
+use super::{VERSION, VERSION_TEXT, describe, describe_static, shut_down};
 use crate::raw::heap::{self, Allocator};
 use crate::raw::{Buf, Error, Str, store_cut};
 
+/// So that no write in flight is lost.
+#[cfg(not(loom))]
 #[used]
 #[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = at_exit;
+static AT_EXIT: extern "C" fn() = {
+    extern "C" fn at_exit() {
+        shut_down(true);
+    }
+    at_exit
+};
 
 /// The version of libuv that this library implements, a byte for each part: 0x013401.
 #[unsafe(no_mangle)]

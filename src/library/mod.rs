@@ -41,11 +41,6 @@ extern "C" fn after_fork_in_child() {
     pool::after_fork_in_child();
 }
 
-/// So that no write in flight is lost.
-extern "C" fn at_exit() {
-    shut_down(true);
-}
-
 /// Releases what outlives loops.
 fn shut_down(is_exit: bool) {
     pool::shut_down(is_exit);

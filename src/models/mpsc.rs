@@ -1,6 +1,5 @@
 //! The queue alone, with a receiver that sleeps whenever it may.
 
-use alloc::vec::Vec;
 use core::cell::Cell;
 use core::model::{assert_may_free, spawn};
 use core::sync::atomic::AtomicU32;

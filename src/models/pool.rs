@@ -1,6 +1,5 @@
 //! The thread pool.
 
-use alloc::vec::Vec;
 use core::ffi::{CStr, c_int};
 use core::ptr;
 use core::sync::atomic::AtomicU32;
