@@ -204,7 +204,6 @@ static void* use_files(void* unused) {
 
 TEST(fs_calls_and_events_fit_a_stack_of_32_kib) {
   SKIP_UNDER_SANITIZER("it enlarges every frame");
-  if (getenv("UVRS_TRACE")) SKIP("recording a callback takes more stack");
   pthread_attr_t attributes;
   pthread_t thread;
   CHECK_OK(pthread_attr_init(&attributes));

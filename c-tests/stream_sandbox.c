@@ -137,7 +137,6 @@ static void* run_loop(void* unused) {
 
 TEST(small_stack_has_room_for_batches_of_writes_and_datagrams) {
   SKIP_UNDER_SANITIZER("frames are larger");
-  if (getenv("UVRS_CHECK") || getenv("UVRS_TRACE")) SKIP("the switches need more stack");
   pthread_attr_t attributes;
   pthread_t thread;
   CHECK_OK(pthread_attr_init(&attributes));

@@ -15,7 +15,7 @@ use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
 
-use text::{Piece, say, say_line};
+use text::{Bytes, say};
 
 use crate::raw::{Buf, Ptr, Result};
 use crate::reactor::probe::{self, Event, Probe, Span, Subject, Wait};
@@ -139,11 +139,11 @@ fn address_of(subject: Subject) -> usize {
     }
 }
 
-fn type_name(subject: Subject) -> &'static [u8] {
+fn type_name(subject: Subject) -> Bytes<'static> {
     let name = match subject {
         Subject::Loop(_) => None,
         Subject::Handle(handle) => handle.r#type.name(),
         Subject::Request(request) => request.r#type.name(),
     };
-    name.unwrap_or_default().to_bytes()
+    Bytes(name.unwrap_or_default().to_bytes())
 }

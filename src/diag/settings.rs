@@ -4,7 +4,7 @@ use core::ffi::CStr;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Switch, check, clock, say, trace, turn_on};
+use super::{Bytes, Switch, check, clock, say, trace, turn_on};
 use crate::sys;
 
 /// What UVRS_FAULTS chose.
@@ -37,7 +37,7 @@ pub fn read_environment() {
         let Some(value) = sys::loader::trusted_variable(name) else { continue };
         let value = Value(value.to_bytes().trim_ascii());
         if !value.0.is_empty() && apply(value).is_none() {
-            say!("ignoring ", *name, ", which takes ", *takes);
+            say!("ignoring {}, which takes {takes}", Bytes(name.to_bytes()));
         }
     }
 }
@@ -103,7 +103,7 @@ fn set_faults(value: Value) -> Option<()> {
 /// A seed that differs from run to run, and is short enough to type.
 fn pick_seed() -> u64 {
     let seed = sys::clock::monotonic() % 999_999_937 + 1;
-    say!("UVRS_FAULTS=", seed);
+    say!("UVRS_FAULTS={seed}");
     seed
 }
 

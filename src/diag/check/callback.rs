@@ -64,7 +64,7 @@ impl Visit {
         sweep::look_around(self.event_loop, moment);
         if (1..=taken).contains(&BLOCKED_MS.load(Relaxed)) {
             let report = Report { mistake: &BLOCKED, facts: self.facts };
-            report.print(moment, &|| say!("  which took ", taken, " ms"));
+            report.print(moment, &|| say!("  which took {taken} ms"));
         }
     }
 }

@@ -79,7 +79,7 @@ fn list_members(event_loop: Ptr<Loop>) {
     };
     for (position, (facts, count)) in (0..=MAX_LISTED).map_while(member).enumerate() {
         if position == MAX_LISTED {
-            return say!("  and ", (count - position) as u64, " more");
+            return say!("  and {} more", count - position);
         }
         facts.print("left: ");
     }

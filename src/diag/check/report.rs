@@ -5,8 +5,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::ledger::{Class, Facts, Record};
 use super::mistakes::Mistake;
-use crate::diag::text::{Text, pieces};
-use crate::diag::{Piece, say};
+use crate::diag::{Bytes, say};
 use crate::raw::Ptr;
 use crate::sys::symbols::{self, Place};
 use crate::sys::{loader, process};
@@ -73,7 +72,7 @@ impl Report {
         if !is_fatal && self.is_repeat(moment, &stack) {
             return;
         }
-        say!(if *is_fatal { "error: " } else { "warning: " }, *what);
+        say!("{}: {what}", if *is_fatal { "error" } else { "warning" });
         self.facts.print("");
         match moment {
             Moment::Misused => print_stack("misused in", &stack),
@@ -83,7 +82,7 @@ impl Report {
             _ => print_stack("noticed in", &stack),
         }
         details();
-        say!("  fix: ", *fix);
+        say!("  fix: {fix}");
         if *is_fatal {
             process::abort();
         }
@@ -109,12 +108,11 @@ impl Facts {
             Class::Request => "request ",
         };
         let space = if self.type_name.is_empty() { "" } else { " " };
-        let mut line = Text::new();
-        line.add(pieces![role, self.type_name, space, class, Piece::Hex(self.address)]);
-        if let Some(fd) = self.fd.get() {
-            line.add(pieces![", descriptor ", fd.0 as u64]);
+        let (name, address) = (Bytes(self.type_name), self.address);
+        match self.fd.get() {
+            Some(fd) => say!("  {role}{name}{space}{class}{address:#x}, descriptor {}", fd.0),
+            None => say!("  {role}{name}{space}{class}{address:#x}"),
         }
-        say!("  ", line.bytes());
         print_stack("made in", &self.made);
         print_stack("closed in", &self.closed.get());
     }
@@ -122,7 +120,7 @@ impl Facts {
 
 fn print_stack(title: &str, stack: &[usize]) {
     if stack.first().is_some_and(|frame| *frame != 0) {
-        say!("  ", title);
+        say!("  {title}");
     }
     let mut is_over = false;
     for frame in stack.iter().take_while(|frame| **frame != 0) {
@@ -147,8 +145,8 @@ fn print_frame(&Place { object, offset, function, is_rust }: &Place) {
     let is_inner = is_rust && (name.starts_with(b"_ZN2uv") || name.starts_with(b"uv::"));
     if !object.starts_with(b"libuv.so") && !is_inner {
         let space = if name.is_empty() { "" } else { " " };
-        say!("    ", name, space, "(", object, "+", Piece::Hex(offset), ")");
+        say!("    {}{space}({}+{offset:#x})", Bytes(name), Bytes(object));
     } else if name.starts_with(b"uv_") {
-        say!("    ", name);
+        say!("    {}", Bytes(name));
     }
 }

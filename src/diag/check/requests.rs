@@ -38,7 +38,7 @@ fn inspect_send<R>(request: Ptr<Request>, look: impl FnOnce(&[Buf], Result) -> R
 }
 
 fn accept(request: Ptr<Request>, event_loop: Ptr<Loop>, stage: Stage, unsent: &[Buf]) {
-    let (class, type_name) = (Class::Request, type_name(Subject::Request(request)));
+    let (class, type_name) = (Class::Request, type_name(Subject::Request(request)).0);
     let facts =
         Facts { class, type_name, address: request.addr(), made: here(), ..Facts::default() };
     let mut longest = [Sample::default(); _];

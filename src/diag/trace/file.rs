@@ -5,9 +5,11 @@
 //! the worst that can happen is a missing bracket, which the format allows.
 
 use core::ffi::CStr;
+use core::fmt::{Arguments, Write};
 
-use crate::diag::say;
-use crate::diag::text::{Text, pieces};
+use arrayvec::{ArrayString, ArrayVec};
+
+use crate::diag::text::{Bytes, say, truncated};
 use crate::raw::{Error, Result};
 use crate::sys::journal::{self, Journal};
 use crate::sys::signal::preserving_errno;
@@ -17,18 +19,25 @@ const PAGE: usize = 4096;
 const ENDING: &str = "\n]\n";
 
 static FILE: Lock<File> = Lock::new(File {
-    pattern: Text::new(),
-    path: Text::new(),
+    pattern: ArrayVec::new_const(),
+    path: ArrayVec::new_const(),
+    text: ArrayString::new_const(),
+    padded: [0; _],
     journal: None,
     end: 0,
     state: State::New,
 });
 
+type Path = ArrayVec<u8, PAGE>;
+
 struct File {
     /// UVRS_TRACE, made absolute.
-    pattern: Text,
+    pattern: Path,
     /// Terminated.
-    path: Text,
+    path: Path,
+    /// The event being written, and the same after its padding. A small stack has no room for them.
+    text: ArrayString<PAGE>,
+    padded: [u8; 2 * PAGE],
     journal: Option<Journal>,
     /// Where the last event ends.
     end: usize,
@@ -50,26 +59,27 @@ pub fn start(pattern: &[u8]) {
     if let Some(folder) =
         journal::working_directory(&mut room).filter(|_| !pattern.starts_with(b"/"))
     {
-        file.pattern.add(pieces![folder, "/"]);
+        extend(&mut file.pattern, &[folder.to_bytes(), b"/"]);
     }
-    file.pattern.add(pieces![pattern]);
+    extend(&mut file.pattern, &[pattern]);
     // It fails only for lack of memory, before the program has even started.
     let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-pub fn append(event: &[u8]) {
+pub fn append(event: Arguments) {
     let mut file = FILE.lock();
     if file.state != State::Failed
         && let Err(error) = preserving_errno(|| file.append(event))
     {
         file.state = State::Failed;
-        let message = error.message().unwrap_or_default();
-        say!("UVRS_TRACE cannot write ", file.path().unwrap_or_default(), ": ", message);
+        let (path, message) =
+            (file.path().unwrap_or_default(), error.message().unwrap_or_default());
+        say!("UVRS_TRACE cannot write {}: {}", Bytes(path.to_bytes()), Bytes(message.to_bytes()));
     }
 }
 
 impl File {
-    fn append(&mut self, event: &[u8]) -> Result {
+    fn append(&mut self, event: Arguments) -> Result {
         if self.state != State::Writing {
             self.journal = Some(self.create()?);
             (self.state, self.end) = (State::Writing, 0);
@@ -78,12 +88,14 @@ impl File {
             self.journal = Some(Journal::claim(self.path()?, false)?);
         }
         let journal = self.journal.as_ref().ok_or(Error::EBADF)?;
-        let mut text = Text::new();
-        text.add(pieces![if self.end == 0 { "[\n" } else { ",\n" }, event, ENDING]);
-        let (mut bytes, room) = ([b' '; 2 * PAGE], PAGE - self.end % PAGE);
-        let padding = if text.bytes().len() > room { room } else { 0 };
-        let bytes = &mut bytes[..padding + text.bytes().len()];
-        bytes[padding..].copy_from_slice(text.bytes());
+        self.text.clear();
+        let before = if self.end == 0 { "[" } else { "," };
+        write!(self.text, "{before}\n{event}{ENDING}").or(Err(Error::E2BIG))?;
+        let room = PAGE - self.end % PAGE;
+        let padding = if self.text.len() > room { room } else { 0 };
+        let bytes = &mut self.padded[..padding + self.text.len()];
+        bytes[..padding].fill(b' ');
+        bytes[padding..].copy_from_slice(self.text.as_bytes());
         journal.write_at(self.end, bytes).inspect_err(|_| {
             // The disk is full. Leave what there was before.
             let _ = journal.truncate(self.end).and(journal.write_at(self.end, ENDING.as_bytes()));
@@ -104,23 +116,29 @@ impl File {
 
     /// Puts the process's number for "%p", or else if asked, before the extension.
     fn choose_path(&mut self, is_numbered: bool) {
-        let (pattern, pid) = (self.pattern.bytes(), process::own_id() as u64);
-        self.path = Text::new();
+        let pid = truncated::<12>(format_args!("{}", process::own_id()));
+        let (pattern, path, pid) = (&self.pattern, &mut self.path, pid.as_bytes());
+        path.clear();
         if let Some(at) = pattern.windows(2).rposition(|pair| pair == b"%p") {
-            self.path.add(pieces![&pattern[..at], pid, &pattern[at + 2..]]);
+            extend(path, &[&pattern[..at], pid, &pattern[at + 2..], b"\0"]);
         } else if is_numbered {
             let at = pattern.iter().rposition(|byte| b"./".contains(byte));
             let at = at.filter(|at| pattern[*at] == b'.').unwrap_or(pattern.len());
-            self.path.add(pieces![&pattern[..at], ".", pid, &pattern[at..]]);
+            extend(path, &[&pattern[..at], b".", pid, &pattern[at..], b"\0"]);
         } else {
-            self.path.add(pieces![pattern]);
+            extend(path, &[pattern, b"\0"]);
         }
-        self.path.add(pieces!["\0"]);
     }
 
     fn path(&self) -> Result<&CStr> {
-        CStr::from_bytes_until_nul(self.path.bytes()).or(Err(Error::ENAMETOOLONG))
+        CStr::from_bytes_until_nul(&self.path).or(Err(Error::ENAMETOOLONG))
     }
+}
+
+/// What does not fit is dropped, which leaves a path that is too long without its terminator.
+fn extend(path: &mut Path, parts: &[&[u8]]) {
+    let room = path.remaining_capacity();
+    path.extend(parts.iter().copied().flatten().take(room).copied());
 }
 
 extern "C" fn before_fork() {

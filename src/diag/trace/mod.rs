@@ -4,13 +4,15 @@ mod file;
 
 use core::cell::Cell;
 use core::ffi::{CStr, c_int};
+use core::fmt::Arguments;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
+use arrayvec::{ArrayString, ArrayVec};
 pub(super) use file::start;
 
-use super::text::{Text, pieces};
-use super::{Piece, address_of, type_name};
+use super::text::{Bytes, Json, Thousandths, truncated};
+use super::{address_of, type_name};
 use crate::raw::{Ptr, Result};
 use crate::reactor::probe::{Event, Phase, Span, Subject};
 use crate::reactor::{Loop, Request};
@@ -18,21 +20,21 @@ use crate::sys::process::{self, Command};
 use crate::sys::symbols::{self, Place};
 use crate::sys::{Lock, clock, thread};
 
-/// Any longer, and an event whose every byte needs an escape would not fit in a [`Text`].
+/// Any longer, and an event whose every byte needs an escape would not fit in a page.
 const LONGEST_COMMAND: usize = 512;
-const LONGEST_NAME: usize = 119;
+const LONGEST_NAME: usize = 116;
 
 /// Counts callbacks, so that a phase in which nothing happened can be left out.
 static CALLBACKS: AtomicU32 = AtomicU32::new(0);
 
 /// Finding a function's name means searching a file.
-static NAMES: Lock<[Name; 509]> = Lock::new([Name { function: 0, len: 0, bytes: [0; _] }; _]);
+static NAMES: Lock<[Name; 509]> =
+    Lock::new([Name { function: 0, text: ArrayString::new_const() }; _]);
 
 #[derive(Clone, Copy)]
 struct Name {
     function: usize,
-    len: u8,
-    bytes: [u8; LONGEST_NAME],
+    text: ArrayString<LONGEST_NAME>,
 }
 
 impl Name {
@@ -51,63 +53,42 @@ impl Name {
     }
 
     fn look_up(function: usize) -> Self {
-        let mut text = Text::new();
-        symbols::locate(function, &mut |Place { object, offset, function, .. }| match function {
-            Some(name) => text.add(pieces![name]),
-            None => text.add(pieces![object, "+", Piece::Hex(offset)]),
+        let mut text = ArrayString::new();
+        symbols::locate(function, &mut |Place { object, offset, function, .. }| {
+            text = match function {
+                Some(name) => truncated(format_args!("{}", Bytes(name.to_bytes()))),
+                None => truncated(format_args!("{}+{offset:#x}", Bytes(object))),
+            }
         });
-        let len = text.bytes().len().min(LONGEST_NAME);
-        let mut bytes = [0; _];
-        bytes[..len].copy_from_slice(&text.bytes()[..len]);
-        Self { function, len: len as u8, bytes }
+        Self { function, text }
     }
 }
 
 /// Writes an event of the calling thread. `fields` starts with a comma, or is empty.
-#[inline(never)]
-fn record(phase: &str, time: u64, fields: &[Piece]) {
-    let (pid, tid) = (process::own_id() as u64, thread::kernel_id() as u64);
-    let mut event = Text::new();
-    event.add(pieces![r#"{"ph":""#, phase, r#"","ts":"#, Piece::Thousandths(time)]);
-    event.add(pieces![r#","pid":"#, pid, r#","tid":"#, tid]);
-    event.add(fields);
-    event.add(pieces!["}"]);
-    file::append(event.bytes());
+fn record(phase: &str, time: u64, fields: Arguments) {
+    let (time, pid, tid) = (Thousandths(time), process::own_id(), thread::kernel_id());
+    file::append(format_args!(r#"{{"ph":"{phase}","ts":{time},"pid":{pid},"tid":{tid}{fields}}}"#));
 }
 
 /// Begins a slice now, and not when its length is known, so that a crash inside it shows.
-#[inline(never)]
 fn begin(category: &str, name: &[u8], subject: Subject) {
     let role = if matches!(subject, Subject::Handle(_)) { "handle" } else { "request" };
-    let fields = pieces![
-        r#","cat":""#,
-        category,
-        r#"","name":"#,
-        Piece::Json(name),
-        r#","args":{""#,
-        role,
-        r#"":""#,
-        Piece::Hex(address_of(subject)),
-        r#"","type":""#,
-        type_name(subject),
-        r#""}"#
-    ];
+    let (name, address, kind) = (Json(name), address_of(subject), type_name(subject));
+    let args = format_args!(r#""{role}":"{address:#x}","type":"{kind}""#);
+    let fields = format_args!(r#","cat":"{category}","name":{name},"args":{{{args}}}"#);
     record("B", clock::monotonic(), fields);
 }
 
 fn end() {
-    record("E", clock::monotonic(), &[]);
+    record("E", clock::monotonic(), format_args!(""));
 }
 
 /// Writes a slice that began at `start` and ends now.
-#[inline(never)]
-fn complete(start: u64, category: &str, name: &str, arguments: &[Piece]) {
-    let mut fields = Text::new();
-    let length = Piece::Thousandths(clock::monotonic() - start);
-    fields.add(pieces![r#","dur":"#, length, r#","cat":""#, category, r#"","name":""#, name]);
-    fields.add(pieces![r#"","args":{"#]);
-    fields.add(arguments);
-    record("X", start, pieces![fields.bytes(), "}"]);
+fn complete(start: u64, category: &str, name: &str, args: Arguments) {
+    let length = Thousandths(clock::monotonic() - start);
+    let fields =
+        format_args!(r#","dur":{length},"cat":"{category}","name":"{name}","args":{{{args}}}"#);
+    record("X", start, fields);
 }
 
 pub fn event(event: Event) {
@@ -132,8 +113,7 @@ pub fn span(span: Span, body: &mut dyn FnMut()) {
 
 fn callback(subject: Subject, function: usize, call: &mut dyn FnMut()) {
     CALLBACKS.fetch_add(1, Relaxed);
-    let name = Name::of(function);
-    begin("callback", &name.bytes[..name.len.into()], subject);
+    begin("callback", Name::of(function).text.as_bytes(), subject);
     call();
     end();
 }
@@ -156,22 +136,21 @@ fn phase(event_loop: Ptr<Loop>, phase: Phase, run: &mut dyn FnMut()) {
 }
 
 fn about_loop(event_loop: Ptr<Loop>, name: &str, start: u64) {
-    complete(start, "loop", name, pieces![r#""loop":""#, Piece::Hex(event_loop.addr()), r#"""#]);
+    complete(start, "loop", name, format_args!(r#""loop":"{:#x}""#, event_loop.addr()));
 }
 
 /// A wait begins on one thread and ends on another, so it goes on a track of its own.
-#[inline(never)]
 fn waiting(phase: &str, request: Ptr<Request>) {
-    let (name, id) = (type_name(Subject::Request(request)), Piece::Hex(request.addr()));
+    let (name, id) = (type_name(Subject::Request(request)), request.addr());
     let fields =
-        pieces![r#","cat":"pool","name":"queued "#, name, r#"","id2":{"local":""#, id, r#""}"#];
+        format_args!(r#","cat":"pool","name":"queued {name}","id2":{{"local":"{id:#x}"}}"#);
     record(phase, clock::monotonic(), fields);
 }
 
 fn job(request: Ptr<Request>, run: &mut dyn FnMut()) {
     waiting("e", request);
     let subject = Subject::Request(request);
-    begin("pool", type_name(subject), subject);
+    begin("pool", type_name(subject).0, subject);
     run();
     end();
 }
@@ -180,14 +159,15 @@ fn job(request: Ptr<Request>, run: &mut dyn FnMut()) {
 fn spawn(command: &Command, outcome: &Cell<Result<c_int>>, spawn: &mut dyn FnMut()) {
     let start = clock::monotonic();
     spawn();
-    let mut line = Text::new();
-    line.add(pieces![command.file]);
+    let mut line = ArrayVec::<u8, LONGEST_COMMAND>::new();
     let words = command.args.into_iter().flat_map(|args| args.iter().skip(1));
-    words.for_each(|word: &CStr| line.add(pieces![" ", word]));
-    let line = Piece::Json(&line.bytes()[..line.bytes().len().min(LONGEST_COMMAND)]);
-    let (key, value) = match outcome.get() {
-        Ok(pid) => (r#","pid":"#, Piece::Decimal(pid as u64)),
-        Err(error) => (r#","error":"#, Piece::Json(error.name().unwrap_or_default().to_bytes())),
+    let rest = words.flat_map(|word: &CStr| b" ".iter().chain(word.to_bytes()));
+    line.extend(command.file.to_bytes().iter().chain(rest).take(LONGEST_COMMAND).copied());
+    let finish = |outcome: Arguments| {
+        complete(start, "process", "spawn", format_args!(r#""command":{},{outcome}"#, Json(&line)));
     };
-    complete(start, "process", "spawn", pieces![r#""command":"#, line, key, value]);
+    match outcome.get().map_err(|error| error.name().unwrap_or_default()) {
+        Ok(pid) => finish(format_args!(r#""pid":{pid}"#)),
+        Err(name) => finish(format_args!(r#""error":{}"#, Json(name.to_bytes()))),
+    }
 }
