@@ -89,18 +89,21 @@ impl Ptr<Tty> {
 
     pub(super) fn set_mode(self, mode: TtyMode) -> Result {
         let mode = if mode == TtyMode::RawVt { TtyMode::Raw } else { mode };
-        let saved = self.saved.get();
-        let previous = saved.map_or(TtyMode::Normal, |saved| saved.mode);
-        // A mode is applied again, since a shell may have undone it. But a job in the background
-        // would be stopped for trying, where libuv does nothing.
-        if mode == previous
-            && (mode == TtyMode::Normal || self.stream().fd().is_ok_and(Fd::is_in_background))
-        {
-            return Ok(());
+        if mode != self.saved.get().map_or(TtyMode::Normal, |saved| saved.mode) {
+            return self.apply_mode(mode);
         }
+        // A mode is applied again, since a shell may have undone it. libuv does nothing here, so
+        // this must neither fail nor get a job in the background stopped.
+        if mode != TtyMode::Normal && !self.stream().fd().is_ok_and(Fd::is_in_background) {
+            let _ = self.apply_mode(mode);
+        }
+        Ok(())
+    }
+
+    fn apply_mode(self, mode: TtyMode) -> Result {
         let terminal = self.stream().fd()?;
         let current = terminal.terminal_settings()?;
-        let normal = saved.map_or(current, |saved| saved.normal);
+        let normal = self.saved.get().map_or(current, |saved| saved.normal);
         if mode != TtyMode::Normal {
             saved_modes::save(terminal, current)?;
         }

@@ -213,7 +213,11 @@ impl OwnedFd {
 
     /// Renumbers a lasting descriptor: programs that start with stdio closed go on to `dup2` over it.
     pub fn clear_of_stdio(self) -> Result<Self> {
-        if self.is_stdio() { self.duplicate_from(3) } else { Ok(self) }
+        match self.is_stdio().then(|| self.duplicate_from(3)) {
+            // libuv keeps the low number, so a sandbox need not allow this.
+            None | Some(Err(Error::EPERM | Error::ENOSYS)) => Ok(self),
+            Some(duplicate) => duplicate,
+        }
     }
 
     /// Leaves closing to someone else.
