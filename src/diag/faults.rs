@@ -64,21 +64,21 @@ pub fn short_reads(stream: Ptr<Handle>) -> u32 {
 
 /// The part of `buf` that a fragment may fill. Something is always left for the next read.
 pub fn shorten_read(stream: Ptr<Handle>, buf: Buf) -> Result<Buf> {
-    let waiting = stream.fileno()?.bytes_waiting().unwrap_or(0).min(buf.len);
+    let waiting = stream.fileno()?.bytes_waiting().unwrap_or(0).min(buf.len());
     let len = shorten(&stream.r#loop, Choice::Read, waiting).ok_or(Error::EAGAIN)?;
-    Ok(Buf { len: len.get(), ..buf })
+    Ok(buf.take(len.get()))
 }
 
 /// What to send in place of `bufs`, if a uv_try_write() is to be partial. It may be refused.
 pub fn shorten_write(stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>> {
-    let Some(&first) = bufs.iter().find(|buf| buf.len > 0) else { return Ok(None) };
+    let Some(&first) = bufs.iter().find(|buf| buf.len() > 0) else { return Ok(None) };
     if !may_disturb_writes(stream) || roll(&stream.r#loop, Choice::Write, 2) == 0 {
         return Ok(None);
     }
-    let len = shorten(&stream.r#loop, Choice::Write, first.len).ok_or(Error::EAGAIN)?;
+    let len = shorten(&stream.r#loop, Choice::Write, first.len()).ok_or(Error::EAGAIN)?;
     // A pipe takes a small write whole or not at all.
-    let may_split = transport(stream) != Some(Transport::Pipe) || first.len > ATOMIC_PIPE_WRITE;
-    Ok(may_split.then_some(Buf { len: len.get(), ..first }))
+    let may_split = transport(stream) != Some(Transport::Pipe) || first.len() > ATOMIC_PIPE_WRITE;
+    Ok(may_split.then_some(first.take(len.get())))
 }
 
 /// Whether the callbacks of finished writes must wait. The answer holds for one iteration.

@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_int};
 
 use super::send::send;
-use crate::raw::{Buf, Error, Result};
+use crate::raw::{Error, Result};
 use crate::sys::fd::{self, Fd};
 use crate::sys::file::{TimeChange, path};
 use crate::sys::metadata::{EntryKind, Stat};
@@ -61,7 +61,7 @@ impl Copy {
         }
         // Find out that the source is unreadable while the old contents are still there.
         if self.original.kind() == EntryKind::File {
-            match self.source.read_at(&[Buf { base: &mut 0, len: 1 }], Some(0)) {
+            match self.source.read_bytes_at(&mut [0], Some(0)) {
                 Ok(_) | Err(Error::EINTR | Error::ESPIPE) => {}
                 // A sandbox may allow the copy and not this.
                 Err(Error::EPERM | Error::ENOSYS) => {}

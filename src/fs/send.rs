@@ -1,6 +1,6 @@
 //! Moving a range of one descriptor's bytes to another.
 
-use crate::raw::{Buf, Error, Result};
+use crate::raw::{Error, Result};
 use crate::sys::fd::{Fd, FileKind};
 use crate::sys::file::MAX_TRANSFER;
 
@@ -49,8 +49,8 @@ fn relay(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {
     let mut buffer = [0u8; CHUNK];
     let (mut sent, mut can_seek) = (0, true);
     while sent < len {
-        let chunk = Buf { base: buffer.as_mut_ptr().cast(), len: CHUNK.min(len - sent) };
-        match source.read_at(&[chunk], can_seek.then_some(offset + sent as i64)) {
+        let chunk = &mut buffer[..CHUNK.min(len - sent)];
+        match source.read_bytes_at(chunk, can_seek.then_some(offset + sent as i64)) {
             Ok(count @ 1..) => {
                 sink.write_all(&buffer[..count])?;
                 sent += count;

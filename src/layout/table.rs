@@ -209,8 +209,6 @@ layouts! {
         data.fd as "data.fd",
     }
     Buf as "uv_buf_t" {
-        base as "base",
-        len as "len",
     }
     Loop as "uv_loop_t" {
         data as "data",

@@ -63,8 +63,9 @@ pub unsafe extern "C" fn uv_replace_allocator(
 
 /// Describes `len` bytes at `base`.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_buf_init(base: *mut c_char, len: c_uint) -> Buf {
-    Buf { base, len: len as usize }
+pub unsafe extern "C" fn uv_buf_init(base: *mut c_char, len: c_uint) -> Buf {
+    // SAFETY: the caller vouches for the bytes wherever it passes the result.
+    unsafe { Buf::new(base, len as usize) }
 }
 
 /// The library's code for an `errno`. A code that is the library's already is unchanged.

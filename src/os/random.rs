@@ -46,6 +46,6 @@ impl Task for Random {
 
     fn finish(request: Ptr<Self>, outcome: Result) {
         let (buf, status) = (request.state.buf, outcome.and(request.state.result.get()).status());
-        request.call(request.state.callback, (status, buf.base.cast(), buf.len));
+        request.call(request.state.callback, (status, buf.base().cast(), buf.len()));
     }
 }

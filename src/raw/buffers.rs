@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 use core::ffi::c_char;
+use core::mem::offset_of;
 
 use super::{Error, Result, heap};
 
@@ -10,26 +11,55 @@ use super::{Error, Result, heap};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Buf {
-    pub base: *mut c_char,
-    pub len: usize,
+    // Private, because safe functions hand them to the kernel. The aliases show them to C.
+    #[doc(alias = "base")]
+    start: *mut c_char,
+    #[doc(alias = "len")]
+    size: usize,
 }
 
+const _: () = assert!(
+    offset_of!(Buf, start) == offset_of!(libc::iovec, iov_base)
+        && offset_of!(Buf, size) == offset_of!(libc::iovec, iov_len)
+);
+
 impl Buf {
-    pub const EMPTY: Self = Self { base: core::ptr::null_mut(), len: 0 };
+    pub const EMPTY: Self = Self { start: core::ptr::null_mut(), size: 0 };
+
+    /// # Safety
+    ///
+    /// The kernel may use the `size` bytes at `start` whenever it is given this or a part of it.
+    pub unsafe fn new(start: *mut c_char, size: usize) -> Self {
+        Self { start, size }
+    }
+
+    pub fn base(self) -> *mut c_char {
+        self.start
+    }
+
+    pub fn len(self) -> usize {
+        self.size
+    }
 
     /// Whether an allocation callback that left this behind declined to give memory.
     pub fn is_missing(self) -> bool {
-        self.base.is_null() || self.len == 0
+        self.start.is_null() || self.size == 0
     }
 
-    /// What is left after the first `count` bytes.
+    /// The first `count` bytes, or all if there are fewer.
+    pub fn take(self, count: usize) -> Self {
+        Self { start: self.start, size: self.size.min(count) }
+    }
+
+    /// What is left after those.
     pub fn skip(self, count: usize) -> Self {
-        Self { base: self.base.wrapping_add(count), len: self.len - count }
+        let count = count.min(self.size);
+        Self { start: self.start.wrapping_add(count), size: self.size - count }
     }
 }
 
 pub fn total_len(bufs: &[Buf]) -> usize {
-    bufs.iter().fold(0, |total, buf| total.saturating_add(buf.len))
+    bufs.iter().fold(0, |total, buf| total.saturating_add(buf.len()))
 }
 
 /// A C array as a slice. A null one is empty.
@@ -87,10 +117,10 @@ impl Buffers {
         let mut consume = |bufs: &mut [Buf]| {
             let mut finished = 0;
             for buf in bufs {
-                let taken = left.min(buf.len);
+                let taken = left.min(buf.len());
                 left -= taken;
                 *buf = buf.skip(taken);
-                if buf.len > 0 {
+                if buf.len() > 0 {
                     break;
                 }
                 finished += 1;
@@ -118,7 +148,7 @@ mod tests {
     use super::*;
 
     fn addresses(bufs: &[Buf]) -> Vec<usize> {
-        bufs.iter().flat_map(|buf| buf.base.addr()..buf.base.addr() + buf.len).collect()
+        bufs.iter().flat_map(|buf| buf.base().addr()..buf.base().addr() + buf.len()).collect()
     }
 
     #[test]
@@ -126,7 +156,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let originals: Vec<_> = (0..random.usize(0..9))
-                .map(|i| Buf { base: (i * 100) as *mut c_char, len: random.usize(0..4) })
+                .map(|i| Buf { start: (i * 100) as *mut c_char, size: random.usize(0..4) })
                 .collect();
             let mut model = addresses(&originals);
             let mut buffers = Buffers::copy_of(&originals).unwrap();

@@ -27,7 +27,7 @@ impl Ptr<Stream> {
         let was_cut = || {
             bufs.iter()
                 .take(MAX_BUFS)
-                .try_fold(sent, |left, buf| left.checked_sub(buf.len))
+                .try_fold(sent, |left, buf| left.checked_sub(buf.len()))
                 .is_none()
         };
         if matches!(self.state.transport.get(), Transport::Unknown | Transport::UnknownSocket)
@@ -55,10 +55,10 @@ impl Ptr<Stream> {
                 break;
             }
             for &buf in write.stage.borrow().remaining() {
-                if buf.len > room || gathered.try_push(buf).is_err() {
+                if buf.len() > room || gathered.try_push(buf).is_err() {
                     break 'writes;
                 }
-                room -= buf.len;
+                room -= buf.len();
             }
             offer = Offer { writes: offer.writes + 1, bufs: gathered.len() };
         }

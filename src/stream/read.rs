@@ -93,7 +93,8 @@ impl Ptr<Stream> {
                 ReadOutcome::Failed
             }
             Ok(count) => {
-                let outcome = if count == buf.len { ReadOutcome::Full } else { ReadOutcome::Short };
+                let outcome =
+                    if count == buf.len() { ReadOutcome::Full } else { ReadOutcome::Short };
                 report(Ok(count));
                 outcome
             }

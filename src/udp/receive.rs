@@ -144,6 +144,6 @@ impl Ptr<Udp> {
 
 /// As many chunks as one call can fill, or the whole of a buffer that is shorter.
 fn chunks(buf: Buf) -> impl Iterator<Item = Buf> {
-    let len = CHUNK.min(buf.len);
-    (0..MAX_DATAGRAMS.min(buf.len / len)).map(move |index| Buf { len, ..buf.skip(index * len) })
+    let len = CHUNK.min(buf.len());
+    (0..MAX_DATAGRAMS.min(buf.len() / len)).map(move |index| buf.skip(index * len).take(len))
 }

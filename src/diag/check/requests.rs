@@ -44,8 +44,9 @@ fn accept(request: Ptr<Request>, event_loop: Ptr<Loop>, stage: Stage, unsent: &[
     let mut longest = [Sample::default(); _];
     for buf in unsent {
         let shortest = longest.iter_mut().min_by_key(|sample| sample.len);
-        if let Some(shortest) = shortest.filter(|shortest| shortest.len < buf.len) {
-            *shortest = Sample { address: buf.base.addr(), len: buf.len.min(MAX_SAMPLED), sum: 0 };
+        if let Some(shortest) = shortest.filter(|shortest| shortest.len < buf.len()) {
+            *shortest =
+                Sample { address: buf.base().addr(), len: buf.len().min(MAX_SAMPLED), sum: 0 };
         }
     }
     longest.iter_mut().for_each(|sample| sample.sum = sample.checksum());

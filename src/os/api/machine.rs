@@ -123,7 +123,7 @@ pub extern "C" fn uv_get_available_memory() -> u64 {
 /// Fills `buf` with bytes fit for cryptography: on the thread pool, or at once if `cb` is NULL,
 /// when `loop` and `req` may be NULL too. `flags` must be 0. UV_E2BIG for 2 GiB or more.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_random(
+pub unsafe extern "C" fn uv_random(
     r#loop: Option<In<Loop>>,
     req: Option<Uninit<Random>>,
     buf: *mut c_void,
@@ -131,7 +131,8 @@ pub extern "C" fn uv_random(
     flags: c_uint,
     cb: RandomCb,
 ) -> c_int {
-    let buf = Buf { base: buf.cast(), len: buflen };
+    // SAFETY: the caller keeps the bytes until the callback.
+    let buf = unsafe { Buf::new(buf.cast(), buflen) };
     match (r#loop, req) {
         _ if buflen > i32::MAX as usize => Err(Error::E2BIG),
         _ if flags != 0 => Err(Error::EINVAL),

@@ -40,14 +40,12 @@ pub unsafe extern "C" fn uv_exepath(buffer: *mut c_char, size: Option<&mut usize
     let Some(size) = size.filter(|size| **size > 0 && !buffer.is_null()) else {
         return Error::EINVAL.code();
     };
-    let terminate = |length: usize| {
-        let length = length.min(*size - 1);
-        // SAFETY: that is within the room that the caller vouches for.
-        unsafe { buffer.add(length).write(0) };
-        length
-    };
-    let length = machine::executable_path(Buf { base: buffer, len: *size }).map(terminate);
-    length.map(|length| *size = length).status()
+    // SAFETY: the caller vouches for `*size` bytes, and the terminator is within them.
+    let stored = machine::executable_path(unsafe { Buf::new(buffer, *size) }).map(|len| unsafe {
+        *size = len.min(*size - 1);
+        buffer.add(*size).write(0);
+    });
+    stored.status()
 }
 
 /// This process's ID.

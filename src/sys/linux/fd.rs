@@ -146,11 +146,12 @@ impl Fd {
 
     pub fn read(self, buf: Buf) -> Result<usize> {
         // SAFETY: a `Buf` is valid memory.
-        transfer(|| unsafe { libc::read(self.0, buf.base.cast(), buf.len) })
+        transfer(|| unsafe { libc::read(self.0, buf.base().cast(), buf.len()) })
     }
 
     pub fn read_bytes(self, bytes: &mut [u8]) -> Result<usize> {
-        self.read(Buf { base: bytes.as_mut_ptr().cast(), len: bytes.len() })
+        // SAFETY: the slice outlives the call.
+        self.read(unsafe { Buf::new(bytes.as_mut_ptr().cast(), bytes.len()) })
     }
 
     /// Writes from the first [`MAX_BUFS`] of `bufs`.
@@ -158,7 +159,7 @@ impl Fd {
         // SAFETY: a `Buf` is valid memory, and laid out as an `iovec`.
         transfer(|| unsafe {
             match bufs {
-                [buf] => libc::write(self.0, buf.base.cast(), buf.len),
+                [buf] => libc::write(self.0, buf.base().cast(), buf.len()),
                 _ => libc::writev(self.0, bufs.as_ptr().cast(), bufs.len().min(MAX_BUFS) as c_int),
             }
         })
@@ -167,7 +168,8 @@ impl Fd {
     /// Writes all of `bytes`, waiting for room even if the descriptor does not block.
     pub fn write_all(self, mut bytes: &[u8]) -> Result {
         while !bytes.is_empty() {
-            match self.write(&[Buf { base: bytes.as_ptr().cast_mut().cast(), len: bytes.len() }]) {
+            // SAFETY: the call only reads the slice.
+            match transfer(|| unsafe { libc::write(self.0, bytes.as_ptr().cast(), bytes.len()) }) {
                 Err(Error::EAGAIN) => self.wait_until_writable()?,
                 written => bytes = &bytes[written?..],
             }

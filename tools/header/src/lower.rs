@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident};
 use syn::{Expr, Field, FieldsNamed, FnArg, GenericArgument, Ident, Item, ItemFn, Lit, Pat};
 use syn::{PathArguments, ReturnType, Type, parse_quote};
 
-use crate::source::{Declaration, Source, fields, is_public};
+use crate::source::{Declaration, Source, c_name, fields};
 
 /// The system's structs that have no typedef.
 const SYSTEM_TAGS: [&str; 5] =
@@ -106,8 +106,8 @@ impl<'a> Lowering<'a> {
                 }
                 None => self.value(&run[0].ty)?,
             };
-            lowered.push(if is_public(&run[0]) {
-                Field { ty, ..run[0].clone() }
+            lowered.push(if let ident @ Some(_) = c_name(&run[0]) {
+                Field { ty, ident, ..run[0].clone() }
             } else {
                 Field { ty, ident: private_names.next(), attrs: Vec::new(), ..run[0].clone() }
             });
@@ -116,7 +116,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn private_words(&self, field: &Field) -> Option<usize> {
-        if is_public(field) { None } else { self.words(&field.ty) }
+        if c_name(field).is_some() { None } else { self.words(&field.ty) }
     }
 
     /// The size of a type that is made of whole, aligned words.

@@ -138,6 +138,14 @@ pub fn is_public(field: &syn::Field) -> bool {
     matches!(field.vis, Visibility::Public(_))
 }
 
+/// What C calls a field: its own name if it is public, or else its alias, if it has one.
+pub fn c_name(field: &syn::Field) -> Option<Ident> {
+    if is_public(field) {
+        return field.ident.clone();
+    }
+    aliases(&field.attrs).ok()?.first().map(|alias| format_ident!("{alias}"))
+}
+
 fn is_no_mangle(attribute: &Attribute) -> bool {
     *attribute == parse_quote!(#[unsafe(no_mangle)])
 }

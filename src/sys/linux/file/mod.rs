@@ -40,8 +40,8 @@ impl Fd {
         // SAFETY: a `Buf` is valid memory, and laid out as an `iovec`.
         let returned = unsafe {
             match (bufs, offset) {
-                ([buf], None) => libc::read(self.0, buf.base.cast(), buf.len),
-                ([buf], Some(at)) => libc::pread(self.0, buf.base.cast(), buf.len, at),
+                ([buf], None) => libc::read(self.0, buf.base().cast(), buf.len()),
+                ([buf], Some(at)) => libc::pread(self.0, buf.base().cast(), buf.len(), at),
                 (_, None) => libc::readv(self.0, vectors, count),
                 (_, Some(at)) => libc::preadv(self.0, vectors, count, at),
             }
@@ -49,12 +49,17 @@ impl Fd {
         check(returned).map(isize::cast_unsigned)
     }
 
+    pub fn read_bytes_at(self, bytes: &mut [u8], offset: Option<i64>) -> Result<usize> {
+        // SAFETY: the slice outlives the call.
+        self.read_at(&[unsafe { Buf::new(bytes.as_mut_ptr().cast(), bytes.len()) }], offset)
+    }
+
     pub fn write_at(self, bufs: &[Buf], offset: Option<i64>) -> Result<usize> {
         let Some(at) = offset else { return self.write(bufs) };
         // SAFETY: a `Buf` is valid memory, and laid out as an `iovec`.
         transfer(|| unsafe {
             match batch_of(bufs) {
-                [buf] => libc::pwrite(self.0, buf.base.cast(), buf.len, at),
+                [buf] => libc::pwrite(self.0, buf.base().cast(), buf.len(), at),
                 batch => libc::pwritev(self.0, batch.as_ptr().cast(), batch.len() as c_int, at),
             }
         })

@@ -152,9 +152,9 @@ fn summary() -> Result<libc::sysinfo> {
 /// Stores as much of the program's path as fits, unterminated, and returns that length.
 pub fn executable_path(buf: Buf) -> Result<usize> {
     // The kernel takes the size as an `int`.
-    let size = buf.len.min(i32::MAX as usize);
+    let size = buf.len().min(i32::MAX as usize);
     // SAFETY: a `Buf` is valid memory.
-    transfer(|| unsafe { libc::readlink(c"/proc/self/exe".as_ptr(), buf.base, size) })
+    transfer(|| unsafe { libc::readlink(c"/proc/self/exe".as_ptr(), buf.base(), size) })
 }
 
 /// What `getrusage` calls the calling thread.

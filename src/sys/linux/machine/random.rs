@@ -13,11 +13,12 @@ static IS_SEEDED: AtomicBool = AtomicBool::new(false);
 /// Fills all of `buf`. Sandboxes refuse `getrandom` with all sorts of errors, and leave the devices.
 pub fn fill_randomly(buf: Buf) -> Result {
     // SAFETY: a `Buf` is valid memory.
-    let getrandom = |buf: Buf| transfer(|| unsafe { libc::getrandom(buf.base.cast(), buf.len, 0) });
+    let getrandom =
+        |buf: Buf| transfer(|| unsafe { libc::getrandom(buf.base().cast(), buf.len(), 0) });
     fill(buf, getrandom).or_else(|_| {
         // Unlike /dev/urandom, /dev/random waits until the generator has been seeded.
         if !IS_SEEDED.load(Relaxed) {
-            fill_from_device(c"/dev/random", Buf { len: 1, ..buf })?;
+            fill_from_device(c"/dev/random", buf.take(1))?;
             IS_SEEDED.store(true, Relaxed);
         }
         fill_from_device(c"/dev/urandom", buf)
@@ -34,10 +35,10 @@ fn fill_from_device(path: &CStr, buf: Buf) -> Result {
 }
 
 fn fill(mut buf: Buf, read: impl Fn(Buf) -> Result<usize>) -> Result {
-    while buf.len > 0 {
+    while buf.len() > 0 {
         buf = match read(buf)? {
             0 => return Err(Error::EIO),
-            count => Buf { base: buf.base.wrapping_add(count), len: buf.len - count },
+            count => buf.skip(count),
         };
     }
     Ok(())
