@@ -201,11 +201,16 @@ struct uv_metrics_s {
   uint64_t *reserved[13];
 };
 
-/* Initialises a loop, which must then stay where it is until uv_loop_close(). */
+/* Initialises a loop. Its memory is yours, and must stay in place until uv_loop_close() succeeds.
+ * It holds two descriptors: UV_EMFILE or UV_ENFILE without them, UV_ENOMEM without memory.
+ *
+ * A loop, with its handles and requests, belongs to one thread at a time, where all callbacks
+ * run. Only uv_async_send() and uv_metrics_idle_time() are safe from other threads. */
 UV_EXTERN int uv_loop_init(uv_loop_t *loop);
 
-/* Releases all that a loop holds. UV_EBUSY while it has requests, or handles whose close callback
- * has not run. */
+/* Releases all that a loop holds, after which you may free it. Never call it from its callbacks.
+ * UV_EBUSY, with nothing changed, while it has requests, or handles whose close callback has not
+ * run: close them, as with uv_walk(), and run the loop first. */
 UV_EXTERN int uv_loop_close(uv_loop_t *loop);
 
 /* Allocates and initialises a loop, or returns NULL. Deprecated: use uv_loop_init(). */
@@ -217,11 +222,16 @@ UV_EXTERN void uv_loop_delete(uv_loop_t *loop);
 /* sizeof(uv_loop_t). */
 UV_EXTERN size_t uv_loop_size(void);
 
-/* Sets an option, before the loop first runs. UV_ENOSYS for an unknown one. */
-UV_EXTERN int uv_loop_configure(uv_loop_t *loop, uv_loop_option option, ...);
+/* Sets an option, before the loop first runs. UV_ENOSYS for an unknown one, and UV_EINVAL for
+ * UV_LOOP_BLOCK_SIGNAL with any signal but SIGPROF. */
+UV_EXTERN int uv_loop_configure(uv_loop_t *loop,
+                                uv_loop_option option,
+                                ...);
 
 /* Makes a loop the child's own. Call it after fork(), before anything else that uses the loop.
- * uv_backend_fd() must be watched anew, and the parent's pool jobs end with UV_ECANCELED. */
+ * uv_backend_fd() must be asked for again, and the parent's pool jobs end with UV_ECANCELED.
+ * UV_EMFILE, UV_ENFILE or UV_ENOMEM if the loop cannot be reopened, or the error of an fs_event
+ * handle whose path can no longer be watched. */
 UV_EXTERN int uv_loop_fork(uv_loop_t *loop);
 
 /* Whether there are active, referenced handles, active requests or closing handles. */
@@ -233,31 +243,55 @@ UV_EXTERN void *uv_loop_get_data(const uv_loop_t *loop);
 /* Sets `loop->data`. */
 UV_EXTERN void uv_loop_set_data(uv_loop_t *loop, void *data);
 
-/* A loop for the whole process, initialised when first asked for; NULL if that fails.
- * The first call must not race with another. */
+/* A loop for the whole process, in the library's memory, or NULL if uv_loop_init() fails. It is
+ * initialised when first asked for, and again after uv_loop_close(); such a call must not race. */
 UV_EXTERN uv_loop_t *uv_default_loop(void);
 
-/* Runs the loop. Returns non-zero if it is still alive. Never call it from a callback. */
-UV_EXTERN int uv_run(uv_loop_t *loop, uv_run_mode mode);
+/* Runs the loop on this thread. Returns non-zero if it is still alive, or UV_EINVAL for an unknown
+ * mode. Never call it from a callback of the same loop.
+ *
+ * UV_RUN_DEFAULT first runs the timers that are due. Then each iteration has these phases:
+ *
+ * 1. Pending: callbacks of writes, sends and connects that finished or failed at once.
+ * 2. Idle handles.
+ * 3. Prepare handles.
+ * 4. Poll: wait, update uv_now(), and call back for I/O; then for finished pool jobs and async
+ *    sends; and last for signals and child exits.
+ * 5. Pending again, up to 8 times while there is more.
+ * 6. Check handles.
+ * 7. Close callbacks, latest first.
+ * 8. Update uv_now(), and run the timers that are due.
+ *
+ * The wait ends at the first event or timer. There is none under UV_RUN_NOWAIT, after uv_stop(),
+ * or while an idle handle is started, a handle is closing or a callback is pending. */
+UV_EXTERN int uv_run(uv_loop_t *loop,
+                     uv_run_mode mode);
 
-/* Makes uv_run() return at the end of this iteration, without waiting for I/O. */
+/* Makes uv_run() return at the end of this iteration, or at once if it is not running yet. It does
+ * not wake a loop from another thread: use uv_async_send() for that. */
 UV_EXTERN void uv_stop(uv_loop_t *loop);
 
-/* The time in milliseconds, from an arbitrary start, when the loop last looked. */
+/* The loop's time in milliseconds, from an arbitrary start. Timers count from it. It changes only
+ * after the loop's wait, before its timers, and in uv_update_time(). */
 UV_EXTERN uint64_t uv_now(const uv_loop_t *loop);
 
 /* Brings uv_now() up to date, as after a callback that took long. */
 UV_EXTERN void uv_update_time(uv_loop_t *loop);
 
-/* A descriptor that turns readable when the loop has something to do, for embedding it in another. */
+/* A descriptor that turns readable when the loop has something to do, for embedding it in another.
+ * It is the loop's: only poll it, for up to uv_backend_timeout(), and then call uv_run() with
+ * UV_RUN_NOWAIT. */
 UV_EXTERN int uv_backend_fd(const uv_loop_t *loop);
 
-/* How many milliseconds an embedder may wait on uv_backend_fd(), or -1 for no limit.
- * It changes nothing in the loop. */
+/* How many milliseconds an embedder may wait on uv_backend_fd(), or -1 for no limit. It is never
+ * later than the first timer, and changes nothing in the loop. */
 UV_EXTERN int uv_backend_timeout(const uv_loop_t *loop);
 
-/* Calls `walk_cb` for each handle, oldest first. It may close them, or make new ones. */
-UV_EXTERN void uv_walk(uv_loop_t *loop, uv_walk_cb walk_cb, void *arg);
+/* Calls `walk_cb` for each handle before returning, oldest first, closing ones too. It may close
+ * them. Handles that it makes are not visited. */
+UV_EXTERN void uv_walk(uv_loop_t *loop,
+                       uv_walk_cb walk_cb,
+                       void *arg);
 
 /* Stores the loop's counters in `metrics`. */
 UV_EXTERN int uv_metrics_info(uv_loop_t *loop, uv_metrics_t *metrics);
@@ -346,8 +380,10 @@ UV_EXTERN void *uv_handle_get_data(const uv_handle_t *handle);
 /* Sets `handle->data`. */
 UV_EXTERN void uv_handle_set_data(uv_handle_t *handle, void *data);
 
-/* Stops a handle, closes its descriptor and cancels its requests. `close_cb`, which may be NULL,
- * runs from the loop after the requests' callbacks; only then may the handle's memory be reused. */
+/* Stops a handle, closes its descriptor and cancels its requests. Every handle that was initialised
+ * must be closed, once. `close_cb`, which may be NULL, never runs inside this call, but in the
+ * loop's closing phase, after the requests have been called back with UV_ECANCELED. Only then may
+ * the handle's memory be freed or reused. */
 UV_EXTERN void uv_close(uv_handle_t *handle,
                         uv_close_cb close_cb);
 
@@ -371,9 +407,10 @@ UV_EXTERN int uv_has_ref(const uv_handle_t *handle);
 UV_EXTERN int uv_fileno(const uv_handle_t *handle,
                         uv_os_fd_t *fd);
 
-/* Gets the socket's send buffer size if `*value` is 0, and otherwise sets it.
- * Linux doubles what you set. */
-UV_EXTERN int uv_send_buffer_size(uv_handle_t *handle, int *value);
+/* Gets the socket's send buffer size if `*value` is 0, and otherwise sets it. Linux doubles what
+ * you set. UV_ENOTSUP unless it is a TCP, pipe or UDP handle, and UV_EBADF without a socket. */
+UV_EXTERN int uv_send_buffer_size(uv_handle_t *handle,
+                                  int *value);
 
 /* The same for the receive buffer. */
 UV_EXTERN int uv_recv_buffer_size(uv_handle_t *handle, int *value);
@@ -465,20 +502,29 @@ struct uv_timer_s {
 
 typedef void (*uv_timer_cb)(uv_timer_t *handle);
 
-/* Initialises a timer, stopped. */
-UV_EXTERN int uv_timer_init(uv_loop_t *loop, uv_timer_t *handle);
+/* Initialises a timer, stopped. It cannot fail. The memory is yours, and must stay in place until
+ * uv_close() has called back. */
+UV_EXTERN int uv_timer_init(uv_loop_t *loop,
+                            uv_timer_t *handle);
 
 /* Starts or restarts a timer: `cb` runs `timeout` ms after uv_now(), and then every `repeat` ms
- * unless that is 0. Timers that are due together fire in the order that they were started. */
+ * unless that is 0. UV_EINVAL if `cb` is NULL, or the timer is closing.
+ *
+ * `cb` runs in the loop's timer phase, never early and never inside this call; a timeout of 0 given
+ * in a timer's callback waits for the next iteration. Timers that are due together fire in the
+ * order that they were started. A repeating one is restarted just before `cb`, and does not make
+ * up for missed intervals. */
 UV_EXTERN int uv_timer_start(uv_timer_t *handle,
                              uv_timer_cb cb,
                              uint64_t timeout,
                              uint64_t repeat);
 
-/* Stops a timer. Stopping a stopped one is harmless. */
+/* Stops a timer, even one that is due: its callback will not run. It cannot fail, and stopping a
+ * stopped timer is harmless. The timer still needs uv_close(). */
 UV_EXTERN int uv_timer_stop(uv_timer_t *handle);
 
-/* Restarts a repeating timer with its interval as the timeout. UV_EINVAL if it was never started. */
+/* Restarts a repeating timer with its interval as the timeout, and leaves any other alone.
+ * UV_EINVAL if it was never started, or repeats and is closing. */
 UV_EXTERN int uv_timer_again(uv_timer_t *handle);
 
 /* Sets the interval that applies after the timer next fires. */
@@ -535,8 +581,9 @@ typedef void (*uv_check_cb)(uv_check_t *handle);
 UV_EXTERN int uv_idle_init(uv_loop_t *loop, uv_idle_t *idle);
 
 /* Runs `cb` on every iteration, and keeps the loop from waiting.
- * A handle that is already started keeps its callback. */
-UV_EXTERN int uv_idle_start(uv_idle_t *idle, uv_idle_cb cb);
+ * A handle that is already started keeps its callback. UV_EINVAL if `cb` is NULL or it is closing. */
+UV_EXTERN int uv_idle_start(uv_idle_t *idle,
+                            uv_idle_cb cb);
 
 /* Stops an idle handle. */
 UV_EXTERN int uv_idle_stop(uv_idle_t *idle);
@@ -545,8 +592,9 @@ UV_EXTERN int uv_idle_stop(uv_idle_t *idle);
 UV_EXTERN int uv_prepare_init(uv_loop_t *loop, uv_prepare_t *prepare);
 
 /* Runs `cb` on every iteration, just before the loop waits.
- * A handle that is already started keeps its callback. */
-UV_EXTERN int uv_prepare_start(uv_prepare_t *prepare, uv_prepare_cb cb);
+ * A handle that is already started keeps its callback. UV_EINVAL if `cb` is NULL or it is closing. */
+UV_EXTERN int uv_prepare_start(uv_prepare_t *prepare,
+                               uv_prepare_cb cb);
 
 /* Stops a prepare handle. */
 UV_EXTERN int uv_prepare_stop(uv_prepare_t *prepare);
@@ -555,8 +603,9 @@ UV_EXTERN int uv_prepare_stop(uv_prepare_t *prepare);
 UV_EXTERN int uv_check_init(uv_loop_t *loop, uv_check_t *check);
 
 /* Runs `cb` on every iteration, just after the loop has handled I/O.
- * A handle that is already started keeps its callback. */
-UV_EXTERN int uv_check_start(uv_check_t *check, uv_check_cb cb);
+ * A handle that is already started keeps its callback. UV_EINVAL if `cb` is NULL or it is closing. */
+UV_EXTERN int uv_check_start(uv_check_t *check,
+                             uv_check_cb cb);
 
 /* Stops a check handle. */
 UV_EXTERN int uv_check_stop(uv_check_t *check);
@@ -619,7 +668,8 @@ enum uv_poll_event {
 };
 
 /* Initialises a poll handle, and makes `fd` non-blocking. The descriptor stays yours to close,
- * once the handle is stopped. UV_EEXIST if the loop is watching it already. */
+ * once the handle is stopped. UV_EEXIST if the loop is watching it already, UV_EPERM for a regular
+ * file, and UV_EBADF if it is not open. */
 UV_EXTERN int uv_poll_init(uv_loop_t *loop,
                            uv_poll_t *handle,
                            int fd);
@@ -627,9 +677,12 @@ UV_EXTERN int uv_poll_init(uv_loop_t *loop,
 /* The same as uv_poll_init(). */
 UV_EXTERN int uv_poll_init_socket(uv_loop_t *loop, uv_poll_t *handle, uv_os_sock_t socket);
 
-/* Runs `cb` on every iteration in which one of `events`, from `uv_poll_event`, holds.
- * Replaces an earlier start; no events means stop. */
-UV_EXTERN int uv_poll_start(uv_poll_t *handle, int events, uv_poll_cb cb);
+/* Runs `cb` on every iteration in which one of `events`, from `uv_poll_event`, holds. Replaces an
+ * earlier start; no events means stop. UV_EEXIST if another handle is watching the descriptor, and
+ * UV_EINVAL for unknown events, a NULL `cb` or a closing handle. */
+UV_EXTERN int uv_poll_start(uv_poll_t *handle,
+                            int events,
+                            uv_poll_cb cb);
 
 /* Stops a poll handle, and drops any event that it has yet to report. */
 UV_EXTERN int uv_poll_stop(uv_poll_t *handle);
@@ -871,7 +924,8 @@ UV_EXTERN int uv_tcp_getpeername(const uv_tcp_t *handle,
                                  struct sockaddr *name,
                                  int *namelen);
 
-/* Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way. */
+/* Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way, and
+ * UV_EBADF without a socket; the handle is then still open. */
 UV_EXTERN int uv_tcp_close_reset(uv_tcp_t *handle,
                                  uv_close_cb close_cb);
 
@@ -1467,7 +1521,8 @@ struct uv_work_s {
 };
 
 /* Runs `work_cb` on the thread pool, then `after_work_cb`, which may be NULL, on the loop's thread.
- * The pool has UV_THREADPOOL_SIZE threads, 4 by default, and starts jobs in order. */
+ * `req` must stay in place until then. The pool has UV_THREADPOOL_SIZE threads, 4 by default, and
+ * starts jobs in order. UV_EINVAL if `work_cb` is NULL, UV_EAGAIN if no thread can be started. */
 UV_EXTERN int uv_queue_work(uv_loop_t *loop,
                             uv_work_t *req,
                             uv_work_cb work_cb,

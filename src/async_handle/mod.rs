@@ -57,10 +57,11 @@ impl Ptr<Async> {
 }
 
 /// Calls back the handles that have been sent to, oldest handle first as in libuv.
-#[inline(always)]
 pub fn run_sent(event_loop: Ptr<Loop>) {
     let sent = event_loop.reactor.remote.received::<Async>();
-    sent.sort_by_key(|handle| handle.rank);
+    if sent.front() != sent.back() {
+        sent.sort_by_key(|handle| handle.rank);
+    }
     sent.drain(|handle| {
         handle.notification.events.swap(0, AcqRel);
         handle.call(handle.callback, ());

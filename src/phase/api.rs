@@ -11,7 +11,7 @@ pub extern "C" fn uv_idle_init(r#loop: In<Loop>, idle: Uninit<Idle>) -> c_int {
 }
 
 /// Runs `cb` on every iteration, and keeps the loop from waiting.
-/// A handle that is already started keeps its callback.
+/// A handle that is already started keeps its callback. UV_EINVAL if `cb` is NULL or it is closing.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_idle_start(idle: In<Idle>, cb: IdleCb) -> c_int {
     start(idle.enter(), cb).status()
@@ -31,7 +31,7 @@ pub extern "C" fn uv_prepare_init(r#loop: In<Loop>, prepare: Uninit<Prepare>) ->
 }
 
 /// Runs `cb` on every iteration, just before the loop waits.
-/// A handle that is already started keeps its callback.
+/// A handle that is already started keeps its callback. UV_EINVAL if `cb` is NULL or it is closing.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_prepare_start(prepare: In<Prepare>, cb: PrepareCb) -> c_int {
     start(prepare.enter(), cb).status()
@@ -51,7 +51,7 @@ pub extern "C" fn uv_check_init(r#loop: In<Loop>, check: Uninit<Check>) -> c_int
 }
 
 /// Runs `cb` on every iteration, just after the loop has handled I/O.
-/// A handle that is already started keeps its callback.
+/// A handle that is already started keeps its callback. UV_EINVAL if `cb` is NULL or it is closing.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_check_start(check: In<Check>, cb: CheckCb) -> c_int {
     start(check.enter(), cb).status()

@@ -6,7 +6,8 @@ use crate::reactor::{Access, In, Loop, OsSocket, Uninit};
 use crate::sys::fd::Fd;
 
 /// Initialises a poll handle, and makes `fd` non-blocking. The descriptor stays yours to close,
-/// once the handle is stopped. UV_EEXIST if the loop is watching it already.
+/// once the handle is stopped. UV_EEXIST if the loop is watching it already, UV_EPERM for a regular
+/// file, and UV_EBADF if it is not open.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_poll_init(r#loop: In<Loop>, handle: Uninit<Poll>, fd: Fd) -> c_int {
     handle.init(r#loop.enter(), fd).status()
@@ -22,8 +23,9 @@ pub extern "C" fn uv_poll_init_socket(
     handle.init(r#loop.enter(), socket).status()
 }
 
-/// Runs `cb` on every iteration in which one of `events`, from `uv_poll_event`, holds.
-/// Replaces an earlier start; no events means stop.
+/// Runs `cb` on every iteration in which one of `events`, from `uv_poll_event`, holds. Replaces an
+/// earlier start; no events means stop. UV_EEXIST if another handle is watching the descriptor, and
+/// UV_EINVAL for unknown events, a NULL `cb` or a closing handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_poll_start(handle: In<Poll>, events: c_int, cb: PollCb) -> c_int {
     handle.enter().start(events, cb).status()

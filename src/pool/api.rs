@@ -6,7 +6,8 @@ use crate::raw::{Error, Status};
 use crate::reactor::{In, Loop, Uninit};
 
 /// Runs `work_cb` on the thread pool, then `after_work_cb`, which may be NULL, on the loop's thread.
-/// The pool has UV_THREADPOOL_SIZE threads, 4 by default, and starts jobs in order.
+/// `req` must stay in place until then. The pool has UV_THREADPOOL_SIZE threads, 4 by default, and
+/// starts jobs in order. UV_EINVAL if `work_cb` is NULL, UV_EAGAIN if no thread can be started.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_queue_work(
     r#loop: In<Loop>,

@@ -84,14 +84,14 @@ pub extern "C" fn main(_: *mut c_void) {
         step = check_in(worker, step);
         match step {
             Step::Run(job) => {
-                probe::span(Span::Job(job.request()), || job.run());
+                probe::span(|| Span::Job(job.request()), || job.run());
                 // The job has called `fork()`, and this is the child, whose pool has started anew.
                 if !job.is(State::Started) {
                     return;
                 }
             }
             Step::Search => _ = spinner.spin_until(|| INJECT.has_items()),
-            Step::Park => probe::span(Span::Park, || worker.park()),
+            Step::Park => probe::span(|| Span::Park, || worker.park()),
             Step::Exit => return,
         }
     }

@@ -113,7 +113,7 @@ impl Ptr<Process> {
         let child_stdio = ChildStdio::new(stdio)?;
         let outcome = Cell::new(Ok(0));
         let spawn = || outcome.set(command.spawn(&child_stdio.child_fds));
-        probe::span(Span::Spawn(command, &outcome), spawn);
+        probe::span(|| Span::Spawn(command, &outcome), spawn);
         self.pid.set(outcome.get()?);
         event_loop.features.children.running.push_back(self);
         self.activate();

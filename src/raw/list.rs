@@ -8,6 +8,9 @@ use core::marker::{PhantomData, PhantomPinned};
 
 use super::{Has, Ptr};
 
+/// Up to this many items are sorted by insertion, for `timer_stop_start` among a handful.
+const SHORT: usize = 8;
+
 /// An item's place in a list. `Role` tells apart the links of an item that has several.
 #[repr(C)]
 pub struct Link<Role = ()> {
@@ -147,7 +150,7 @@ impl<T: Has<Link<Role>>, Role> List<T, Role> {
 
     /// Removes and visits each item that is in the list now. `visit` may change the list freely:
     /// an item that it removes is not visited, and one that it adds waits for the next time.
-    #[inline(always)]
+    #[inline(always)] // Most lists are empty in most iterations: `loop_iterate`.
     pub fn drain(&self, mut visit: impl FnMut(Ptr<T>)) {
         if self.is_empty() {
             return;
@@ -170,7 +173,6 @@ impl<T: Has<Link<Role>>, Role> List<T, Role> {
     }
 
     /// Like [`List::drain`], but each item is back in the list by the time that it is visited.
-    #[inline]
     pub fn cycle(&self, mut visit: impl FnMut(Ptr<T>)) {
         self.drain(|item| {
             self.push_back(item);
@@ -180,6 +182,9 @@ impl<T: Has<Link<Role>>, Role> List<T, Role> {
 
     /// A stable merge sort, which takes one pass over a list that is in order already.
     pub fn sort_by_key<Key: Ord>(&self, key: impl Fn(Ptr<T>) -> Key + Copy) {
+        if self.iter().nth(SHORT).is_none() {
+            return self.insertion_sort(key);
+        }
         if self.iter().is_sorted_by_key(key) {
             return;
         }
@@ -198,6 +203,17 @@ impl<T: Has<Link<Role>>, Role> List<T, Role> {
         }
         self.append(&left);
         self.append(&right);
+    }
+
+    fn insertion_sort<Key: Ord>(&self, key: impl Fn(Ptr<T>) -> Key) {
+        let before = |item: Ptr<T>| self.item(item.part::<Link<Role>>().prev.get()?);
+        for item in self.iter() {
+            let greater = core::iter::successors(before(item), |it| before(*it));
+            if let Some(next) = greater.take_while(|it| key(*it) > key(item)).last() {
+                item.part::<Link<Role>>().unlink();
+                Self::insert(before(next).map_or(self.end(), Ptr::part), item, next.part());
+            }
+        }
     }
 
     fn insert(prev: Ptr<Link<Role>>, item: Ptr<T>, next: Ptr<Link<Role>>) {

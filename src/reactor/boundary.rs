@@ -18,7 +18,7 @@ use crate::raw::{Has, Ptr};
 pub struct In<T>(Ptr<T>);
 
 impl<T> In<T> {
-    #[inline(always)]
+    #[inline(always)] // For `timer_restart_few`.
     pub fn enter<Base>(self) -> Ptr<T>
     where
         T: Object<Base>,
@@ -31,7 +31,9 @@ impl<T> In<T> {
     where
         T: Object<Base>,
     {
-        probe::emit(Event::Entered(T::subject(self.0), access));
+        if let Some(probe) = probe::active() {
+            probe.event(Event::Entered(T::subject(self.0), access));
+        }
         self.0
     }
 
@@ -89,7 +91,6 @@ impl<T> Uninit<T> {
     }
 
     /// Writes all but `data`, and never looks at what was there.
-    #[inline]
     fn write<Base>(self, value: T) -> Ptr<T>
     where
         T: Object<Base>,
@@ -129,7 +130,6 @@ impl<T: HandleType> Uninit<T> {
 }
 
 impl<T: RequestType> Uninit<T> {
-    #[inline]
     pub fn init_request(self, build: impl FnOnce(Request) -> T) -> Ptr<T> {
         probe::emit(Event::InitialisingRequest { address: self.addr() });
         self.write::<Request>(Request::build(build))

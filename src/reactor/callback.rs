@@ -14,7 +14,6 @@ macro_rules! callback_taking {
         impl<Subject, $($type),*> Callback<Subject, ($($type,)*)>
             for extern "C" fn(Ptr<Subject>, $($type),*)
         {
-            #[inline(always)]
             fn invoke(self, subject: Ptr<Subject>, ($($argument,)*): ($($type,)*)) {
                 self(subject, $($argument),*);
             }
@@ -34,7 +33,7 @@ callback_taking!(a: A, b: B, c: C, d: D);
 impl<T> Ptr<T> {
     /// Calls `callback(self, arguments...)` unless it is null. The program may do anything in
     /// there, so see rule 3 in [`crate::raw`].
-    #[inline(always)]
+    #[inline(always)] // For `loop_iterate`.
     pub fn call<Base, Arguments: Copy>(
         self,
         callback: Option<impl Callback<T, Arguments>>,
@@ -42,7 +41,7 @@ impl<T> Ptr<T> {
     ) where
         T: Object<Base>,
     {
-        let span = Span::Callback(T::subject(self), callback.map_or(0, Callback::address));
+        let span = || Span::Callback(T::subject(self), callback.map_or(0, Callback::address));
         probe::span(span, move || _ = callback.inspect(|it| it.invoke(self, arguments)));
     }
 }

@@ -167,7 +167,6 @@ impl Handle {
     }
 
     /// A handle keeps its loop alive while it has both `flag` and `partner`.
-    #[inline]
     fn switch(&self, flag: Flags, on: bool, partner: Flags) {
         if self.is(flag) != on {
             self.set_to(flag, on);

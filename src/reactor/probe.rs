@@ -148,10 +148,11 @@ impl<T: Has<Request>> Object<Request> for T {
 static PROBE: AtomicPtr<&'static dyn Probe> = AtomicPtr::new(core::ptr::null_mut());
 
 pub fn install(probe: &'static &'static dyn Probe) {
-    PROBE.store(core::ptr::from_ref(probe).cast_mut(), Relaxed);
+    // Or the compiler, seeing the only probe there is, would inline it into every export.
+    PROBE.store(core::hint::black_box(core::ptr::from_ref(probe)).cast_mut(), Relaxed);
 }
 
-#[inline(always)]
+#[inline(always)] // This and the next two are the "one test", as `loop_iterate` shows.
 #[allow(unsafe_code)]
 pub fn active() -> Option<&'static dyn Probe> {
     // SAFETY: it is null or came from a static reference.
@@ -167,16 +168,12 @@ pub fn emit(event: Event) {
     }
 }
 
+/// Runs `body`, inside the span that `describe` makes if there is a probe.
 #[inline(always)]
-pub fn span(span: Span, mut body: impl FnMut()) {
-    // Out of line, so that the usual path need not put `body` in memory.
-    #[cold]
-    #[inline(never)]
-    fn observe(probe: &dyn Probe, span: Span, mut body: impl FnMut()) {
-        probe.span(span, &mut body);
-    }
+pub fn span<'a>(describe: impl FnOnce() -> Span<'a>, mut body: impl FnMut()) {
     match active() {
         None => body(),
-        Some(probe) => observe(probe, span, body),
+        // Moved, so that the usual path need not keep what it captures in memory.
+        Some(probe) => probe.span(describe(), &mut { body }),
     }
 }

@@ -32,13 +32,12 @@ pub struct PollOutcome {
 
 impl Ptr<Loop> {
     /// Calls the watchers that asked to be called back from the loop.
-    #[inline]
     pub fn run_pending(self) {
         self.reactor.watchers.pending.drain(|watcher| watcher.dispatch(Ok(Events::empty())));
     }
 
     /// Waits up to `timeout` milliseconds, or for ever, for I/O or a notification, and handles the I/O.
-    #[inline(always)]
+    #[inline(always)] // For `loop_iterate`.
     pub fn poll(self, timeout: Option<u64>) -> PollOutcome {
         let reactor = &self.reactor;
         let is_quiet = !reactor.watchers.has_changes()
@@ -52,7 +51,7 @@ impl Ptr<Loop> {
         self.poll_until(timeout.map(|timeout| self.time.get().saturating_add(timeout)))
     }
 
-    #[inline(never)]
+    #[inline(never)] // Only I/O callbacks need run below its 12 KiB batch.
     fn poll_until(self, deadline: Option<u64>) -> PollOutcome {
         let (watchers, remote) = (&self.reactor.watchers, &self.reactor.remote);
         let counters = &self.reactor.counters;
@@ -154,7 +153,6 @@ impl Ptr<Loop> {
         watchers.registered.get() > 0 || watchers.is_embedded.load(Relaxed)
     }
 
-    #[inline(always)]
     fn poll_kernel(
         self,
         poller: Poller,

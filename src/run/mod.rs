@@ -50,7 +50,7 @@ pub type WalkCb = Option<extern "C" fn(handle: Ptr<Handle>, arg: *mut c_void)>;
 /// Returns whether the loop is still alive.
 pub fn run(event_loop: Ptr<Loop>, mode: RunMode) -> bool {
     let mut is_alive = false;
-    probe::span(Span::Run(event_loop), || is_alive = run_iterations(event_loop, mode));
+    probe::span(|| Span::Run(event_loop), || is_alive = run_iterations(event_loop, mode));
     is_alive
 }
 
@@ -93,8 +93,9 @@ fn iterate(event_loop: Ptr<Loop>, mode: RunMode) {
     run_timers(event_loop);
 }
 
+#[inline(always)] // For `loop_iterate`.
 fn run_phase(event_loop: Ptr<Loop>, phase: Phase, run: impl Fn(Ptr<Loop>)) {
-    probe::span(Span::Phase(event_loop, phase), move || run(event_loop));
+    probe::span(|| Span::Phase(event_loop, phase), move || run(event_loop));
 }
 
 fn run_timers(event_loop: Ptr<Loop>) {

@@ -4,7 +4,8 @@ use super::{Timer, TimerCb};
 use crate::raw::Status;
 use crate::reactor::{Access, In, Loop, Uninit};
 
-/// Initialises a timer, stopped.
+/// Initialises a timer, stopped. It cannot fail. The memory is yours, and must stay in place until
+/// uv_close() has called back.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_init(r#loop: In<Loop>, handle: Uninit<Timer>) -> c_int {
     handle.init(r#loop.enter());
@@ -12,7 +13,12 @@ pub extern "C" fn uv_timer_init(r#loop: In<Loop>, handle: Uninit<Timer>) -> c_in
 }
 
 /// Starts or restarts a timer: `cb` runs `timeout` ms after uv_now(), and then every `repeat` ms
-/// unless that is 0. Timers that are due together fire in the order that they were started.
+/// unless that is 0. UV_EINVAL if `cb` is NULL, or the timer is closing.
+///
+/// `cb` runs in the loop's timer phase, never early and never inside this call; a timeout of 0 given
+/// in a timer's callback waits for the next iteration. Timers that are due together fire in the
+/// order that they were started. A repeating one is restarted just before `cb`, and does not make
+/// up for missed intervals.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_start(
     handle: In<Timer>,
@@ -23,14 +29,16 @@ pub extern "C" fn uv_timer_start(
     handle.enter().start(cb, timeout, repeat).status()
 }
 
-/// Stops a timer. Stopping a stopped one is harmless.
+/// Stops a timer, even one that is due: its callback will not run. It cannot fail, and stopping a
+/// stopped timer is harmless. The timer still needs uv_close().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_stop(handle: In<Timer>) -> c_int {
     handle.enter_to(Access::Stop).stop();
     0
 }
 
-/// Restarts a repeating timer with its interval as the timeout. UV_EINVAL if it was never started.
+/// Restarts a repeating timer with its interval as the timeout, and leaves any other alone.
+/// UV_EINVAL if it was never started, or repeats and is closing.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_again(handle: In<Timer>) -> c_int {
     handle.enter().again().status()

@@ -80,7 +80,7 @@ impl Uninit<Timer> {
 }
 
 impl Ptr<Timer> {
-    #[inline]
+    #[inline(always)] // `timer_restart_few` is this function, without `schedule`.
     pub fn start(self, callback: TimerCb, delay: u64, repeat: u64) -> Result {
         self.ensure_open()?;
         callback.ok_or(Error::EINVAL)?;
@@ -145,15 +145,10 @@ impl Ptr<Timer> {
 }
 
 /// Fires the timers that are due now. Those that their callbacks start wait for the next time.
-#[inline(always)]
 pub fn run_due(event_loop: Ptr<Loop>) {
-    if event_loop.time.get() >= event_loop.features.timers.earliest.get() {
-        fire_due(event_loop);
+    if event_loop.time.get() < event_loop.features.timers.earliest.get() {
+        return;
     }
-}
-
-#[inline(never)]
-fn fire_due(event_loop: Ptr<Loop>) {
     let horizon = TimerKey { due: event_loop.time.get(), start_id: event_loop.timer_counter.get() };
     while let Some(timer) = event_loop.features.timers.next_before(horizon) {
         timer.stop();

@@ -115,7 +115,6 @@ impl TimerQueue {
         }
     }
 
-    #[inline]
     pub(super) fn remove(&self, timer: Ptr<Timer>) {
         let Some(wheel) = timer.wheel.take() else { return };
         let due = timer.filed.get().due;
@@ -127,7 +126,6 @@ impl TimerQueue {
     }
 
     /// The first timer, if its key is before `horizon`.
-    #[inline]
     pub(super) fn next_before(&self, horizon: TimerKey) -> Option<Ptr<Timer>> {
         self.first(horizon.due).filter(|timer| timer.key() < horizon)
     }
@@ -181,7 +179,6 @@ impl TimerQueue {
     }
 
     /// The finest wheel that spans `due`. There is none once the loop is closed.
-    #[inline]
     fn wheel_for(&self, due: u64) -> Option<Ptr<Wheel>> {
         let mut wheel = self.recent_wheel.get()?;
         while !wheel.spans(due) {
@@ -247,7 +244,6 @@ impl Wheel {
 
 impl Ptr<Wheel> {
     /// Returns the index of the slot that took `timer`.
-    #[inline]
     fn add(self, timer: Ptr<Timer>) -> usize {
         let key = timer.filed.get();
         let index = self.index_of(key.due);

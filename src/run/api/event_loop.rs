@@ -13,22 +13,27 @@ use crate::timer;
 /// The default loop, while it is open.
 static DEFAULT: AtomicPtr<Loop> = AtomicPtr::new(ptr::null_mut());
 
-/// Initialises a loop, which must then stay where it is until uv_loop_close().
+/// Initialises a loop. Its memory is yours, and must stay in place until uv_loop_close() succeeds.
+/// It holds two descriptors: UV_EMFILE or UV_ENFILE without them, UV_ENOMEM without memory.
+///
+/// A loop, with its handles and requests, belongs to one thread at a time, where all callbacks
+/// run. Only uv_async_send() and uv_metrics_idle_time() are safe from other threads.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_loop_init(r#loop: Uninit<Loop>) -> c_int {
     lifetime::init(r#loop).map(drop).status()
 }
 
-/// Releases all that a loop holds. UV_EBUSY while it has requests, or handles whose close callback
-/// has not run.
+/// Releases all that a loop holds, after which you may free it. Never call it from its callbacks.
+/// UV_EBUSY, with nothing changed, while it has requests, or handles whose close callback has not
+/// run: close them, as with uv_walk(), and run the loop first.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_loop_close(r#loop: In<Loop>) -> c_int {
     let event_loop = r#loop.enter_to(Access::Close);
     lifetime::close(event_loop).inspect(|()| _ = forget_if_default(event_loop)).status()
 }
 
-/// A loop for the whole process, initialised when first asked for; NULL if that fails.
-/// The first call must not race with another.
+/// A loop for the whole process, in the library's memory, or NULL if uv_loop_init() fails. It is
+/// initialised when first asked for, and again after uv_loop_close(); such a call must not race.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_default_loop() -> Option<Ptr<Loop>> {
     static mut STORAGE: MaybeUninit<Loop> = MaybeUninit::zeroed();
@@ -69,7 +74,8 @@ pub extern "C" fn uv_loop_size() -> usize {
     size_of::<Loop>()
 }
 
-/// Sets an option, before the loop first runs. UV_ENOSYS for an unknown one.
+/// Sets an option, before the loop first runs. UV_ENOSYS for an unknown one, and UV_EINVAL for
+/// UV_LOOP_BLOCK_SIGNAL with any signal but SIGPROF.
 // Variadic in C. On x86-64 and AArch64 Linux, a third `int` arrives where a fixed one would.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loop_configure(
@@ -92,19 +98,38 @@ pub unsafe extern "C" fn uv_loop_configure(
 }
 
 /// Makes a loop the child's own. Call it after fork(), before anything else that uses the loop.
-/// uv_backend_fd() must be watched anew, and the parent's pool jobs end with UV_ECANCELED.
+/// uv_backend_fd() must be asked for again, and the parent's pool jobs end with UV_ECANCELED.
+/// UV_EMFILE, UV_ENFILE or UV_ENOMEM if the loop cannot be reopened, or the error of an fs_event
+/// handle whose path can no longer be watched.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_loop_fork(r#loop: In<Loop>) -> c_int {
     lifetime::reopen_after_fork(r#loop.enter()).status()
 }
 
-/// Runs the loop. Returns non-zero if it is still alive. Never call it from a callback.
+/// Runs the loop on this thread. Returns non-zero if it is still alive, or UV_EINVAL for an unknown
+/// mode. Never call it from a callback of the same loop.
+///
+/// UV_RUN_DEFAULT first runs the timers that are due. Then each iteration has these phases:
+///
+/// 1. Pending: callbacks of writes, sends and connects that finished or failed at once.
+/// 2. Idle handles.
+/// 3. Prepare handles.
+/// 4. Poll: wait, update uv_now(), and call back for I/O; then for finished pool jobs and async
+///    sends; and last for signals and child exits.
+/// 5. Pending again, up to 8 times while there is more.
+/// 6. Check handles.
+/// 7. Close callbacks, latest first.
+/// 8. Update uv_now(), and run the timers that are due.
+///
+/// The wait ends at the first event or timer. There is none under UV_RUN_NOWAIT, after uv_stop(),
+/// or while an idle handle is started, a handle is closing or a callback is pending.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_run(r#loop: In<Loop>, mode: Unchecked<RunMode>) -> c_int {
     mode.check().map(|mode| c_int::from(run::run(r#loop.enter(), mode))).status()
 }
 
-/// Makes uv_run() return at the end of this iteration, without waiting for I/O.
+/// Makes uv_run() return at the end of this iteration, or at once if it is not running yet. It does
+/// not wake a loop from another thread: use uv_async_send() for that.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_stop(r#loop: In<Loop>) {
     r#loop.enter_to(Access::Stop).stop_flag.set(1);
@@ -116,7 +141,8 @@ pub extern "C" fn uv_loop_alive(r#loop: &Loop) -> c_int {
     r#loop.is_alive().into()
 }
 
-/// The time in milliseconds, from an arbitrary start, when the loop last looked.
+/// The loop's time in milliseconds, from an arbitrary start. Timers count from it. It changes only
+/// after the loop's wait, before its timers, and in uv_update_time().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_now(r#loop: &Loop) -> u64 {
     r#loop.time.get()
@@ -129,14 +155,16 @@ pub extern "C" fn uv_update_time(r#loop: In<Loop>) {
 }
 
 /// A descriptor that turns readable when the loop has something to do, for embedding it in another.
+/// It is the loop's: only poll it, for up to uv_backend_timeout(), and then call uv_run() with
+/// UV_RUN_NOWAIT.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_backend_fd(r#loop: &Loop) -> c_int {
     timer::watch_deadlines();
     r#loop.backend_fd().0
 }
 
-/// How many milliseconds an embedder may wait on uv_backend_fd(), or -1 for no limit.
-/// It changes nothing in the loop.
+/// How many milliseconds an embedder may wait on uv_backend_fd(), or -1 for no limit. It is never
+/// later than the first timer, and changes nothing in the loop.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_backend_timeout(r#loop: &Loop) -> c_int {
     timer::watch_deadlines();
@@ -147,7 +175,8 @@ pub extern "C" fn uv_backend_timeout(r#loop: &Loop) -> c_int {
     poll_timeout(r#loop).map_or(-1, |timeout| timeout.try_into().unwrap_or(c_int::MAX))
 }
 
-/// Calls `walk_cb` for each handle, oldest first. It may close them, or make new ones.
+/// Calls `walk_cb` for each handle before returning, oldest first, closing ones too. It may close
+/// them. Handles that it makes are not visited.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_walk(r#loop: In<Loop>, walk_cb: WalkCb, arg: *mut c_void) {
     r#loop.enter_to(Access::Walk).handles.cycle(|handle| handle.call(walk_cb, (arg,)));

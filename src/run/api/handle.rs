@@ -15,14 +15,17 @@ use crate::sys::socket::SockOpt;
 use crate::timer::Timer;
 use crate::udp::Udp;
 
-/// Stops a handle, closes its descriptor and cancels its requests. `close_cb`, which may be NULL,
-/// runs from the loop after the requests' callbacks; only then may the handle's memory be reused.
+/// Stops a handle, closes its descriptor and cancels its requests. Every handle that was initialised
+/// must be closed, once. `close_cb`, which may be NULL, never runs inside this call, but in the
+/// loop's closing phase, after the requests have been called back with UV_ECANCELED. Only then may
+/// the handle's memory be freed or reused.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_close(handle: In<Handle>, close_cb: CloseCb) {
     close::begin(handle.enter_to(Access::Close), close_cb);
 }
 
-/// Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way.
+/// Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way, and
+/// UV_EBADF without a socket; the handle is then still open.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_close_reset(handle: In<Tcp>, close_cb: CloseCb) -> c_int {
     let close = |()| close::begin(handle.enter_to(Access::Close).handle(), close_cb);
@@ -120,8 +123,8 @@ pub extern "C" fn uv_fileno(handle: Option<&Handle>, fd: Out<OsFd>) -> c_int {
     handle.ok_or(Error::EINVAL).and_then(Handle::fileno).map(|found| _ = fd.write(found)).status()
 }
 
-/// Gets the socket's send buffer size if `*value` is 0, and otherwise sets it.
-/// Linux doubles what you set.
+/// Gets the socket's send buffer size if `*value` is 0, and otherwise sets it. Linux doubles what
+/// you set. UV_ENOTSUP unless it is a TCP, pipe or UDP handle, and UV_EBADF without a socket.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_send_buffer_size(
     handle: Option<In<Handle>>,
