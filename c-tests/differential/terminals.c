@@ -33,10 +33,9 @@ static void act_on_terminal(struct actor* actor) {
     CALL(actor, uv_tty_get_winsize(&actor->uv.tty, &width, &height));
     return say(actor, "is %d by %d", width, height);
   }
-  // Difference: libuv takes the mode that it last set for granted, even after a hang-up.
-  if (actor->peer < 0) return;
   int mode = PICK(UV_TTY_MODE_NORMAL, UV_TTY_MODE_RAW, UV_TTY_MODE_IO, UV_TTY_MODE_RAW_VT);
   CALL(actor, uv_tty_set_mode(&actor->uv.tty, mode));
+  if (actor->peer < 0) return;
   MUST(tcgetattr(actor->fd, &settings));
   say(actor, "mode %d is %x %x %x %x min=%d time=%d", mode, settings.c_iflag, settings.c_oflag,
       settings.c_cflag, settings.c_lflag, settings.c_cc[VMIN], settings.c_cc[VTIME]);

@@ -17,6 +17,8 @@ $(C_TESTS)/sandbox/names.c:
 $(SANDBOXER): $(SANDBOX_OBJECTS) $(C_TESTS)/sandbox/names.c $(C_HARNESS_OBJECTS) | $(SHARED)
 	$(COMPILE) $(LDFLAGS) -o $@ $^ $(SHARED)
 
+compat: compat-sandbox
+
 compat-sandbox: $(SANDBOXER) $(SHARED) $(REFERENCE_LIB) ## Refuse each system call (TEST=scenario)
 	@LD_LIBRARY_PATH=$(abspath $(BUILD)) REFERENCE_FOLDER=$(abspath $(dir $(REFERENCE_LIB))) \
 	  $(SANDBOXER) --library $(SHARED) --jobs 8 --timeout 120 $(TEST)

@@ -30,7 +30,7 @@ SCENARIO(loop_without_stdin) {
   uv_loop_t other;
   CHECK_OK(close(STDIN_FILENO));
   TRY(uv_loop_init(&other));
-  int lowest_free = dup(STDERR_FILENO);
+  int lowest_free = fcntl(STDERR_FILENO, F_DUPFD, 0);
   CHECK_OK(close(lowest_free));
   CHECK(on_reference || lowest_free == STDIN_FILENO);
   CHECK_OK(uv_loop_close(&other));
