@@ -154,6 +154,7 @@ struct uv_loop_s {
   struct {
     /* How many requests await their callback. Read-only. */
     unsigned int count;
+    unsigned int private_0;
   } active_reqs;
   void *private_1[1];
   /* Whether uv_stop() has been called. Read-only. */

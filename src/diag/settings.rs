@@ -34,11 +34,12 @@ pub fn read_environment() {
         turn_on(Switch::SANITIZER);
     }
     for Variable { name, takes, apply } in &VARIABLES {
-        let Some(value) = sys::loader::trusted_variable(name) else { continue };
-        let value = Value(value.to_bytes().trim_ascii());
-        if !value.0.is_empty() && apply(value).is_none() {
-            say!("ignoring {}, which takes {takes}", Bytes(name.to_bytes()));
-        }
+        sys::env::with_secure_var(name, |value| {
+            let value = Value(value.to_bytes().trim_ascii());
+            if !value.0.is_empty() && apply(value).is_none() {
+                say!("ignoring {}, which takes {takes}", Bytes(name.to_bytes()));
+            }
+        });
     }
 }
 

@@ -1,16 +1,16 @@
 use core::ffi::{c_char, c_int, c_uint, c_void};
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use core::{ptr, slice};
+use core::ptr;
 
 use libc::{sockaddr, sockaddr_in, sockaddr_in6};
 
 use super::{
-    InterfaceAddress, UV_IF_NAMESIZE, interface_addresses, parse_ipv4, parse_ipv6,
+    InterfaceAddress, UV_IF_NAMESIZE, format_ip, interface_addresses, parse_ipv4, parse_ipv6,
     parse_scoped_ipv6,
 };
 use crate::raw::{Error, Out, Status, Str, TextOut, heap};
 use crate::sys::interface;
-use crate::sys::socket::{self, Address, Family};
+use crate::sys::socket::{Address, Family};
 
 /// Makes an address of a dotted quad and a port.
 #[unsafe(no_mangle)]
@@ -63,18 +63,17 @@ pub unsafe extern "C" fn uv_inet_ntop(
     af: c_int,
     src: *const c_void,
     dst: *mut c_char,
-    size: usize,
+    mut size: usize,
 ) -> c_int {
-    // SAFETY: the caller vouches for the address and the room.
+    // SAFETY: the caller vouches for the address and the buffer.
     unsafe {
         let ip = match Family(af) {
             Family::IPV4 => IpAddr::from(src.cast::<[u8; 4]>().read()),
             Family::IPV6 => IpAddr::from(src.cast::<[u8; 16]>().read()),
             _ => return Error::EAFNOSUPPORT.code(),
         };
-        let room =
-            if dst.is_null() { &mut [] } else { slice::from_raw_parts_mut(dst.cast(), size) };
-        socket::print_ip(ip, room).status()
+        let out = TextOut::new(dst, Some(&mut size));
+        out.and_then(|out| out.put(format_ip(ip).as_bytes())).or(Err(Error::ENOSPC)).status()
     }
 }
 

@@ -2,17 +2,24 @@
 
 #[allow(unsafe_code)]
 mod api;
-#[cfg(test)]
+#[cfg(all(test, target_env = "gnu"))]
 mod tests;
 
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_char, c_int};
-use core::net::{Ipv4Addr, Ipv6Addr};
+use core::fmt::Write;
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use core::str::FromStr;
+
+use arrayvec::ArrayString;
 
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, OwnedStr, Result};
 use crate::sys::interface::{self, Interfaces};
-use crate::sys::socket::{self, Address};
+use crate::sys::socket::Address;
+
+/// The length of the longest address.
+const MAX_IP_TEXT: usize = 45;
 
 /// Room for any interface's name or identifier, with its terminator.
 pub const UV_IF_NAMESIZE: usize = 17;
@@ -44,19 +51,36 @@ pub union InterfaceMask {
     pub netmask6: libc::sockaddr_in6,
 }
 
+/// Not with `inet_ntop`: musl's writes some addresses otherwise than libuv.
+fn format_ip(ip: IpAddr) -> ArrayString<MAX_IP_TEXT> {
+    let mut text = ArrayString::new();
+    let _always_fits = match ip {
+        // `core` no longer ends an IPv4-compatible address in a dotted quad.
+        IpAddr::V6(ip) if matches!(ip.segments(), [0, 0, 0, 0, 0, 0, 1..=u16::MAX, _]) => {
+            write!(text, "::{}", Ipv4Addr::from_bits(ip.to_bits() as u32))
+        }
+        _ => write!(text, "{ip}"),
+    };
+    text
+}
+
+fn parse<Ip: FromStr>(text: &[u8]) -> Result<Ip> {
+    str::from_utf8(text).ok().and_then(|text| text.parse().ok()).ok_or(Error::EINVAL)
+}
+
 pub fn parse_ipv4(text: &CStr) -> Result<Ipv4Addr> {
-    socket::parse_ipv4(text.to_bytes())
+    parse(text.to_bytes())
 }
 
 /// Ignores any zone.
 pub fn parse_ipv6(text: &CStr) -> Result<Ipv6Addr> {
-    socket::parse_ipv6(split_zone(text).0)
+    parse(split_zone(text).0)
 }
 
 /// The address, and the index of the interface that its zone names, or else zero.
 pub fn parse_scoped_ipv6(text: &CStr) -> Result<(Ipv6Addr, u32)> {
     let (ip, zone) = split_zone(text);
-    let ip = socket::parse_ipv6(ip)?;
+    let ip = parse(ip)?;
     match zone.map_or(Ok(0), interface::index_of) {
         Err(error @ (Error::EMFILE | Error::ENFILE | Error::ENOMEM)) => Err(error),
         // There is no such interface, or a sandbox will not tell.

@@ -1,9 +1,20 @@
-//! Parsing and printing, held to the standard library's.
+//! Parsing and printing, held to glibc's, which reads and writes exactly the forms that libuv does.
 
 use std::ffi::CString;
-use std::mem::MaybeUninit;
 
 use super::*;
+use crate::raw::Str;
+
+#[allow(unsafe_code)]
+unsafe extern "C" {
+    safe fn inet_pton(family: c_int, text: Str, ip: &mut [u8; 16]) -> c_int;
+    safe fn inet_ntop(family: c_int, ip: &[u8; 16], text: &mut [u8; 46], size: u32) -> usize;
+}
+
+fn libc_parse(family: c_int, text: &str) -> Option<[u8; 16]> {
+    let mut ip = [0; 16];
+    (inet_pton(family, CString::new(text).unwrap().as_c_str().into(), &mut ip) == 1).then_some(ip)
+}
 
 fn random_ipv6(random: &mut fastrand::Rng) -> Ipv6Addr {
     let groups = [(); 8].map(|()| [0, 0, 0, 1, 0xffff, random.u16(..)][random.usize(..6)]);
@@ -28,28 +39,25 @@ fn near_miss(random: &mut fastrand::Rng) -> String {
 }
 
 #[test]
-fn accepts_what_the_standard_library_accepts() {
+fn accepts_what_glibc_accepts() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..50_000 {
         let text = near_miss(&mut random);
         let c_text = CString::new(text.clone()).unwrap();
-        assert_eq!(parse_ipv4(&c_text).ok(), text.parse().ok(), "{text}");
+        let quad = libc_parse(libc::AF_INET, &text).map(|[a, b, c, d, ..]| [a, b, c, d].into());
+        assert_eq!(parse_ipv4(&c_text).ok(), quad, "{text}");
         let before_zone = text.split('%').next().unwrap();
-        assert_eq!(parse_ipv6(&c_text).ok(), before_zone.parse().ok(), "{text}");
+        let ip = libc_parse(libc::AF_INET6, before_zone).map(Ipv6Addr::from);
+        assert_eq!(parse_ipv6(&c_text).ok(), ip, "{text}");
     }
 }
 
 #[test]
-fn prints_only_into_room_that_is_enough() {
+fn prints_what_glibc_prints() {
     let mut random = fastrand::Rng::with_seed(2);
-    for _ in 0..5_000 {
-        let ip = random_ipv6(&mut random);
-        if ip.segments()[..6] == [0; 6] {
-            // libuv ends these in a dotted quad, which the standard library no longer does.
-            continue;
-        }
-        let mut room = vec![MaybeUninit::uninit(); random.usize(..48)];
-        let fits = ip.to_string().len() < room.len();
-        assert_eq!(socket::print_ip(ip.into(), &mut room).is_ok(), fits, "{ip}");
+    for _ in 0..20_000 {
+        let (ip, mut text) = (random_ipv6(&mut random), [0; _]);
+        inet_ntop(libc::AF_INET6, &ip.octets(), &mut text, 46);
+        assert_eq!(Ok(&*format_ip(ip.into())), CStr::from_bytes_until_nul(&text).unwrap().to_str());
     }
 }

@@ -13,7 +13,7 @@ pub use random::Random;
 pub use types::*;
 
 use crate::sys::machine::{self, Limit};
-use crate::sys::thread;
+use crate::sys::{env, thread};
 
 fn available_parallelism() -> u64 {
     let cores = thread::usable_cores().or_else(|_| machine::online_cpus()).unwrap_or(1) as u64;
@@ -29,9 +29,9 @@ fn available_memory() -> u64 {
     machine::memory_left_to_group().unwrap_or_else(machine::free_memory)
 }
 
-fn temporary_directory() -> &'static [u8] {
-    let names = [c"TMPDIR", c"TMP", c"TEMP", c"TEMPDIR"];
-    let path = names.into_iter().find_map(thread::environment_variable);
-    let path = path.map_or(b"/tmp".as_slice(), CStr::to_bytes);
-    path.strip_suffix(b"/").filter(|path| !path.is_empty()).unwrap_or(path)
+fn with_temporary_directory<T>(read: impl FnOnce(&[u8]) -> T) -> T {
+    env::with_first_var(&[c"TMPDIR", c"TMP", c"TEMP", c"TEMPDIR"], |path| {
+        let path = path.map_or(b"/tmp".as_slice(), CStr::to_bytes);
+        read(path.strip_suffix(b"/").filter(|path| !path.is_empty()).unwrap_or(path))
+    })
 }

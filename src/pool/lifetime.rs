@@ -2,7 +2,6 @@
 
 use core::cell::{Cell, RefCell};
 use core::ffi::CStr;
-use core::ptr;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -11,8 +10,8 @@ use arrayvec::ArrayVec;
 use super::scheduler::Scheduler;
 use super::{POOL, worker};
 use crate::raw::Result;
-use crate::sys;
-use crate::sys::thread::{self, Thread};
+use crate::sys::thread::{self, JoinHandle, Thread};
+use crate::sys::{self, env};
 
 const DEFAULT_SIZE: usize = 4;
 const MAX_SIZE: usize = 1024;
@@ -25,7 +24,7 @@ static IS_FORKED: AtomicBool = AtomicBool::new(false);
 
 pub struct Pool {
     pub scheduler: Scheduler,
-    threads: RefCell<ArrayVec<Thread, MAX_SIZE>>,
+    threads: RefCell<ArrayVec<JoinHandle, MAX_SIZE>>,
     /// The thread that is in `exit()`.
     exiting: Cell<Option<Thread>>,
 }
@@ -45,12 +44,11 @@ impl Pool {
 
     /// Makes do with fewer threads if the system allows no more.
     fn spawn_threads(&self) -> Result {
-        let setting = thread::environment_variable(c"UV_THREADPOOL_SIZE");
-        let size = setting.map_or(DEFAULT_SIZE, parse_size);
+        let size = env::with_var(c"UV_THREADPOOL_SIZE", parse_size).unwrap_or(DEFAULT_SIZE);
         let mut threads = self.threads.borrow_mut();
         let survivors = threads.len();
         while threads.len() < size {
-            match Thread::spawn(STACK_SIZE, worker::main, ptr::null_mut()) {
+            match thread::spawn(STACK_SIZE, worker::main) {
                 Ok(thread) => threads.push(thread),
                 Err(error) if threads.is_empty() => return Err(error),
                 Err(_) => break,
@@ -61,9 +59,9 @@ impl Pool {
         Ok(())
     }
 
-    fn take_other_thread(&self) -> Option<Thread> {
+    fn take_other_thread(&self) -> Option<JoinHandle> {
         let mut threads = self.threads.borrow_mut();
-        let index = threads.iter().rposition(|thread| *thread != Thread::current())?;
+        let index = threads.iter().rposition(|handle| handle.thread() != Thread::current())?;
         threads.swap_pop(index)
     }
 
@@ -93,8 +91,8 @@ fn start() -> Result {
 }
 
 /// Reads the leading number as libuv does, since luv sizes an array by the same variable.
-fn parse_size(setting: &CStr) -> usize {
-    (sys::leading_integer(setting).cast_unsigned() as usize).clamp(1, MAX_SIZE)
+fn parse_size(value: &CStr) -> usize {
+    (sys::leading_integer(value).cast_unsigned() as usize).clamp(1, MAX_SIZE)
 }
 
 /// Finishes the jobs that are queued now and joins the threads. A later job starts them again.

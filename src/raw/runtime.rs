@@ -1,6 +1,9 @@
 //! What `std` would otherwise supply.
 
+// Before glibc 2.34, the last two are apart from the first.
 #[link(name = "c")]
+#[link(name = "dl")]
+#[link(name = "pthread")]
 unsafe extern "C" {}
 
 /// A panic is a fault in uvrs. Unwinding into C is not an option, so say what and where, and stop.

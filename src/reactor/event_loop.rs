@@ -45,6 +45,7 @@ pub struct Loop {
 pub struct ActiveRequests {
     /// How many requests await their callback. Read-only.
     pub count: Cell<c_uint>,
+    _padding: c_uint,
 }
 
 /// In this order, so that what other threads write is far from what the loop's thread reads most.

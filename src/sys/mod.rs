@@ -13,6 +13,8 @@ pub mod metadata;
 pub use lock::Lock;
 /// Monotonic time.
 pub use platform::clock;
+/// Environment variables.
+pub use platform::env;
 /// Descriptors: flags, pipes, reading and writing.
 pub use platform::fd;
 /// Files and directories, and hearing of changes to them.

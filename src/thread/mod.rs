@@ -8,7 +8,7 @@ use core::ffi::{c_int, c_uint, c_void};
 use crate::raw::{CEnum, Error, Result, c_enum, c_flags};
 use crate::sys::machine::{self, Limit};
 use crate::sys::schedule;
-use crate::sys::thread::{self, Thread};
+use crate::sys::thread::{self, Pthread};
 
 /// For when the main thread's stack has no usable limit to copy.
 const FALLBACK_STACK_SIZE: usize = 2 << 20;
@@ -74,21 +74,21 @@ c_enum! {
 
 /// Whole pages, and no fewer than a thread needs. Zero asks for as much as the main thread has.
 fn stack_size(wanted: usize) -> Result<usize> {
-    let (page, least) = (machine::page_size(), thread::least_stack_size());
+    let (page, min) = (machine::page_size(), thread::min_stack_size());
     if wanted > 0 {
-        return wanted.max(least).checked_next_multiple_of(page).ok_or(Error::EINVAL);
+        return wanted.max(min).checked_next_multiple_of(page).ok_or(Error::EINVAL);
     }
     let inherited = Limit::Stack.get().map(|limit| limit as usize / page * page);
-    Ok(inherited.filter(|size| *size >= least).unwrap_or(FALLBACK_STACK_SIZE))
+    Ok(inherited.filter(|size| *size >= min).unwrap_or(FALLBACK_STACK_SIZE))
 }
 
-fn priority(thread: Thread) -> Result<c_int> {
+fn priority(thread: Pthread) -> Result<c_int> {
     let (policy, priority) = thread.scheduling()?;
     if thread.goes_by_niceness(policy) { schedule::niceness(0) } else { Ok(priority) }
 }
 
 /// Spreads the five levels evenly over what the thread's policy allows.
-fn set_priority(thread: Thread, level: c_int) -> Result {
+fn set_priority(thread: Pthread, level: c_int) -> Result {
     const LOWEST: c_int = ThreadPriority::Lowest as c_int;
     const STEPS: c_int = ThreadPriority::Highest as c_int - LOWEST;
     ThreadPriority::from_c(level).ok_or(Error::EINVAL)?;

@@ -34,7 +34,7 @@ const END_OF_TIME: u64 = u64::MAX / 2 / NANOS_PER_MILLI;
 pub struct Runner {
     pub link: Link,
     pub home: Cell<Option<Ptr<Loop>>>,
-    pub thread: Cell<libc::pthread_t>,
+    pub thread: Cell<usize>,
     pub sleep: Cell<Option<Sleep>>,
     /// The watchers' `last_generation` when it last fell asleep.
     pub last_watch: Cell<u32>,
@@ -105,11 +105,11 @@ pub fn span(span: Span, body: &mut dyn FnMut()) {
 /// Returns the loop whose callback this is, which has no say meanwhile.
 fn enter(event_loop: Ptr<Loop>) -> Option<Ptr<Runner>> {
     let (running, me) = (RUNNING.lock(), runner_of(event_loop));
-    let outer = running.iter().find(|runner| runner.thread.get() == Thread::current().0);
+    let outer = running.iter().find(|runner| runner.thread.get() == Thread::current().number());
     outer.inspect(|outer| _ = outer.link.unlink());
     me.link.unlink();
     me.home.set(Some(event_loop));
-    me.thread.set(Thread::current().0);
+    me.thread.set(Thread::current().number());
     running.push_back(me);
     outer
 }
@@ -252,7 +252,8 @@ extern "C" fn after_fork_in_parent() {
 /// The other threads are gone, so their loops run no more.
 extern "C" fn after_fork_in_child() {
     let Some(running) = RUNNING.after_fork() else { return };
-    for runner in running.iter().filter(|runner| runner.thread.get() != Thread::current().0) {
+    for runner in running.iter().filter(|runner| runner.thread.get() != Thread::current().number())
+    {
         runner.link.unlink();
         runner.sleep.set(None);
     }

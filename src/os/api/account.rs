@@ -9,7 +9,7 @@ use crate::os::{Group, Passwd};
 use crate::process::Uid;
 use crate::raw::{Error, Out, Packer, Result, Status, Str, TextOut, deliver, heap};
 use crate::sys::process::StrArray;
-use crate::sys::{check_code, thread};
+use crate::sys::{check_code, env};
 
 /// `getpwuid_r` or `getgrgid_r`.
 type Lookup<Entry> =
@@ -108,16 +108,18 @@ pub unsafe extern "C" fn uv_os_free_group(grp: Option<&mut Group>) {
 /// Stores $HOME, or if that is not set, the effective user's home. `size` works as for uv_cwd().
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
-    let store = |out: TextOut| match thread::environment_variable(c"HOME") {
-        Some(home) => out.put(home.to_bytes()),
-        None => {
-            let mut room = Vec::new();
-            let entry = look_up(libc::getpwuid_r, effective_user(), &mut room)?;
-            // SAFETY: the string is in the buffer.
-            out.put(unsafe { field(entry.pw_dir) })
-        }
+    let store = |out: TextOut| {
+        env::with_first_var(&[c"HOME"], |home| match home {
+            Some(home) => out.put(home.to_bytes()),
+            None => {
+                let mut room = Vec::new();
+                let entry = look_up(libc::getpwuid_r, effective_user(), &mut room)?;
+                // SAFETY: the string is in the buffer.
+                out.put(unsafe { field(entry.pw_dir) })
+            }
+        })
     };
-    // SAFETY: the caller vouches for the room.
+    // SAFETY: the caller vouches for the buffer.
     unsafe { TextOut::new(buffer, size) }.and_then(store).status()
 }
 

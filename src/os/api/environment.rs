@@ -2,10 +2,10 @@
 
 use core::ffi::{c_char, c_int};
 
-use crate::os::{EnvItem, temporary_directory};
+use crate::os::{EnvItem, with_temporary_directory};
 use crate::raw::{Error, Out, Packer, Status, Str, TextOut, deliver_array, heap};
-use crate::sys::process::{self, StrArray};
-use crate::sys::{check, thread};
+use crate::sys::process::StrArray;
+use crate::sys::{check, env};
 
 /// Stores a variable's value, or returns UV_ENOENT. `size` works as for uv_cwd().
 #[unsafe(no_mangle)]
@@ -15,7 +15,7 @@ pub unsafe extern "C" fn uv_os_getenv(
     size: Option<&mut usize>,
 ) -> c_int {
     let store = |out: TextOut| {
-        out.put(thread::environment_variable(name.required()?).ok_or(Error::ENOENT)?.to_bytes())
+        env::with_var(name.required()?, |value| out.put(value.to_bytes())).ok_or(Error::ENOENT)?
     };
     // SAFETY: the caller vouches for the room.
     unsafe { TextOut::new(buffer, size) }.and_then(store).status()
@@ -39,14 +39,16 @@ pub unsafe extern "C" fn uv_os_unsetenv(name: Str) -> c_int {
 /// Copies every variable. Free the result with uv_os_free_environ().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_os_environ(envitems: Out<*mut EnvItem>, count: Out<c_int>) -> c_int {
-    let packed = Packer::pack(|block| {
-        for entry in process::environment().into_iter().flat_map(StrArray::iter) {
-            let mut parts = entry.to_bytes().splitn(2, |byte| *byte == b'=');
-            if let (Some(name), Some(value)) = (parts.next(), parts.next()) {
-                let item = EnvItem { name: block.text(name), value: block.text(value) };
-                block.item(item);
+    let packed = env::with_all(|all| {
+        Packer::pack(|block| {
+            for entry in all.into_iter().flat_map(StrArray::iter) {
+                let mut parts = entry.to_bytes().splitn(2, |byte| *byte == b'=');
+                if let (Some(name), Some(value)) = (parts.next(), parts.next()) {
+                    let item = EnvItem { name: block.text(name), value: block.text(value) };
+                    block.item(item);
+                }
             }
-        }
+        })
     });
     deliver_array(packed, envitems, count)
 }
@@ -64,5 +66,7 @@ pub unsafe extern "C" fn uv_os_free_environ(envitems: *mut EnvItem, count: c_int
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_os_tmpdir(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
     // SAFETY: the caller vouches for the room.
-    unsafe { TextOut::new(buffer, size) }.and_then(|out| out.put(temporary_directory())).status()
+    unsafe { TextOut::new(buffer, size) }
+        .and_then(|out| with_temporary_directory(|path| out.put(path)))
+        .status()
 }

@@ -1,8 +1,6 @@
 //! What the dynamic loader does and knows.
 
-use core::ffi::{CStr, c_char};
-
-use crate::raw::Str;
+use core::ffi::CStr;
 
 /// `on_load!(function)` has it called as the library loads, before the program's own constructors.
 macro_rules! on_load {
@@ -14,15 +12,6 @@ macro_rules! on_load {
     };
 }
 pub(crate) use on_load;
-
-/// An environment variable, unless the program has more rights than whoever could have set it.
-pub fn trusted_variable(name: &CStr) -> Option<&'static CStr> {
-    unsafe extern "C" {
-        fn secure_getenv(name: *const c_char) -> Str<'static>;
-    }
-    // SAFETY: `name` is terminated.
-    unsafe { secure_getenv(name.as_ptr()) }.get()
-}
 
 /// A function that the program may or may not have.
 ///
@@ -40,10 +29,15 @@ pub(super) unsafe fn function<F>(name: &CStr) -> Option<F> {
 
 /// The return addresses of the calling thread's innermost frames, then zeros. The first call loads
 /// the unwinder; later ones are safe in a signal handler.
-#[inline(always)]
+#[inline(always)] // A frame of its own would take the place of one of the program's.
 pub fn backtrace<const FRAMES: usize>() -> [usize; FRAMES] {
     let mut frames = [0; FRAMES];
+    #[cfg(target_env = "musl")]
+    super::unwind::backtrace(&mut frames);
+    #[cfg(target_env = "gnu")]
     // SAFETY: the array has that many entries.
-    unsafe { libc::backtrace(frames.as_mut_ptr().cast(), FRAMES as _) };
+    unsafe {
+        libc::backtrace(frames.as_mut_ptr().cast(), FRAMES as _)
+    };
     frames
 }

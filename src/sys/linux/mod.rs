@@ -1,6 +1,7 @@
-//! Linux 4.18 or later, with glibc.
+//! Linux 4.18 or later, with glibc 2.28 or musl 1.2.3 or later.
 
 pub mod clock;
+pub mod env;
 pub mod fd;
 pub mod file;
 pub mod futex;
@@ -19,6 +20,8 @@ pub mod socket;
 pub mod symbols;
 pub mod terminal;
 pub mod thread;
+#[cfg(target_env = "musl")]
+mod unwind;
 
 use core::ffi::c_int;
 

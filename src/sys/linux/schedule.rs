@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 use core::mem;
 
-use super::thread::Thread;
+use super::thread::{Pthread, Thread};
 use super::{check, check_code, errno, last_error, set_errno};
 use crate::raw::Result;
 
@@ -45,24 +45,23 @@ impl Policy {
     }
 }
 
-impl Thread {
+impl Pthread {
     /// The policy, and the priority under it.
     pub fn scheduling(self) -> Result<(Policy, c_int)> {
-        let (mut policy, mut parameters) = (0, libc::sched_param { sched_priority: 0 });
+        let (mut policy, mut parameters) = (0, sched_param(0));
         // SAFETY: there is room for both results.
         check_code(unsafe { libc::pthread_getschedparam(self.0, &mut policy, &mut parameters) })?;
         Ok((Policy(policy), parameters.sched_priority))
     }
 
     pub fn set_scheduling(self, policy: Policy, priority: c_int) -> Result {
-        let parameters = libc::sched_param { sched_priority: priority };
         // SAFETY: only reads the parameters.
-        check_code(unsafe { libc::pthread_setschedparam(self.0, policy.0, &parameters) })
+        check_code(unsafe { libc::pthread_setschedparam(self.0, policy.0, &sched_param(priority)) })
     }
 
     /// The ordinary policy has one priority, and a thread can reach only its own nice value.
     pub fn goes_by_niceness(self, policy: Policy) -> bool {
-        policy.0 == libc::SCHED_OTHER && self.0 == Self::current().0
+        policy.0 == libc::SCHED_OTHER && self.0 as usize == Thread::current().number()
     }
 
     pub fn affinity(self) -> Result<CpuSet> {
@@ -78,6 +77,12 @@ impl Thread {
         // SAFETY: the size is the set's own.
         check_code(unsafe { libc::pthread_setaffinity_np(self.0, size_of::<CpuSet>(), &set.0) })
     }
+}
+
+#[allow(clippy::needless_update)] // musl's has more fields.
+fn sched_param(sched_priority: c_int) -> libc::sched_param {
+    // SAFETY: it holds only numbers.
+    libc::sched_param { sched_priority, ..unsafe { mem::zeroed() } }
 }
 
 pub fn current_cpu() -> Result<c_int> {

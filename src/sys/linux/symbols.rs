@@ -3,18 +3,16 @@
 //! The loader knows only exported functions, and callbacks are nearly always `static`. So the rest
 //! are looked up in the symbol table of the object's file, unless that has been stripped.
 
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{CStr, c_char};
 use core::mem::MaybeUninit;
 use core::ptr;
 
 use elf::ElfBytes;
-use elf::abi::STT_FUNC;
+use elf::abi::{ET_EXEC, STT_FUNC};
 use elf::endian::NativeEndian;
 
 use super::{fd, loader};
 use crate::raw::Str;
-
-const RTLD_DL_LINKMAP: c_int = 2;
 
 /// Where some code is.
 pub struct Place<'a> {
@@ -26,25 +24,20 @@ pub struct Place<'a> {
     pub is_rust: bool,
 }
 
-/// The start of the loader's `struct link_map`.
-#[repr(C)]
-struct LinkMap {
-    bias: usize,
-    path: Str<'static>,
-}
-
 /// Lends `visit` the place of `address`. Code made at run time has an empty `object`.
 pub fn locate(address: usize, visit: &mut dyn FnMut(Place)) {
-    let (mut info, mut map) = (MaybeUninit::uninit(), ptr::null_mut::<c_void>());
-    // SAFETY: a call that finds the address fills both results, which last while it stays loaded.
-    let (info, map) = unsafe {
-        if libc::dladdr1(address as _, info.as_mut_ptr(), &mut map, RTLD_DL_LINKMAP) == 0 {
-            return visit(Place { object: b"", offset: address, function: None, is_rust: false });
-        }
-        (info.assume_init(), &*map.cast::<LinkMap>())
+    let Some(info) = dladdr(address) else {
+        return visit(Place { object: b"", offset: address, function: None, is_rust: false });
     };
-    let offset = address - map.bias;
-    let path = map.path.get().filter(|path| !path.is_empty()).unwrap_or(c"/proc/self/exe");
+    // SAFETY: an object's mapping starts with its header.
+    let is_at_fixed_address =
+        unsafe { *info.dli_fbase.cast::<libc::Elf64_Ehdr>() }.e_type == ET_EXEC;
+    let offset = if is_at_fixed_address { address } else { address - info.dli_fbase.addr() };
+    // SAFETY: takes no pointer.
+    let program = dladdr(unsafe { libc::getauxval(libc::AT_PHDR) } as usize);
+    // The loader knows the program only by `argv[0]`.
+    let is_library = program.is_none_or(|program| program.dli_fbase != info.dli_fbase);
+    let path = text(info.dli_fname).filter(|_| is_library).unwrap_or(c"/proc/self/exe");
     let exported = text(info.dli_sname);
     let image = if exported.is_none() { Image::of(path) } else { None };
     let function = exported.or_else(|| image.as_ref()?.function_at(offset as u64));
@@ -55,6 +48,12 @@ pub fn locate(address: usize, visit: &mut dyn FnMut(Place)) {
     visit(Place { object, offset, function: text(readable).or(function), is_rust });
     // SAFETY: it is null, or came from `malloc`.
     unsafe { libc::free(readable.cast()) };
+}
+
+fn dladdr(address: usize) -> Option<libc::Dl_info> {
+    let mut info = MaybeUninit::uninit();
+    // SAFETY: a call that finds the address fills the result.
+    unsafe { (libc::dladdr(address as _, info.as_mut_ptr()) != 0).then(|| info.assume_init()) }
 }
 
 /// Rust's names are mangled as C++'s are, but end in "17h", a hash and "E".

@@ -7,69 +7,88 @@ use core::ptr;
 use super::{check, check_code};
 use crate::raw::Result;
 
-#[repr(transparent)]
+/// Tells threads apart. It gives no access to the thread, which may have ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Thread(pub libc::pthread_t);
+pub struct Thread(usize);
 
 impl Thread {
-    /// Runs `entry(argument)` on a new thread.
-    pub fn spawn(
-        stack_size: usize,
-        entry: extern "C" fn(*mut c_void),
-        argument: *mut c_void,
-    ) -> Result<Self> {
-        let mut id = 0;
-        // SAFETY: `id` outlives the call.
-        unsafe { Self::spawn_into(&mut id, stack_size, entry, argument) }.map(|()| Self(id))
-    }
-
-    /// The same, storing the thread's ID before it starts: programs read it from the new thread.
-    ///
-    /// # Safety
-    ///
-    /// `id` is writable.
-    pub unsafe fn spawn_into(
-        id: *mut libc::pthread_t,
-        stack_size: usize,
-        entry: extern "C" fn(*mut c_void),
-        argument: *mut c_void,
-    ) -> Result {
-        let mut attributes = MaybeUninit::uninit();
-        let attributes = attributes.as_mut_ptr();
-        // SAFETY: the attributes are initialised before use. The entry point differs from
-        // pthread's only in the result, which nobody reads.
-        unsafe {
-            type Start = extern "C" fn(*mut c_void) -> *mut c_void;
-            let start = mem::transmute::<extern "C" fn(*mut c_void), Start>(entry);
-            check_code(libc::pthread_attr_init(attributes))?;
-            let result = check_code(libc::pthread_attr_setstacksize(attributes, stack_size))
-                .and_then(|()| check_code(libc::pthread_create(id, attributes, start, argument)));
-            libc::pthread_attr_destroy(attributes);
-            result
-        }
-    }
-
     pub fn current() -> Self {
         // SAFETY: takes no pointer.
-        Self(unsafe { libc::pthread_self() })
+        Self(unsafe { libc::pthread_self() } as usize)
     }
 
-    /// Never zero, and the same in the child of a `fork()`.
+    /// Its `pthread_t`: never zero, and the same in the child of a `fork()`.
     pub fn number(self) -> usize {
-        self.0 as usize
+        self.0
     }
+}
 
-    pub fn name(self, room: &mut [u8; 16]) -> Result<&CStr> {
-        // SAFETY: the size is the room's own.
-        check_code(unsafe {
-            libc::pthread_getname_np(self.0, room.as_mut_ptr().cast(), room.len())
-        })?;
-        Ok(CStr::from_bytes_until_nul(room).unwrap_or_default())
+/// The sole right to join a thread.
+pub struct JoinHandle(Thread);
+
+impl JoinHandle {
+    pub fn thread(&self) -> Thread {
+        self.0
     }
 
     pub fn join(self) -> Result {
-        // SAFETY: a `Thread` is joined at most once.
-        check_code(unsafe { libc::pthread_join(self.0, ptr::null_mut()) })
+        // SAFETY: the ID is valid until it is joined, which consumes the handle.
+        check_code(unsafe { libc::pthread_join(self.0.0 as _, ptr::null_mut()) })
+    }
+}
+
+/// A thread of the program's, which is neither joined nor detached and ended while this lasts.
+#[derive(Clone, Copy)]
+pub struct Pthread(pub(super) libc::pthread_t);
+
+impl Pthread {
+    /// # Safety
+    ///
+    /// `id` stays valid for as long as the result is used.
+    pub unsafe fn from_raw(id: libc::pthread_t) -> Self {
+        Self(id)
+    }
+
+    pub fn name(self, buf: &mut [u8; 16]) -> Result<&CStr> {
+        // SAFETY: the size is the buffer's.
+        check_code(unsafe {
+            libc::pthread_getname_np(self.0, buf.as_mut_ptr().cast(), buf.len())
+        })?;
+        Ok(CStr::from_bytes_until_nul(buf).unwrap_or_default())
+    }
+}
+
+/// Runs `entry` with a null argument on a new thread.
+pub fn spawn(stack_size: usize, entry: extern "C" fn(*mut c_void)) -> Result<JoinHandle> {
+    let mut id = 0 as _;
+    // SAFETY: `id` outlives the call.
+    unsafe { spawn_into(&mut id, stack_size, entry, ptr::null_mut()) }?;
+    Ok(JoinHandle(Thread(id as usize)))
+}
+
+/// The same, storing the thread's ID before it starts: programs read it from the new thread.
+///
+/// # Safety
+///
+/// `id` is writable.
+pub unsafe fn spawn_into(
+    id: *mut libc::pthread_t,
+    stack_size: usize,
+    entry: extern "C" fn(*mut c_void),
+    argument: *mut c_void,
+) -> Result {
+    let mut attributes = MaybeUninit::uninit();
+    let attributes = attributes.as_mut_ptr();
+    // SAFETY: the attributes are initialised before use. The entry point differs from pthread's
+    // only in the result, which nobody reads.
+    unsafe {
+        type Start = extern "C" fn(*mut c_void) -> *mut c_void;
+        let start = mem::transmute::<extern "C" fn(*mut c_void), Start>(entry);
+        check_code(libc::pthread_attr_init(attributes))?;
+        let result = check_code(libc::pthread_attr_setstacksize(attributes, stack_size))
+            .and_then(|()| check_code(libc::pthread_create(id, attributes, start, argument)));
+        libc::pthread_attr_destroy(attributes);
+        result
     }
 }
 
@@ -79,9 +98,10 @@ pub fn set_name(name: &CStr) -> Result {
     check(unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) }).map(drop)
 }
 
-pub fn least_stack_size() -> usize {
+/// As in libuv, at least 8 KiB: musl's own minimum cannot take a signal.
+pub fn min_stack_size() -> usize {
     // SAFETY: takes no pointer.
-    unsafe { libc::sysconf(libc::_SC_THREAD_STACK_MIN) as usize }
+    unsafe { libc::sysconf(libc::_SC_THREAD_STACK_MIN) }.max(8192) as usize
 }
 
 /// The number by which the kernel and debuggers know the calling thread.
@@ -112,12 +132,6 @@ pub fn around_fork(
     in_parent: extern "C" fn(),
     in_child: extern "C" fn(),
 ) -> Result {
-    // SAFETY: glibc forgets the functions if this library is unloaded.
+    // SAFETY: glibc forgets the functions if this library is unloaded, and musl never unloads.
     check_code(unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) })
-}
-
-/// The value of an environment variable, valid until the environment next changes.
-pub fn environment_variable(name: &CStr) -> Option<&'static CStr> {
-    // SAFETY: `name` is terminated, and so is a result that is not null.
-    unsafe { libc::getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) }
 }

@@ -7,7 +7,7 @@ use super::abort_on_error;
 use crate::raw::{Error, Out, Ptr, Result, Status, Str, deliver, store_cut};
 use crate::sys::check_code;
 use crate::sys::schedule::{self, MAX_CPUS};
-use crate::sys::thread::{self, Thread};
+use crate::sys::thread::{self, Pthread, Thread};
 use crate::thread::{
     Key, ThreadCb, ThreadFlags, ThreadId, ThreadOptions, priority, set_priority, stack_size,
 };
@@ -47,13 +47,14 @@ unsafe fn create(
     argument: *mut c_void,
 ) -> Result {
     // SAFETY: the caller vouches for `id`.
-    unsafe { Thread::spawn_into(id, stack_size(stack)?, entry.ok_or(Error::EINVAL)?, argument) }
+    unsafe { thread::spawn_into(id, stack_size(stack)?, entry.ok_or(Error::EINVAL)?, argument) }
 }
 
 /// Waits for a thread to end, and frees what it held.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_thread_join(tid: Ptr<ThreadId>) -> c_int {
-    Thread(*tid).join().status()
+pub unsafe extern "C" fn uv_thread_join(tid: Ptr<ThreadId>) -> c_int {
+    // SAFETY: the caller names a thread that has not been joined.
+    check_code(unsafe { libc::pthread_join(*tid, core::ptr::null_mut()) }).status()
 }
 
 /// Lets a thread free what it holds when it ends. It can no longer be joined.
@@ -66,7 +67,7 @@ pub unsafe extern "C" fn uv_thread_detach(tid: Ptr<ThreadId>) -> c_int {
 /// The calling thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_thread_self() -> ThreadId {
-    Thread::current().0
+    Thread::current().number() as _
 }
 
 /// Whether the two are the same thread.
@@ -91,24 +92,27 @@ pub unsafe extern "C" fn uv_thread_getname(
     if name.is_null() || size == 0 {
         return Error::EINVAL.code();
     }
-    // SAFETY: the caller vouches for the room.
-    Thread(*tid)
-        .name(&mut [0; _])
-        .map(|whole| unsafe { store_cut(whole, name, size) })
+    // SAFETY: the caller vouches for the thread and the buffer.
+    unsafe { Pthread::from_raw(*tid).name(&mut [0; _]).map(|whole| store_cut(whole, name, size)) }
         .map(drop)
         .status()
 }
 
 /// A thread's scheduling priority. For the calling thread, unless it is real-time, its nice value.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_thread_getpriority(tid: ThreadId, priority: Option<Out<c_int>>) -> c_int {
-    deliver(priority, || self::priority(Thread(tid)))
+pub unsafe extern "C" fn uv_thread_getpriority(
+    tid: ThreadId,
+    priority: Option<Out<c_int>>,
+) -> c_int {
+    // SAFETY: the caller vouches for the thread.
+    deliver(priority, || self::priority(unsafe { Pthread::from_raw(tid) }))
 }
 
 /// Takes one of UV_THREAD_PRIORITY_*. Unless a thread is real-time, only its own call affects it.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_thread_setpriority(tid: ThreadId, priority: c_int) -> c_int {
-    set_priority(Thread(tid), priority).status()
+pub unsafe extern "C" fn uv_thread_setpriority(tid: ThreadId, priority: c_int) -> c_int {
+    // SAFETY: the caller vouches for the thread.
+    set_priority(unsafe { Pthread::from_raw(tid) }, priority).status()
 }
 
 /// The size of a mask of CPUs, which has one byte for each.
@@ -125,10 +129,11 @@ pub unsafe extern "C" fn uv_thread_getaffinity(
     cpumask: *mut c_char,
     mask_size: usize,
 ) -> c_int {
-    // SAFETY: the caller vouches for the mask.
-    unsafe { as_mask(cpumask, mask_size) }
-        .and_then(|mask| store_affinity(Thread(*tid), mask))
-        .status()
+    // SAFETY: the caller vouches for the thread and the mask.
+    unsafe {
+        as_mask(cpumask, mask_size).and_then(|mask| store_affinity(Pthread::from_raw(*tid), mask))
+    }
+    .status()
 }
 
 /// Confines a thread to the CPUs whose bytes are not 0. `oldmask`, if not NULL, gets the former set.
@@ -139,13 +144,15 @@ pub unsafe extern "C" fn uv_thread_setaffinity(
     oldmask: *mut c_char,
     mask_size: usize,
 ) -> c_int {
-    // SAFETY: the caller vouches for the masks.
-    let [new, old] = [cpumask, oldmask].map(|mask| unsafe { as_mask(mask, mask_size) });
+    // SAFETY: the caller vouches for the thread and the masks.
+    let (thread, [new, old]) = unsafe {
+        (Pthread::from_raw(*tid), [cpumask, oldmask].map(|mask| as_mask(mask, mask_size)))
+    };
     let exchange = |mask: &CpuMask| {
         // A copy, because the two masks may be the same.
         let wanted = (0..MAX_CPUS).filter(|cpu| mask[*cpu].get() != 0).collect();
-        old.map_or(Ok(()), |old| store_affinity(Thread(*tid), old))?;
-        Thread(*tid).set_affinity(&wanted)
+        old.map_or(Ok(()), |old| store_affinity(thread, old))?;
+        thread.set_affinity(&wanted)
     };
     new.and_then(exchange).status()
 }
@@ -158,7 +165,7 @@ unsafe fn as_mask<'a>(bytes: *mut c_char, size: usize) -> Result<&'a CpuMask> {
         .ok_or(Error::EINVAL)
 }
 
-fn store_affinity(thread: Thread, mask: &CpuMask) -> Result {
+fn store_affinity(thread: Pthread, mask: &CpuMask) -> Result {
     let set = thread.affinity()?;
     mask.iter().enumerate().for_each(|(cpu, byte)| byte.set(set.contains(cpu).into()));
     Ok(())

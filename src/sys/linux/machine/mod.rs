@@ -23,11 +23,10 @@ use super::{check, transfer};
 use crate::raw::{Buf, Error, Result};
 
 #[derive(Clone, Copy)]
-#[repr(u32)]
 pub enum Limit {
-    AddressSpace = libc::RLIMIT_AS,
-    Data = libc::RLIMIT_DATA,
-    Stack = libc::RLIMIT_STACK,
+    AddressSpace = libc::RLIMIT_AS as isize,
+    Data = libc::RLIMIT_DATA as isize,
+    Stack = libc::RLIMIT_STACK as isize,
 }
 
 impl Limit {

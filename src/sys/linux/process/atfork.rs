@@ -23,7 +23,8 @@ use super::loader_lock;
 use crate::raw::slice_from_c;
 
 /// How many objects had ever been loaded when all were last found not to need `fork()`.
-static CLEARED: AtomicU64 = AtomicU64::new(0);
+/// musl counts from 0.
+static CLEARED: AtomicU64 = AtomicU64::new(u64::MAX);
 
 struct Search {
     loads: u64,

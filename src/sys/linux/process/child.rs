@@ -12,7 +12,7 @@ use core::ptr;
 use arrayvec::ArrayVec;
 
 use super::super::fd::Fd;
-use super::super::{check, last_error, signal};
+use super::super::{check, env, last_error, signal};
 use super::{Command, StrArray};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Result, Str};
@@ -73,7 +73,9 @@ impl<'a> Child<'a> {
     pub fn run(&mut self, on_job_signal: Option<Handler>) -> c_int {
         self.has_run = true;
         reset_signals(on_job_signal);
-        let Err(error) = self.prepare().and_then(|()| self.execute());
+        let Err(error) = self
+            .prepare()
+            .and_then(|()| env::with_all(|own| self.execute(self.command.env.or(own))));
         self.report(error.code());
         127
     }
@@ -140,18 +142,18 @@ impl<'a> Child<'a> {
     }
 
     /// Searches as `execvp` does, but on the child's `PATH`.
-    fn execute(&mut self) -> Result<Infallible> {
+    fn execute(&mut self, env: Option<StrArray>) -> Result<Infallible> {
         let file = self.command.file;
         if file.is_empty() || file.to_bytes().contains(&b'/') {
-            return Err(self.try_program(file));
+            return Err(self.try_program(file, env));
         }
-        let mut variables = self.environment().into_iter().flat_map(StrArray::iter);
+        let mut variables = env.into_iter().flat_map(StrArray::iter);
         let path = variables.find_map(|variable| variable.to_bytes().strip_prefix(b"PATH="));
         let mut room = Path::new();
         let (mut was_denied, mut last) = (false, Error::ENAMETOOLONG);
         for folder in path.unwrap_or(DEFAULT_PATH).split(|&byte| byte == b':') {
             let Some(candidate) = join(folder, file, &mut room) else { continue };
-            last = self.try_program(candidate);
+            last = self.try_program(candidate, env);
             const STALE: Error = Error::from_errno(libc::ESTALE);
             match last {
                 Error::EACCES => was_denied = true,
@@ -163,11 +165,11 @@ impl<'a> Child<'a> {
     }
 
     /// It goes through libc, so that preloaded libraries see the exec.
-    fn try_program(&mut self, path: &CStr) -> Error {
+    fn try_program(&mut self, path: &CStr, env: Option<StrArray>) -> Error {
         let only_name = [self.command.file.into(), Str::from(None)];
         let args = self.command.args.map_or(only_name.as_ptr(), |args| args.0);
         let no_variables = [Str::from(None)];
-        let env = self.environment().map_or(no_variables.as_ptr(), |env| env.0);
+        let env = env.map_or(no_variables.as_ptr(), |env| env.0);
         let exec = |path: &CStr, args: *const Str| {
             // SAFETY: the arrays end in null.
             unsafe { libc::execve(path.as_ptr(), args.cast(), env.cast()) };
@@ -180,10 +182,6 @@ impl<'a> Child<'a> {
             }
             error => error,
         }
-    }
-
-    fn environment(&self) -> Option<StrArray<'a>> {
-        self.command.env.or(super::environment())
     }
 }
 

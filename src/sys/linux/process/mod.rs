@@ -39,15 +39,6 @@ pub fn kill(pid: pid_t, signal: c_int) -> Result {
     check(unsafe { libc::kill(pid, signal) }).map(drop)
 }
 
-/// This process's environment, which is null once cleared.
-pub fn environment() -> Option<StrArray<'static>> {
-    unsafe extern "C" {
-        static mut environ: *mut *mut c_char;
-    }
-    // SAFETY: libc keeps it an array that ends in null.
-    unsafe { StrArray::new(environ) }
-}
-
 pub fn own_id() -> libc::pid_t {
     // SAFETY: takes no pointer.
     unsafe { libc::getpid() }

@@ -3,7 +3,6 @@
 mod address;
 mod file;
 mod incoming;
-mod ip;
 mod multicast;
 mod option;
 mod outgoing;
@@ -15,7 +14,6 @@ use core::{iter, mem, slice};
 pub use address::{Address, Family, MAX_LOCAL_NAME, Recipient};
 pub use file::SocketFile;
 pub use incoming::{MAX_DATAGRAMS, Queue, Received};
-pub use ip::{parse_ipv4, parse_ipv6, print_ip};
 pub use multicast::Subscription;
 pub use option::{IpSockOpt, SockOpt};
 pub use outgoing::{Datagram, MAX_BATCH};
@@ -104,7 +102,7 @@ fn message(bufs: &[Buf]) -> libc::msghdr {
     // SAFETY: all zeros is a valid, empty message.
     let mut message: libc::msghdr = unsafe { mem::zeroed() };
     message.msg_iov = bufs.as_ptr().cast_mut().cast();
-    message.msg_iovlen = bufs.len().min(MAX_BUFS);
+    message.msg_iovlen = bufs.len().min(MAX_BUFS) as _;
     message
 }
 
@@ -113,14 +111,15 @@ fn message(bufs: &[Buf]) -> libc::msghdr {
 /// # Safety
 ///
 /// The kernel has filled `message`, so each header's length is within what it wrote.
+#[allow(clippy::unnecessary_cast)] // The length is 32 bits in musl.
 unsafe fn control_messages(message: &libc::msghdr) -> impl Iterator<Item = (SockOpt, &[u8])> {
     // SAFETY: as documented above.
     unsafe {
         let present = |header: *mut libc::cmsghdr| (!header.is_null()).then_some(header);
         let first = present(libc::CMSG_FIRSTHDR(message));
         iter::successors(first, move |&it| present(libc::CMSG_NXTHDR(message, it))).map(|header| {
-            let libc::cmsghdr { cmsg_len, cmsg_level, cmsg_type } = *header;
-            let len = cmsg_len - size_of::<libc::cmsghdr>();
+            let libc::cmsghdr { cmsg_len, cmsg_level, cmsg_type, .. } = *header;
+            let len = cmsg_len as usize - size_of::<libc::cmsghdr>();
             (SockOpt(cmsg_level, cmsg_type), slice::from_raw_parts(libc::CMSG_DATA(header), len))
         })
     }

@@ -1,7 +1,7 @@
 //! Passing descriptors over a local socket.
 
 use core::ffi::c_int;
-use core::mem::MaybeUninit;
+use core::mem::{self, MaybeUninit};
 use core::ptr;
 
 use super::super::fd::{Fd, OwnedFd};
@@ -19,16 +19,14 @@ struct Rights<const COUNT: usize> {
 }
 
 pub fn send_with_fd(socket: Fd, bufs: &[Buf], send_handle: Fd) -> Result<usize> {
-    let header = libc::cmsghdr {
-        cmsg_len: size_of::<libc::cmsghdr>() + size_of::<c_int>(),
-        cmsg_level: libc::SOL_SOCKET,
-        cmsg_type: libc::SCM_RIGHTS,
-    };
-    // The second number is padding.
-    let mut rights = Rights { header, fds: [send_handle.0, 0] };
+    // SAFETY: all zeros is a valid header. The second number is padding.
+    let mut rights = Rights { header: unsafe { mem::zeroed() }, fds: [send_handle.0, 0] };
+    rights.header.cmsg_len = (size_of::<libc::cmsghdr>() + size_of::<c_int>()) as _;
+    rights.header.cmsg_level = libc::SOL_SOCKET;
+    rights.header.cmsg_type = libc::SCM_RIGHTS;
     let mut message = message(bufs);
     message.msg_control = ptr::from_mut(&mut rights).cast();
-    message.msg_controllen = size_of_val(&rights);
+    message.msg_controllen = size_of_val(&rights) as _;
     // SAFETY: the message points at valid memory.
     transfer(|| unsafe { libc::sendmsg(socket.0, &message, 0) })
 }
@@ -40,7 +38,7 @@ pub fn receive_with_fds(socket: Fd, buf: Buf, mut keep: impl FnMut(OwnedFd)) -> 
     let bufs = [buf];
     let mut message = message(&bufs);
     message.msg_control = room.as_mut_ptr().cast();
-    message.msg_controllen = size_of_val(&room);
+    message.msg_controllen = size_of_val(&room) as _;
     // SAFETY: the message points at valid memory.
     let count =
         transfer(|| unsafe { libc::recvmsg(socket.0, &mut message, libc::MSG_CMSG_CLOEXEC) })?;
