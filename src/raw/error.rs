@@ -40,6 +40,11 @@ pub trait Status {
     fn status(self) -> Self::Code;
 }
 
+/// Runs an export's body, so that it can use `?`.
+pub fn status<R: Status>(body: impl FnOnce() -> R) -> R::Code {
+    body().status()
+}
+
 impl Status for Result {
     type Code = c_int;
 

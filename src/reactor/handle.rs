@@ -183,6 +183,13 @@ impl<T: Has<Handle>> Ptr<T> {
     }
 }
 
+impl<T: HandleType> Ptr<T> {
+    /// For the functions in which libuv refuses a handle that was cast from another type.
+    pub fn ensure_type(self) -> Result {
+        self.handle().downcast::<T>().map(drop).ok_or(Error::EINVAL)
+    }
+}
+
 impl Ptr<Handle> {
     pub fn downcast<T: HandleType>(self) -> Option<Ptr<T>> {
         let is_a = self.r#type == T::TAG || T::TAG == HandleKind::Stream && self.r#type.is_stream();

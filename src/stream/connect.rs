@@ -15,12 +15,14 @@ pub struct Connect {
     pub base: Request,
     pub cb: Cell<ConnectCb>,
     pub handle: Ptr<Stream>,
-    /// One that was made while this was under way, and is to be told so afterwards.
-    pub(super) next_connect: Private<Cell<Option<Ptr<Connect>>>, 2>,
+    /// A request made while this one was in flight. It gets `EALREADY` afterwards.
+    next_connect: Private<Cell<Option<Ptr<Connect>>>, 2>,
 }
 extends!(Connect: Request);
 tagged!(Connect = RequestKind::Connect);
 
+/// `status` is 0, UV_ECANCELED, or an error such as UV_ECONNREFUSED or UV_ETIMEDOUT. After an error,
+/// the writes that were queued get UV_ECANCELED.
 #[doc(alias = "uv_connect_cb")]
 pub type ConnectCb = Option<extern "C" fn(req: Ptr<Connect>, status: c_int)>;
 
@@ -59,15 +61,15 @@ impl Ptr<Stream> {
     pub(super) fn check_connection(self, events: Events) {
         let outcome = match self.state.delayed_error.take() {
             Some(error) => Err(error),
-            None if events.is_empty() => return self.report_writes(),
+            None if events.is_empty() => return self.complete_writes(),
             None if events.intersects(Events::TROUBLE) => self.fd().and_then(|fd| fd.take_error()),
             None => Ok(()),
         };
         if outcome.is_err() {
-            self.fail_unsent(Error::ECANCELED);
+            self.state.writes.fail_unsent(Error::ECANCELED);
         }
         // Writes that were made meanwhile go out, and a shutdown follows them, as usual.
-        if self.state.unsent.is_empty() {
+        if self.state.writes.unsent().is_empty() {
             self.unwatch(Events::WRITABLE);
             if self.shutting_down.get().is_some() {
                 self.defer();
@@ -77,13 +79,12 @@ impl Ptr<Stream> {
         if outcome.is_err() && !self.is_closing() {
             // What the callback queued has nowhere to go either, unless it is trying again.
             if self.connecting.get().is_none() {
-                self.fail_unsent(Error::ECANCELED);
+                self.state.writes.fail_unsent(Error::ECANCELED);
             }
-            self.report_writes();
+            self.complete_writes();
         }
     }
 
-    #[inline]
     pub(super) fn finish_connecting(self, mut outcome: Result) {
         let mut next = self.connecting.take();
         while let Some(connect) = next {

@@ -1,11 +1,11 @@
 //! Sending several queued writes in one system call, where the reader cannot tell the difference.
 //!
-//! Whatever the kernel does not take has been gathered in vain. So each turn starts small, and
-//! offers more only as the kernel takes all of it.
+//! Whatever the kernel does not take has been gathered in vain. So each flush starts small, and
+//! sends more only as the kernel takes all of it.
 
 use arrayvec::ArrayVec;
 
-use super::write::Offer;
+use super::write::Batch;
 use super::{Stream, Transport};
 use crate::raw::{Buf, Error, Ptr, Result};
 use crate::sys::fd::{ATOMIC_PIPE_WRITE, MAX_BUFS};
@@ -41,34 +41,34 @@ impl Ptr<Stream> {
     /// Sends whole writes, up to `limit` bytes. Does nothing unless at least two can go together.
     // Out of line, so that callbacks do not run below its frame.
     #[inline(never)]
-    pub(super) fn send_gathered(self, limit: usize) -> Option<(Offer, Result<usize>)> {
-        let mut room = match self.transport() {
+    pub(super) fn send_gathered(self, limit: usize) -> Option<(Batch, Result<usize>)> {
+        let mut budget = match self.transport() {
             Transport::StreamSocket => limit,
             // Any more, and another process's write could land inside one of ours.
             Transport::Pipe => ATOMIC_PIPE_WRITE,
             Transport::Other | Transport::Unknown | Transport::UnknownSocket => return None,
         };
         let mut gathered = ArrayVec::<Buf, MAX_GATHERED_BUFS>::new();
-        let mut offer = Offer { writes: 0, bufs: 0 };
-        'writes: for write in self.state.unsent.iter() {
+        let mut batch = Batch { writes: 0, bufs: 0 };
+        'writes: for write in self.state.writes.unsent().iter() {
             if write.send_handle.get().is_some() {
                 break;
             }
-            for &buf in write.stage.borrow().remaining() {
-                if buf.len() > room || gathered.try_push(buf).is_err() {
+            for &buf in &*write.payload.unsent() {
+                if buf.len() > budget || gathered.try_push(buf).is_err() {
                     break 'writes;
                 }
-                room -= buf.len();
+                budget -= buf.len();
             }
-            offer = Offer { writes: offer.writes + 1, bufs: gathered.len() };
+            batch = Batch { writes: batch.writes + 1, bufs: gathered.len() };
         }
-        match (offer.writes > 1).then(|| self.send(&gathered[..offer.bufs], None))? {
+        match (batch.writes > 1).then(|| self.send(&gathered[..batch.bufs], None))? {
             // A sandbox may allow write() and not writev(), which libuv would not have needed.
             Err(Error::EPERM | Error::EACCES | Error::ENOSYS) => {
                 self.state.transport.set(Transport::Other);
                 None
             }
-            sent => Some((offer, sent)),
+            sent => Some((batch, sent)),
         }
     }
 }

@@ -36,8 +36,8 @@ impl Ptr<Stream> {
     pub(super) fn listen(self, backlog: i32, callback: ConnectionCb) -> Result {
         self.ensure_open()?;
         let socket = match (self.handle().downcast::<Tcp>(), self.handle().downcast::<Pipe>()) {
-            (Some(tcp), _) => tcp.socket_to_listen_on()?,
-            (_, Some(pipe)) => pipe.socket_to_listen_on()?,
+            (Some(tcp), _) => tcp.listening_socket()?,
+            (_, Some(pipe)) => pipe.listening_socket()?,
             _ => return Err(Error::EINVAL),
         };
         self.reserve_accept_queue(1)?;
@@ -51,11 +51,9 @@ impl Ptr<Stream> {
         Ok(())
     }
 
-    pub(super) fn take_connection(self) {
-        let accepted = self.fd().and_then(accept_next);
-        match accepted.and_then(|connection| {
-            self.reserve_accept_queue(1)?.accept_queue.borrow_mut().try_push(connection)
-        }) {
+    pub(super) fn on_connection(self) {
+        let enqueue = |fd| self.reserve_accept_queue(1)?.accept_queue.borrow_mut().try_push(fd);
+        match self.fd().and_then(accept_next).and_then(enqueue) {
             Ok(()) => {
                 self.call(self.state.connection_cb.get(), (0,));
                 self.update_accept_interest();
@@ -81,7 +79,6 @@ impl Ptr<Stream> {
 
     /// With no descriptors left, peers are better closed at once than left to time out.
     /// Returns whether that worked.
-    #[cold]
     fn shed_connections(self) -> bool {
         self.r#loop.features.spare_fd.release();
         let refuse = || self.fd().and_then(Fd::accept).map(drop);
@@ -97,29 +94,26 @@ impl Ptr<Stream> {
         self.call(self.state.connection_cb.get(), (error.code(),));
     }
 
-    /// Gives the oldest arrival to `client`. If that has a descriptor already, the arrival is closed.
+    /// Gives `client` the oldest descriptor in the queue, which is closed if `client` has one.
     pub(super) fn accept(self, client: Ptr<Handle>) -> Result {
         let extras = self.state.extras.get().ok_or(Error::EAGAIN)?;
-        let can_take_it =
+        let can_accept =
             matches!(client.r#type, HandleKind::Tcp | HandleKind::NamedPipe | HandleKind::Udp);
-        if self.accept_queue_len() > 0 && (!can_take_it || client.is_closing()) {
+        if self.accept_queue_len() > 0 && (!can_accept || client.is_closing()) {
             return Err(Error::EINVAL);
         }
-        let arrival = extras.accept_queue.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
+        let accepted = extras.accept_queue.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
         self.update_accept_interest();
         if let Some(udp) = client.downcast::<Udp>() {
-            return udp.adopt(arrival);
+            return udp.adopt(accepted);
         }
         let transport = match client.r#type {
-            _ if !self.carries_handles() => self.state.transport.get(),
+            _ if !self.is_ipc() => self.state.transport.get(),
             HandleKind::Tcp => Transport::StreamSocket,
             _ => Transport::Unknown,
         };
-        client.downcast::<Stream>().ok_or(Error::EINVAL)?.adopt(
-            arrival,
-            transport,
-            DUPLEX | Flags::BOUND,
-        )
+        let client = client.downcast::<Stream>().ok_or(Error::EINVAL)?;
+        client.adopt(accepted, transport, DUPLEX | Flags::BOUND)
     }
 }
 
@@ -129,7 +123,7 @@ impl Stream {
     }
 
     pub(super) fn next_accepted(&self) -> Option<Fd> {
-        self.state.extras.get()?.accept_queue.borrow().front().map(|arrival| **arrival)
+        self.state.extras.get()?.accept_queue.borrow().front().map(|fd| **fd)
     }
 
     pub(super) fn reserve_accept_queue(&self, more: usize) -> Result<Ptr<StreamExtras>> {
@@ -140,12 +134,8 @@ impl Stream {
 }
 
 fn accept_next(server: Fd) -> Result<OwnedFd> {
-    for _ in 0..MAX_ACCEPT_RETRIES {
-        if let outcome @ (Ok(_) | Err(Error::EAGAIN | Error::EMFILE | Error::ENFILE)) =
-            server.accept()
-        {
-            return outcome;
-        }
-    }
-    server.accept()
+    (0..MAX_ACCEPT_RETRIES)
+        .map(|_| server.accept())
+        .find(|it| matches!(it, Ok(_) | Err(Error::EAGAIN | Error::EMFILE | Error::ENFILE)))
+        .unwrap_or_else(|| server.accept())
 }

@@ -27,15 +27,23 @@ pub use tcp::Tcp;
 pub use tty::Tty;
 pub use write::Write;
 
-use crate::raw::{Buf, Error, List, Owned, Private, Ptr, Result, extends, has, tagged};
-use crate::reactor::{AllocCb, Flags, Handle, HandleKind, Loop, Origin, Source, Watcher};
+use crate::raw::{Buf, Error, Has, Owned, Private, Ptr, Result, extends, has, tagged};
+use crate::reactor::{
+    AllocCb, Flags, Handle, HandleKind, Loop, Origin, SendQueue, Source, Watcher,
+};
 use crate::sys::fd::{Fd, FileKind, OpenMode, OwnedFd};
 use crate::sys::poller::Events;
-use crate::sys::socket::SocketFile;
+use crate::sys::socket::{self, Family, SocketFile};
 
 const DUPLEX: Flags = Flags::READABLE.union(Flags::WRITABLE);
 
 /// A channel of bytes. A uv_tcp_t, uv_pipe_t or uv_tty_t may be cast to it.
+///
+/// Use a stream only on its loop's thread. Callbacks run there, from uv_run(), and never before the
+/// call that asked for them returns. A request that was refused gets no callback; any other gets
+/// exactly one, and is yours to free or reuse from then on. uv_close() closes the descriptor at
+/// once, and unfinished requests get UV_ECANCELED before the close callback. Besides the errors
+/// named below, a call can return UV_ENOMEM or that of its system call.
 #[doc(alias = "uv_stream_t", alias = "struct uv_stream_s")]
 #[repr(C)]
 pub struct Stream {
@@ -55,9 +63,7 @@ has!(Stream: Watcher = io_watcher);
 
 #[derive(Default)]
 struct StreamState {
-    unsent: List<Write>,
-    /// Writes that await their callback.
-    finished: List<Write>,
+    writes: SendQueue<Write>,
     connection_cb: Cell<ConnectionCb>,
     extras: Owned<StreamExtras>,
     /// A failure that libuv reports later than it happens.
@@ -66,7 +72,7 @@ struct StreamState {
     keep_alive: Cell<KeepAlive>,
 }
 
-/// What only servers and IPC pipes need, and a handle has no room for.
+/// What only servers and IPC pipes need, and a handle has no space for.
 #[derive(Default)]
 struct StreamExtras {
     /// Connections and passed descriptors that await uv_accept().
@@ -89,7 +95,8 @@ pub enum Transport {
 }
 
 /// Reports `nread` bytes in `buf`, nothing (0), the end (UV_EOF) or another error.
-/// The buffer is yours again in every case.
+/// The buffer is yours again in every case. Reading stops at the end, and after any error but
+/// UV_ENOBUFS; the stream still needs uv_close().
 #[doc(alias = "uv_read_cb")]
 pub type ReadCb = Option<extern "C" fn(stream: Ptr<Stream>, nread: libc::ssize_t, buf: *const Buf)>;
 
@@ -116,12 +123,27 @@ impl Stream {
     }
 }
 
+impl<T: Has<Stream>> Ptr<T> {
+    fn stream(self) -> Ptr<Stream> {
+        self.part()
+    }
+}
+
 impl Ptr<Stream> {
     /// Takes on a descriptor that the library made. It is closed if that fails.
     pub fn adopt(self, fd: OwnedFd, transport: Transport, access: Flags) -> Result {
         self.attach(*fd, Origin::Library, transport, access)?;
         fd.release();
         Ok(())
+    }
+
+    /// The stream's socket, made now if it has none.
+    fn socket_for(self, family: Family) -> Result<Fd> {
+        if self.fd().is_err() {
+            let socket = socket::open(family, socket::STREAM)?;
+            self.adopt(socket, Transport::StreamSocket, Flags::empty())?;
+        }
+        self.fd()
     }
 
     /// Takes on a descriptor of the program's, and makes it non-blocking.
@@ -162,17 +184,16 @@ impl Ptr<Stream> {
     /// Calls back every request of a closed stream.
     pub fn cancel_requests(self) {
         self.finish_connecting(Err(Error::ECANCELED));
-        self.fail_unsent(Error::ECANCELED);
-        self.report_writes();
+        self.state.writes.fail_unsent(Error::ECANCELED);
+        self.complete_writes();
         self.finish_shutdown();
     }
 
     /// Tells everyone who waits on the descriptor that it cannot be watched.
-    #[cold]
     fn fail_all(self, error: Error) {
         self.finish_connecting(Err(error));
         if !self.is_closing() {
-            self.fail_unsent(error);
+            self.state.writes.fail_unsent(error);
             self.defer();
         }
         if self.is(Flags::LISTENING) {
@@ -197,19 +218,18 @@ impl Source for Stream {
             return stream.check_connection(events);
         }
         if events.intersects(Events::READABLE | Events::TROUBLE) {
-            if stream.is(Flags::LISTENING) { stream.take_connection() } else { stream.read() }
+            if stream.is(Flags::LISTENING) { stream.on_connection() } else { stream.read() }
         }
         let is_deferred = events.is_empty();
         if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE))
             && !stream.is_closing()
         {
-            stream.serve_writes();
+            stream.on_writable();
         }
     }
 }
 
 impl Transport {
-    #[cold]
     fn of(fd: Fd) -> Self {
         match fd.kind() {
             // Only a socket call could tell a byte stream from messages, and a sandbox that hands a

@@ -7,7 +7,7 @@ use super::connect::{Connect, ConnectCb};
 use super::{DUPLEX, Stream, Transport, access_of};
 use crate::poll::PollEvents;
 use crate::raw::{Error, LentStr, OwnedStr, Ptr, Result, TextOut, c_flags, extends, has, tagged};
-use crate::reactor::{Flags, Handle, HandleKind, Loop, Uninit};
+use crate::reactor::{Flags, Handle, HandleKind, Uninit};
 use crate::sys::fd::{self, Fd};
 use crate::sys::socket::{self, Address, Family, MAX_LOCAL_NAME, SocketFile};
 
@@ -34,7 +34,7 @@ c_flags! {
 }
 
 /// The address for a path, or for an abstract name, which starts with NUL and may hold more.
-pub fn address_of(name: &[u8], flags: PipeFlags) -> Result<Address> {
+pub(super) fn address_of(name: &[u8], flags: PipeFlags) -> Result<Address> {
     let is_broken_path = !is_abstract(name) && name.contains(&0);
     let is_too_long = flags.contains(PipeFlags::NO_TRUNCATE) && name.len() > MAX_LOCAL_NAME;
     if is_broken_path || is_too_long { Err(Error::EINVAL) } else { Ok(Address::local(name)) }
@@ -44,19 +44,21 @@ fn is_abstract(name: &[u8]) -> bool {
     matches!(name, [] | [0, ..])
 }
 
-impl Uninit<Pipe> {
-    pub(super) fn init(self, event_loop: Ptr<Loop>, ipc: c_int) {
-        self.init_handle(event_loop, |base| Pipe {
-            base: Stream::new(base),
-            ipc: Cell::new(ipc),
-            pipe_fname: Cell::new(None),
-        });
+impl Ptr<Stream> {
+    pub(super) fn is_ipc(self) -> bool {
+        self.handle().downcast::<Pipe>().is_some_and(|pipe| pipe.ipc.get() != 0)
     }
 }
 
 impl Pipe {
-    pub(super) fn is_ipc(&self) -> bool {
-        self.r#type == HandleKind::NamedPipe && self.ipc.get() != 0
+    pub(super) fn new(base: Handle, ipc: c_int) -> Self {
+        Self { base: Stream::new(base), ipc: Cell::new(ipc), pipe_fname: Cell::new(None) }
+    }
+
+    /// How many handles have been received and await uv_accept(), and the first one's descriptor.
+    pub(super) fn pending(&self) -> Option<(usize, Fd)> {
+        let is_ipc = self.r#type == HandleKind::NamedPipe && self.ipc.get() != 0;
+        is_ipc.then(|| Some((self.accept_queue_len(), self.next_accepted()?)))?
     }
 
     pub(super) fn name(&self, query: fn(Fd) -> Result<Address>, out: TextOut) -> Result {
@@ -69,10 +71,6 @@ impl Pipe {
 }
 
 impl Ptr<Pipe> {
-    pub(super) fn stream(self) -> Ptr<Stream> {
-        self.part()
-    }
-
     pub(super) fn open(self, fd: Fd) -> Result {
         self.stream().open(fd, Transport::Unknown, access_of(fd.open_mode()?))
     }
@@ -108,26 +106,17 @@ impl Ptr<Pipe> {
             return Err(Error::EINVAL);
         }
         self.stream().ensure_may_connect()?;
-        self.stream().await_connection(connect, callback, self.start_connecting(address));
+        let start = self.stream().socket_for(Family::LOCAL).and_then(|it| it.connect(address));
+        self.stream().await_connection(connect, callback, start.map(|()| self.set(DUPLEX)));
         Ok(())
     }
 
-    fn start_connecting(self, address: &Address) -> Result {
-        if self.stream().fd().is_err() {
-            let socket = socket::open(Family::LOCAL, socket::STREAM)?;
-            self.stream().adopt(socket, Transport::StreamSocket, Flags::empty())?;
-        }
-        self.stream().fd()?.connect(address)?;
-        self.set(DUPLEX);
-        Ok(())
-    }
-
-    pub(super) fn socket_to_listen_on(self) -> Result<Fd> {
+    pub(super) fn listening_socket(self) -> Result<Fd> {
         self.stream().fd().ok().filter(|_| self.ipc.get() == 0).ok_or(Error::EINVAL)
     }
 
-    /// Lets everybody, and nobody in any other way, use the socket's file as `access` says.
-    pub(super) fn open_to_all(self, access: c_int) -> Result {
+    /// Sets the mode of the socket's file to `access` for everybody, and to nothing more.
+    pub(super) fn chmod(self, access: c_int) -> Result {
         const READ: u32 = PollEvents::READABLE.bits();
         const WRITE: u32 = PollEvents::WRITABLE.bits();
         let socket = self.stream().fd()?;

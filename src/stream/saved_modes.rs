@@ -62,9 +62,5 @@ pub fn release(fd: Fd) {
 /// handler, which is why it does not wait for the lock.
 pub fn restore_all() -> Result {
     let first = SAVED.try_lock().ok_or(Error::EBUSY)?;
-    let mut outcome = Ok(());
-    for entry in entries(&first) {
-        outcome = entry.restore();
-    }
-    outcome
+    entries(&first).map(Saved::restore).reduce(|_, older| older).unwrap_or(Ok(()))
 }

@@ -18,6 +18,7 @@ pub struct Shutdown {
 extends!(Shutdown: Request);
 tagged!(Shutdown = RequestKind::Shutdown);
 
+/// `status` is 0, UV_ECANCELED, or an error such as UV_ENOTCONN or, for a FIFO, UV_ENOTSOCK.
 #[doc(alias = "uv_shutdown_cb")]
 pub type ShutdownCb = Option<extern "C" fn(req: Ptr<Shutdown>, status: c_int)>;
 

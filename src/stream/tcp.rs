@@ -3,11 +3,11 @@
 use core::ffi::{c_int, c_uint};
 
 use super::connect::{Connect, ConnectCb};
-use super::{DUPLEX, Stream, Transport};
+use super::{DUPLEX, Stream};
 use crate::raw::{Error, Ptr, Result, c_flags, extends, has, tagged};
 use crate::reactor::{Flags, Handle, HandleKind, Loop, Uninit};
 use crate::sys::fd::Fd;
-use crate::sys::socket::{self, Address, Family, SockOpt};
+use crate::sys::socket::{Address, Family, SockOpt};
 
 /// What a handle that has no socket yet makes of a keep-alive delay of zero, as in libuv.
 const DEFAULT_KEEP_ALIVE: KeepAlive = KeepAlive { idle: 60, interval: 1, probes: 10 };
@@ -15,7 +15,7 @@ const DEFAULT_KEEP_ALIVE: KeepAlive = KeepAlive { idle: 60, interval: 1, probes:
 /// Keep-alive settings, held until there is a socket to apply them to.
 #[repr(C, packed)]
 #[derive(Clone, Copy, Default)]
-pub struct KeepAlive {
+pub(super) struct KeepAlive {
     idle: i16,
     interval: i16,
     probes: i8,
@@ -48,7 +48,7 @@ impl Uninit<Tcp> {
         }
         let tcp = self.init_handle(event_loop, |base| Tcp { base: Stream::new(base) });
         if family.is_ip() {
-            tcp.socket_for(family).inspect_err(|_| tcp.handle().abandon_init())?;
+            tcp.stream().socket_for(family).inspect_err(|_| tcp.handle().abandon_init())?;
         }
         Ok(())
     }
@@ -62,38 +62,20 @@ impl Tcp {
         query(self.fileno()?)
     }
 
-    /// For the functions in which libuv refuses a handle of another type.
-    fn ensure_tcp(&self) -> Result {
-        if self.r#type == HandleKind::Tcp { Ok(()) } else { Err(Error::EINVAL) }
-    }
-
     fn ensure_no_delayed_error(&self) -> Result {
         self.state.delayed_error.get().map_or(Ok(()), Err)
     }
 }
 
 impl Ptr<Tcp> {
-    pub(super) fn stream(self) -> Ptr<Stream> {
-        self.part()
-    }
-
-    /// The handle's socket, made now if it has none.
-    fn socket_for(self, family: Family) -> Result<Fd> {
-        if self.stream().fd().is_err() {
-            let socket = socket::open(family, socket::STREAM)?;
-            self.stream().adopt(socket, Transport::StreamSocket, Flags::empty())?;
-        }
-        self.stream().fd()
-    }
-
     pub(super) fn bind(self, address: &Address, flags: TcpFlags) -> Result {
-        self.ensure_tcp()?;
+        self.ensure_type()?;
         self.ensure_open()?;
         let is_ipv6 = address.family() == Family::IPV6;
         if flags.contains(TcpFlags::IPV6ONLY) && !is_ipv6 {
             return Err(Error::EINVAL);
         }
-        let socket = self.socket_for(address.family())?;
+        let socket = self.stream().socket_for(address.family())?;
         socket.set(SockOpt::REUSE_ADDRESS, true)?;
         if flags.contains(TcpFlags::REUSEPORT) {
             socket.set(SockOpt::REUSE_PORT, true)?;
@@ -118,11 +100,11 @@ impl Ptr<Tcp> {
         address: Address,
         callback: ConnectCb,
     ) -> Result {
-        self.ensure_tcp()?;
+        self.ensure_type()?;
         self.stream().ensure_may_connect()?;
         let mut start = self.ensure_no_delayed_error();
         if start.is_ok() {
-            let socket = self.socket_for(address.family())?;
+            let socket = self.stream().socket_for(address.family())?;
             self.set(DUPLEX);
             start = socket.connect(&address.with_default_scope());
             if start != Err(Error::ECONNREFUSED) {
@@ -133,9 +115,9 @@ impl Ptr<Tcp> {
         Ok(())
     }
 
-    pub(super) fn socket_to_listen_on(self) -> Result<Fd> {
+    pub(super) fn listening_socket(self) -> Result<Fd> {
         self.ensure_no_delayed_error()?;
-        self.socket_for(Family::IPV4)
+        self.stream().socket_for(Family::IPV4)
     }
 
     pub(super) fn set_no_delay(self, on: bool) -> Result {

@@ -2,10 +2,10 @@
 
 use core::cell::Cell;
 
+use super::guess::guess_kind;
 use super::{Stream, Transport, access_of, saved_modes};
 use crate::raw::{Error, Private, Ptr, Result, c_enum, extends, has, tagged};
 use crate::reactor::{Flags, Handle, HandleKind, Loop, Origin, Uninit};
-use crate::stream::guess::guess_kind;
 use crate::sys::fd::Fd;
 use crate::sys::terminal::{Settings, When};
 
@@ -15,14 +15,14 @@ use crate::sys::terminal::{Settings, When};
 pub struct Tty {
     pub base: Stream,
     /// Present unless the terminal is in its normal mode.
-    pub(super) saved: Private<Cell<Option<SavedTermios>>, 8>,
+    saved: Private<Cell<Option<SavedTermios>>, 8>,
 }
 extends!(Tty: Stream);
 tagged!(Tty = HandleKind::Tty);
 has!(Tty: Handle = base.base);
 
 #[derive(Clone, Copy)]
-pub struct SavedTermios {
+struct SavedTermios {
     mode: TtyMode,
     normal: Settings,
 }
@@ -83,10 +83,6 @@ impl Uninit<Tty> {
 }
 
 impl Ptr<Tty> {
-    pub(super) fn stream(self) -> Ptr<Stream> {
-        self.part()
-    }
-
     pub(super) fn set_mode(self, mode: TtyMode) -> Result {
         let mode = if mode == TtyMode::RawVt { TtyMode::Raw } else { mode };
         if mode != self.saved.get().map_or(TtyMode::Normal, |saved| saved.mode) {
@@ -107,7 +103,11 @@ impl Ptr<Tty> {
         if mode != TtyMode::Normal {
             saved_modes::save(terminal, current)?;
         }
-        let settings = settings_for(mode, normal);
+        let settings = match mode {
+            TtyMode::Normal => normal,
+            TtyMode::Raw | TtyMode::RawVt => normal.with_raw_input(),
+            TtyMode::Io => normal.binary(),
+        };
         // Output is processed as it is written, so only a change of a serial line's framing could
         // spoil what is pending. Waiting for it otherwise hangs if nobody takes the output.
         let when = if settings.has_framing_of(&current) { When::Now } else { When::AfterOutput };
@@ -121,13 +121,5 @@ impl Ptr<Tty> {
             saved_modes::release(terminal);
         }
         self.stream().close();
-    }
-}
-
-fn settings_for(mode: TtyMode, normal: Settings) -> Settings {
-    match mode {
-        TtyMode::Normal => normal,
-        TtyMode::Raw | TtyMode::RawVt => normal.with_raw_input(),
-        TtyMode::Io => normal.binary(),
     }
 }

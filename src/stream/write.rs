@@ -1,9 +1,6 @@
-//! Writing.
-//!
-//! A write goes to the kernel at once if nothing is ahead of it, and waits in `unsent` otherwise.
-//! Then it waits in `finished`, because callbacks run only from the loop.
+//! Writing. A write goes to the kernel at once if nothing is ahead of it, and is queued otherwise.
 
-use core::cell::{Cell, RefCell};
+use core::cell::Cell;
 use core::ffi::c_int;
 
 use super::{Stream, gather};
@@ -11,7 +8,7 @@ use crate::raw::{
     Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, tagged, total_len,
 };
 use crate::reactor::probe::Event;
-use crate::reactor::{Flags, Handle, HandleKind, Request, RequestKind, Uninit, probe};
+use crate::reactor::{Flags, Handle, HandleKind, Payload, Request, RequestKind, Uninit, probe};
 use crate::sys::fd::MAX_BUFS;
 use crate::sys::poller::Events;
 use crate::sys::socket;
@@ -28,27 +25,22 @@ pub struct Write {
     /// The handle to pass, until it has been sent.
     pub send_handle: Cell<Option<Ptr<Stream>>>,
     pub handle: Ptr<Stream>,
-    pub(super) link: Link,
+    link: Link,
     /// How many of its bytes the kernel has taken.
-    pub(super) written: Private<Cell<usize>, 1>,
-    pub(super) stage: Private<RefCell<WriteStage>, 10>,
+    written: Private<Cell<usize>, 1>,
+    pub(super) payload: Private<Payload, 10>,
 }
 extends!(Write: Request);
 tagged!(Write = RequestKind::Write);
-has!(Write: Link = link);
+has!(Write: Link = link, Payload = payload);
 
-pub enum WriteStage {
-    /// What is still to be sent.
-    Queued(Buffers),
-    /// `never_sent` counts in the stream's `write_queue_size` until the callback.
-    Finished { outcome: Result, never_sent: usize },
-}
-
+/// `status` is 0 once the kernel has every byte, UV_ECANCELED, or an error such as UV_EPIPE or
+/// UV_ECONNRESET. Writes are called back in the order that they were made.
 #[doc(alias = "uv_write_cb")]
 pub type WriteCb = Option<extern "C" fn(req: Ptr<Write>, status: c_int)>;
 
 /// What one system call was given.
-pub(super) struct Offer {
+pub(super) struct Batch {
     pub writes: usize,
     pub bufs: usize,
 }
@@ -61,7 +53,7 @@ impl Ptr<Stream> {
         send_handle: Option<Ptr<Stream>>,
         callback: WriteCb,
     ) -> Result {
-        self.check_write(bufs, send_handle, self.carries_handles())?;
+        self.check_write(bufs, send_handle, self.is_ipc())?;
         let size = self.write_queue_size.get().checked_add(total_len(bufs)).ok_or(Error::EINVAL)?;
         let buffers = Buffers::copy_of(bufs)?;
         let write = write.init_request(|base| Write {
@@ -71,12 +63,12 @@ impl Ptr<Stream> {
             handle: self,
             link: Link::new(),
             written: Private::default(),
-            stage: Private::new(RefCell::new(WriteStage::Queued(buffers))),
+            payload: Private::new(Payload::new(buffers)),
         });
-        let may_go_now = self.is_drained();
+        let can_send_now = self.is_drained();
         self.write_queue_size.set(size);
-        self.state.unsent.push_back(write);
-        if may_go_now {
+        self.state.writes.unsent().push_back(write);
+        if can_send_now {
             self.flush();
         } else if self.connecting.get().is_none() {
             self.watch(Events::WRITABLE);
@@ -85,7 +77,6 @@ impl Ptr<Stream> {
         Ok(())
     }
 
-    #[inline]
     pub(super) fn try_write(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>) -> Result<usize> {
         if !self.is_drained() {
             return Err(Error::EAGAIN);
@@ -102,7 +93,7 @@ impl Ptr<Stream> {
     }
 
     pub(super) fn has_backlog(self) -> bool {
-        self.connecting.get().is_some() || !self.state.unsent.is_empty()
+        self.connecting.get().is_some() || !self.state.writes.unsent().is_empty()
     }
 
     fn check_write(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>, may_pass: bool) -> Result {
@@ -120,14 +111,14 @@ impl Ptr<Stream> {
     }
 
     /// Sends what the descriptor will take, and calls back what is done.
-    pub(super) fn serve_writes(self) {
+    pub(super) fn on_writable(self) {
         self.flush();
-        if !self.state.finished.is_empty()
+        if self.state.writes.has_finished()
             && probe::active().is_some_and(|it| it.delays_write_callbacks(self.handle()))
         {
             return self.defer();
         }
-        self.report_writes();
+        self.complete_writes();
         if !self.has_backlog() {
             self.unwatch(Events::WRITABLE);
             self.finish_shutdown();
@@ -136,7 +127,7 @@ impl Ptr<Stream> {
 
     fn flush(self) {
         let (mut calls, mut gather_limit) = (0, gather::FIRST_LIMIT);
-        while let Some(first) = self.state.unsent.front() {
+        while let Some(first) = self.state.writes.unsent().front() {
             let is_full = match self.send_from(first, gather_limit) {
                 Ok(Some(sent)) => {
                     gather_limit = gather::limit_after(sent);
@@ -160,26 +151,24 @@ impl Ptr<Stream> {
         }
     }
 
-    /// One system call. Returns how many bytes it took, if that was all that it was offered.
+    /// One system call. Returns how many bytes it took, if that was all that it was given.
     fn send_from(self, first: Ptr<Write>, gather_limit: usize) -> Result<Option<usize>> {
-        let has_more = self.state.unsent.after(first).is_some();
+        let has_more = self.state.writes.unsent().after(first).is_some();
         let gathered = if has_more { self.send_gathered(gather_limit) } else { None };
-        let (offer, sent) = gathered.unwrap_or_else(|| {
-            let stage = first.stage.borrow();
-            let offer = Offer { writes: 1, bufs: stage.remaining().len().min(MAX_BUFS) };
-            (offer, self.send(stage.remaining(), first.send_handle.get()))
+        let (batch, sent) = gathered.unwrap_or_else(|| {
+            let bufs = first.payload.unsent();
+            let batch = Batch { writes: 1, bufs: bufs.len().min(MAX_BUFS) };
+            (batch, self.send(&bufs, first.send_handle.get()))
         });
         let sent = sent?;
         first.send_handle.set(None);
         self.write_queue_size.update(|size| size - sent);
 
         let (mut unaccounted, mut bufs_taken) = (sent, 0);
-        for write in self.state.unsent.iter().take(offer.writes) {
-            let mut stage = write.stage.borrow_mut();
-            let bufs_before = stage.remaining().len();
-            let share = stage.advance(unaccounted);
-            let bufs_left = stage.remaining().len();
-            drop(stage);
+        for write in self.state.writes.unsent().iter().take(batch.writes) {
+            let bufs_before = write.payload.unsent().len();
+            let share = write.payload.advance(unaccounted);
+            let bufs_left = write.payload.unsent().len();
             write.written.update(|written| written + share);
             unaccounted -= share;
             bufs_taken += bufs_before - bufs_left;
@@ -188,7 +177,7 @@ impl Ptr<Stream> {
             }
             self.finish_write(write, Ok(()));
         }
-        Ok((bufs_taken >= offer.bufs).then_some(sent))
+        Ok((bufs_taken >= batch.bufs).then_some(sent))
     }
 
     /// Makes the calls that libuv makes, because sandboxes are written around them.
@@ -204,24 +193,13 @@ impl Ptr<Stream> {
     }
 
     fn finish_write(self, write: Ptr<Write>, outcome: Result) {
-        write.stage.borrow_mut().finish(outcome);
-        write.link.unlink();
-        self.state.finished.push_back(write);
+        self.state.writes.finish(write, outcome);
         self.defer();
     }
 
-    /// The caller sees to their callbacks.
-    pub(super) fn fail_unsent(self, error: Error) {
-        self.state.unsent.iter().for_each(|write| write.stage.borrow_mut().finish(Err(error)));
-        self.state.finished.append(&self.state.unsent);
-    }
-
-    pub(super) fn report_writes(self) {
-        self.state.finished.drain(|write| {
-            let WriteStage::Finished { outcome, never_sent } = *write.stage.borrow() else {
-                unreachable!()
-            };
-            self.write_queue_size.update(|size| size - never_sent);
+    pub(super) fn complete_writes(self) {
+        self.state.writes.drain_finished(|write, outcome, unsent_len| {
+            self.write_queue_size.update(|size| size - unsent_len);
             write.retire_from(self.r#loop);
             write.call(write.cb.get(), (outcome.status(),));
         });
@@ -231,44 +209,15 @@ impl Ptr<Stream> {
 impl Ptr<Write> {
     /// Gives up what has not been sent. A write that has finished keeps its outcome.
     pub fn cancel(self) {
-        let is_queued = self.stage.borrow().outcome().is_none();
         // Closing cancels it anyway, and the stream must not be scheduled again.
-        if is_queued && !self.handle.is_closing() {
+        if self.payload.outcome().is_none() && !self.handle.is_closing() {
             self.handle.finish_write(self, Err(Error::ECANCELED));
         }
     }
 }
 
 impl Write {
-    /// The bytes that have yet to go, and how it ended if it has.
-    pub(crate) fn inspect<R>(&self, look: impl FnOnce(&[Buf], Result) -> R) -> R {
-        let stage = self.stage.borrow();
-        look(stage.remaining(), stage.outcome().unwrap_or(Ok(())))
-    }
-}
-
-impl WriteStage {
-    #[inline(always)]
-    pub(super) fn remaining(&self) -> &[Buf] {
-        match self {
-            Self::Queued(buffers) => buffers.remaining(),
-            Self::Finished { .. } => &[],
-        }
-    }
-
-    fn outcome(&self) -> Option<Result> {
-        if let Self::Finished { outcome, .. } = self { Some(*outcome) } else { None }
-    }
-
-    fn advance(&mut self, count: usize) -> usize {
-        match self {
-            Self::Queued(buffers) => buffers.advance(count),
-            Self::Finished { .. } => 0,
-        }
-    }
-
-    #[inline(always)]
-    fn finish(&mut self, outcome: Result) {
-        *self = Self::Finished { outcome, never_sent: total_len(self.remaining()) };
+    pub(super) fn bytes_written(&self) -> usize {
+        self.written.get()
     }
 }

@@ -5,7 +5,7 @@ use libc::sockaddr;
 use super::options::Membership;
 use super::send::{UdpSend, UdpSendCb};
 use super::{Udp, UdpFlags, UdpRecvCb};
-use crate::raw::{Buf, Error, Ptr, Result, Status, Str, Unchecked, slice_from_c};
+use crate::raw::{Buf, Error, Ptr, Result, Status, Str, Unchecked, slice_from_c, status};
 use crate::reactor::{Access, AllocCb, Flags, In, Loop, Origin, OsSocket, Uninit};
 use crate::sys::fd::Fd;
 use crate::sys::socket::{Address, Datagram, Family, Recipient, SockOpt};
@@ -17,7 +17,7 @@ pub extern "C" fn uv_udp_init(r#loop: In<Loop>, handle: Uninit<Udp>) -> c_int {
 }
 
 /// Like uv_udp_init(), and makes the socket now if the low byte of `flags` is AF_INET or AF_INET6.
-/// UV_UDP_RECVMMSG may be added.
+/// UV_UDP_RECVMMSG may be added. UV_EINVAL for anything else but AF_UNSPEC.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_init_ex(r#loop: In<Loop>, handle: Uninit<Udp>, flags: c_uint) -> c_int {
     let family = Family((flags & 0xff).cast_signed());
@@ -31,28 +31,28 @@ pub extern "C" fn uv_udp_open(handle: In<Udp>, sock: OsSocket) -> c_int {
 }
 
 /// Gives the handle a datagram socket of yours, of any family, which it makes non-blocking and will
-/// close. `flags` may have UV_UDP_REUSEADDR and UV_UDP_REUSEPORT.
+/// close. `flags` may have UV_UDP_REUSEADDR and UV_UDP_REUSEPORT, or else UV_EINVAL. UV_EBUSY if
+/// the handle has a socket, UV_EEXIST if the loop is watching this one, UV_ENOTSOCK if it is none.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_open_ex(handle: In<Udp>, sock: OsSocket, flags: c_uint) -> c_int {
     handle.enter().open(sock, Origin::Program, UdpFlags::from_bits_retain(flags)).status()
 }
 
 /// Binds to an address. `flags` may have UV_UDP_IPV6ONLY, UV_UDP_REUSEADDR, UV_UDP_REUSEPORT and
-/// UV_UDP_LINUX_RECVERR.
+/// UV_UDP_LINUX_RECVERR. UV_EADDRINUSE, UV_EADDRNOTAVAIL, UV_EACCES, or UV_EINVAL if it is bound.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_bind(
     handle: In<Udp>,
     addr: *const sockaddr,
     flags: c_uint,
 ) -> c_int {
+    let flags = UdpFlags::from_bits_retain(flags);
     // SAFETY: the caller vouches for the address.
-    let address = unsafe { Address::from_c(addr) };
-    address
-        .and_then(|address| handle.enter().bind(&address, UdpFlags::from_bits_retain(flags)))
-        .status()
+    status(|| handle.enter().bind(&unsafe { Address::from_c(addr) }?, flags))
 }
 
-/// Makes `addr` the only peer, after which sends take no address. NULL undoes that.
+/// Makes `addr` the only peer, after which sends take no address. NULL undoes that. UV_EISCONN if
+/// it is connected already, and for NULL, UV_ENOTCONN if it is not.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_connect(handle: In<Udp>, addr: *const sockaddr) -> c_int {
     let handle = handle.enter();
@@ -60,34 +60,33 @@ pub unsafe extern "C" fn uv_udp_connect(handle: In<Udp>, addr: *const sockaddr) 
         return handle.disconnect().status();
     }
     // SAFETY: the caller vouches for the address.
-    unsafe { Address::from_c(addr) }.and_then(|peer| handle.connect(&peer)).status()
+    status(|| handle.connect(&unsafe { Address::from_c(addr) }?))
 }
 
-/// Stores the local address in the `*namelen` bytes at `name`, and its length in `*namelen`.
+/// Stores the local address as uv_tcp_getsockname() does. UV_EBADF if there is no socket.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_getsockname(
     handle: &Udp,
     name: *mut sockaddr,
     namelen: Option<&mut c_int>,
 ) -> c_int {
-    let address = handle.fileno().and_then(Fd::own_address);
-    // SAFETY: the caller vouches for the room.
-    address.and_then(|address| unsafe { address.copy_to_c(name, namelen) }).status()
+    // SAFETY: the caller vouches for the buffer.
+    status(|| unsafe { handle.fileno()?.own_address()?.copy_to_c(name, namelen) })
 }
 
-/// The same for the peer of a connected handle.
+/// The same for the peer. UV_ENOTCONN if the socket has none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_getpeername(
     handle: &Udp,
     name: *mut sockaddr,
     namelen: Option<&mut c_int>,
 ) -> c_int {
-    let address = handle.fileno().and_then(Fd::peer_address);
-    // SAFETY: the caller vouches for the room.
-    address.and_then(|address| unsafe { address.copy_to_c(name, namelen) }).status()
+    // SAFETY: the caller vouches for the buffer.
+    status(|| unsafe { handle.fileno()?.peer_address()?.copy_to_c(name, namelen) })
 }
 
 /// Joins or leaves a multicast group. `interface_addr` is as for uv_udp_set_multicast_interface().
+/// UV_EINVAL for a bad address, UV_ENODEV if no interface will do.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_membership(
     handle: In<Udp>,
@@ -95,10 +94,8 @@ pub extern "C" fn uv_udp_set_membership(
     interface_addr: Str,
     membership: Unchecked<Membership>,
 ) -> c_int {
-    let set = |group| {
-        handle.enter().set_membership(group, interface_addr.get(), None, membership.check()?)
-    };
-    multicast_addr.required().and_then(set).status()
+    let (group, interface) = (multicast_addr.required(), interface_addr.get());
+    status(|| handle.enter().set_membership(group?, interface, None, membership.check()?))
 }
 
 /// The same for only what `source_addr` sends to the group.
@@ -110,46 +107,46 @@ pub extern "C" fn uv_udp_set_source_membership(
     source_addr: Str,
     membership: Unchecked<Membership>,
 ) -> c_int {
-    let set = |group| {
-        let source = Some(source_addr.required()?);
-        handle.enter().set_membership(group, interface_addr.get(), source, membership.check()?)
-    };
-    multicast_addr.required().and_then(set).status()
+    let (group, interface) = (multicast_addr.required(), interface_addr.get());
+    let source = source_addr.required().map(Some);
+    status(|| handle.enter().set_membership(group?, interface, source?, membership.check()?))
 }
 
-/// Sets whether this machine hears the multicast that the handle sends.
+/// Sets whether this machine hears the multicast that the handle sends. UV_EBADF without a socket.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_multicast_loop(handle: In<Udp>, on: c_int) -> c_int {
     handle.enter().set_byte(SockOpt::MULTICAST_LOOP, on, 0).status()
 }
 
-/// Sets how many hops multicast may take, from 0 to 255.
+/// Sets how many hops multicast may take: 0 to 255, or else UV_EINVAL. UV_EBADF without a socket.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_multicast_ttl(handle: In<Udp>, ttl: c_int) -> c_int {
     handle.enter().set_byte(SockOpt::MULTICAST_HOPS, ttl, 0).status()
 }
 
 /// Picks the interface that multicast leaves by: an IPv4 address, an IPv6 address with a zone such
-/// as "::%eth0", or NULL to let the routes choose.
+/// as "::%eth0", or NULL to let the routes choose. UV_EINVAL for other text, UV_EBADF without a
+/// socket.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_multicast_interface(handle: In<Udp>, interface_addr: Str) -> c_int {
     handle.enter().set_multicast_interface(interface_addr.get()).status()
 }
 
-/// Allows or forbids sending to broadcast addresses.
+/// Allows or forbids sending to broadcast addresses. UV_EBADF without a socket.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_broadcast(handle: In<Udp>, on: c_int) -> c_int {
     handle.enter().fd().and_then(|socket| socket.set(SockOpt::BROADCAST, on)).status()
 }
 
-/// Sets how many hops a datagram may take, from 1 to 255.
+/// Sets how many hops a datagram may take: 1 to 255, or else UV_EINVAL. UV_EBADF without a socket.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_ttl(handle: In<Udp>, ttl: c_int) -> c_int {
     handle.enter().set_byte(SockOpt::HOPS, ttl, 1).status()
 }
 
-/// Sends `bufs` as one datagram to `addr`, which is NULL if and only if the handle is connected.
-/// The bytes, but not the array or the address, must last until `send_cb`, which may be NULL.
+/// Sends `bufs` as one datagram to `addr`, which must be NULL if the handle is connected
+/// (UV_EISCONN) and only then (UV_EDESTADDRREQ). The bytes, but not the array or the address, must
+/// last until `send_cb`, which may be NULL. UV_EINVAL if the handle is closing or `nbufs` is 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_send(
     req: Uninit<UdpSend>,
@@ -165,7 +162,8 @@ pub unsafe extern "C" fn uv_udp_send(
     peer.and_then(|peer| handle.send(req, bufs, &peer, send_cb)).status()
 }
 
-/// Sends a datagram now and returns its length, or UV_EAGAIN if it would have to wait.
+/// Sends a datagram now and returns its length, or UV_EAGAIN if it would have to wait. Otherwise
+/// the errors are those of uv_udp_send() and its callback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_try_send(
     handle: In<Udp>,
@@ -180,7 +178,7 @@ pub unsafe extern "C" fn uv_udp_try_send(
 }
 
 /// Sends up to `count` datagrams now, in order, and returns how many went, or why the first did
-/// not. The handle must have its socket already, and `flags` must be 0.
+/// not, such as UV_EAGAIN. UV_EINVAL unless the handle has its socket already and `flags` is 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_udp_try_send2(
     handle: In<Udp>,
@@ -201,7 +199,8 @@ pub unsafe extern "C" fn uv_udp_try_send2(
     handle.enter().try_send_many(count as usize, datagram).map(|sent| sent as c_int).status()
 }
 
-/// Starts receiving. A handle with no socket is first bound to a free IPv4 port.
+/// Starts receiving. A handle with no socket is first bound to a free IPv4 port. UV_EALREADY if it
+/// is receiving, UV_EINVAL if it is closing or a callback is NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_recv_start(
     handle: In<Udp>,
@@ -216,7 +215,7 @@ pub extern "C" fn uv_udp_recv_start(
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_recv_stop(handle: In<Udp>) -> c_int {
     let handle = handle.enter_to(Access::Stop);
-    handle.ensure_udp().map(|()| handle.stop_receiving()).status()
+    handle.ensure_type().map(|()| handle.stop_receiving()).status()
 }
 
 /// Whether the handle was initialised with UV_UDP_RECVMMSG.
@@ -239,7 +238,7 @@ pub extern "C" fn uv_udp_get_send_queue_count(handle: &Udp) -> usize {
 
 /// The address of a send, which a connected handle must not have and any other must.
 unsafe fn peer_of(handle: Ptr<Udp>, address: *const sockaddr) -> Result<Address> {
-    handle.ensure_udp()?;
+    handle.ensure_type()?;
     match (handle.is(Flags::UDP_CONNECTED), address.is_null()) {
         (true, true) => Ok(Address::NONE),
         (true, false) => Err(Error::EISCONN),

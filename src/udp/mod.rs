@@ -11,8 +11,10 @@ use core::ffi::c_uint;
 
 pub use send::UdpSend;
 
-use crate::raw::{Buf, Error, List, Private, Ptr, Result, c_flags, extends, has, tagged};
-use crate::reactor::{AllocCb, Flags, Handle, HandleKind, Loop, Origin, Source, Uninit, Watcher};
+use crate::raw::{Buf, Error, Private, Ptr, Result, c_flags, extends, has, tagged};
+use crate::reactor::{
+    AllocCb, Flags, Handle, HandleKind, Loop, Origin, SendQueue, Source, Uninit, Watcher,
+};
 use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::poller::Events;
 use crate::sys::socket::{self, Address, Family, Queue, SockOpt};
@@ -20,7 +22,7 @@ use crate::sys::socket::{self, Address, Family, Queue, SockOpt};
 const SHARING: UdpFlags = UdpFlags::REUSEADDR.union(UdpFlags::REUSEPORT);
 const BINDING: UdpFlags = SHARING.union(UdpFlags::IPV6ONLY).union(UdpFlags::LINUX_RECVERR);
 
-/// A socket that sends and receives datagrams.
+/// A socket that sends and receives datagrams. Threads, callbacks and closing are as for streams.
 #[doc(alias = "uv_udp_t", alias = "struct uv_udp_s")]
 #[repr(C)]
 pub struct Udp {
@@ -32,18 +34,11 @@ pub struct Udp {
     pub alloc_cb: Cell<AllocCb>,
     pub recv_cb: Cell<UdpRecvCb>,
     pub io_watcher: Watcher,
-    sends: Private<UdpSends, 4>,
+    sends: Private<SendQueue<UdpSend>, 4>,
 }
 extends!(Udp: Handle);
 tagged!(Udp = HandleKind::Udp);
 has!(Udp: Watcher = io_watcher);
-
-#[derive(Default)]
-pub struct UdpSends {
-    unsent: List<UdpSend>,
-    /// Those that await their callback.
-    finished: List<UdpSend>,
-}
 
 /// Reports a datagram of `nread` bytes from `addr`, nothing (0, with a NULL `addr`) or an error.
 /// The buffer is yours again unless `flags` has UV_UDP_MMSG_CHUNK. `addr` lasts only for the call.
@@ -126,15 +121,10 @@ impl Ptr<Udp> {
             return peer;
         }
         socket.set_nonblocking(true)?;
-        apply(socket, Family::UNSPECIFIED, flags)?;
+        set_options(socket, Family::UNSPECIFIED, flags)?;
         self.attach_fd(socket, origin);
         self.set_to(Flags::UDP_CONNECTED, peer.is_ok());
         Ok(())
-    }
-
-    /// For the functions in which libuv refuses a handle of another type.
-    fn ensure_udp(self) -> Result {
-        if self.handle().r#type == HandleKind::Udp { Ok(()) } else { Err(Error::EINVAL) }
     }
 
     /// The handle's socket, made now if it has none.
@@ -156,7 +146,7 @@ impl Ptr<Udp> {
     }
 
     fn bind(self, address: &Address, flags: UdpFlags) -> Result {
-        self.ensure_udp()?;
+        self.ensure_type()?;
         self.ensure_open()?;
         let family = address.family();
         let allowed = if family == Family::IPV6 { BINDING } else { BINDING - UdpFlags::IPV6ONLY };
@@ -164,14 +154,14 @@ impl Ptr<Udp> {
             return Err(Error::EINVAL);
         }
         let socket = self.socket_for(family)?;
-        apply(socket, family, flags)?;
+        set_options(socket, family, flags)?;
         socket.bind(address)?;
         self.set(if family == Family::IPV6 { Flags::BOUND | Flags::IPV6 } else { Flags::BOUND });
         Ok(())
     }
 
     fn connect(self, peer: &Address) -> Result {
-        self.ensure_udp()?;
+        self.ensure_type()?;
         if self.is(Flags::UDP_CONNECTED) {
             return Err(Error::EISCONN);
         }
@@ -181,7 +171,7 @@ impl Ptr<Udp> {
     }
 
     fn disconnect(self) -> Result {
-        self.ensure_udp()?;
+        self.ensure_type()?;
         if !self.is(Flags::UDP_CONNECTED) {
             return Err(Error::ENOTCONN);
         }
@@ -205,7 +195,7 @@ impl Ptr<Udp> {
 }
 
 /// Sets the socket options that `flags` stand for.
-fn apply(socket: Fd, family: Family, flags: UdpFlags) -> Result {
+fn set_options(socket: Fd, family: Family, flags: UdpFlags) -> Result {
     [
         (UdpFlags::LINUX_RECVERR, SockOpt::REPORT_ERRORS.of(family == Family::IPV6)),
         (UdpFlags::REUSEADDR, SockOpt::REUSE_ADDRESS),
@@ -214,7 +204,7 @@ fn apply(socket: Fd, family: Family, flags: UdpFlags) -> Result {
     ]
     .iter()
     .filter(|(flag, _)| flags.contains(*flag))
-    .try_for_each(|&(_, setting)| socket.set(setting, true))
+    .try_for_each(|&(_, option)| socket.set(option, true))
 }
 
 impl Source for Udp {
@@ -239,7 +229,7 @@ impl Source for Udp {
         if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE))
             && !udp.is_closing()
         {
-            udp.serve_sends();
+            udp.on_writable();
         }
         // A socket that has been shut down both ways is ready for ever, with nothing to give.
         if events.contains(Events::HANG_UP)

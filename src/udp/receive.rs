@@ -1,4 +1,4 @@
-//! Receiving. Every buffer that the program lends comes back in exactly one callback.
+//! Receiving. Every buffer from the allocation callback comes back in exactly one callback.
 
 use core::{ptr, slice};
 
@@ -10,7 +10,7 @@ use crate::reactor::{AllocCb, Flags};
 use crate::sys::poller::Events;
 use crate::sys::socket::{Address, Family, MAX_DATAGRAMS, Queue, Received};
 
-/// Room for any datagram.
+/// Enough for any datagram.
 const CHUNK: usize = 64 * 1024;
 
 /// A fast sender must not starve the loop's other handles.
@@ -18,7 +18,7 @@ const MAX_DATAGRAMS_AT_ONCE: usize = 32;
 
 impl Ptr<Udp> {
     pub(super) fn start_receiving(self, alloc_cb: AllocCb, recv_cb: UdpRecvCb) -> Result {
-        self.ensure_udp()?;
+        self.ensure_type()?;
         alloc_cb.and(recv_cb).ok_or(Error::EINVAL)?;
         if self.is_receiving() {
             return Err(Error::EALREADY);
@@ -55,11 +55,11 @@ impl Ptr<Udp> {
     /// One allocation callback and all that follows from it. Returns how many datagrams came, if any.
     fn receive_once(self, queue: Queue) -> Option<usize> {
         // Any callback may stop the handle, and the buffer must be given back all the same.
-        let lender = self.recv_cb.get();
+        let first_cb = self.recv_cb.get();
         let mut buf = Buf::EMPTY;
         self.handle().call(self.alloc_cb.get(), (CHUNK, &raw mut buf));
-        let give_back = |outcome, flags| {
-            self.report(self.recv_cb.get().or(lender), outcome, buf, None, flags);
+        let return_buf = |outcome, flags| {
+            self.call_back(self.recv_cb.get().or(first_cb), outcome, buf, None, flags);
         };
 
         let outcome = if buf.is_missing() {
@@ -67,18 +67,18 @@ impl Ptr<Udp> {
         } else if !self.is_receiving() {
             Err(Error::EAGAIN)
         } else if self.is(Flags::UDP_RECVMMSG) && queue == Queue::Data {
-            self.receive_chunks(buf).inspect(|_| give_back(Ok(0), UdpFlags::MMSG_FREE))
+            self.receive_chunks(buf).inspect(|_| return_buf(Ok(0), UdpFlags::MMSG_FREE))
         } else {
             self.receive_whole(queue, buf)
         };
         match outcome {
             Ok(_) => {}
-            Err(Error::EAGAIN) => give_back(Ok(0), UdpFlags::empty()),
+            Err(Error::EAGAIN) => return_buf(Ok(0), UdpFlags::empty()),
             Err(error) => {
                 if matches!(error, Error::EBADF | Error::ENOTSOCK) {
                     self.stop_receiving();
                 }
-                give_back(Err(error), UdpFlags::empty());
+                return_buf(Err(error), UdpFlags::empty());
             }
         }
         outcome.ok()
@@ -113,23 +113,17 @@ impl Ptr<Udp> {
         flags.set(UdpFlags::MMSG_CHUNK, is_chunk);
         flags.set(UdpFlags::PARTIAL, datagram.is_truncated);
         flags.set(UdpFlags::LINUX_RECVERR, datagram.is_report);
-        self.report(
-            self.recv_cb.get(),
-            datagram.outcome,
-            datagram.buf,
-            Some(&datagram.sender),
-            flags,
-        );
+        let Received { outcome, buf, ref sender, .. } = *datagram;
+        self.call_back(self.recv_cb.get(), outcome, buf, Some(sender), flags);
     }
 
     pub(super) fn fail_receiving(self, error: Error) {
         let callback = self.recv_cb.get();
         self.stop_receiving();
-        self.report(callback, Err(error), Buf::EMPTY, None, UdpFlags::empty());
+        self.call_back(callback, Err(error), Buf::EMPTY, None, UdpFlags::empty());
     }
 
-    #[inline(always)]
-    fn report(
+    fn call_back(
         self,
         callback: UdpRecvCb,
         outcome: Result<usize>,

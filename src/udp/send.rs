@@ -1,9 +1,9 @@
 //! Sending.
 //!
 //! A datagram goes to the kernel at once if no other send awaits its callback. The rest of a burst
-//! waits in `unsent` and goes in batches. Then each waits in `finished`, to be called back.
+//! is queued, and goes in batches.
 
-use core::cell::{Cell, RefCell};
+use core::cell::Cell;
 use core::ffi::c_int;
 
 use arrayvec::ArrayVec;
@@ -13,7 +13,7 @@ use crate::raw::{
     Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, tagged, total_len,
 };
 use crate::reactor::probe::Event;
-use crate::reactor::{Flags, Request, RequestKind, Uninit, probe};
+use crate::reactor::{Flags, Payload, Request, RequestKind, Uninit, probe};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 use crate::sys::socket::{Address, Datagram, MAX_BATCH, full_as_again};
@@ -25,15 +25,15 @@ pub struct UdpSend {
     pub base: Request,
     pub handle: Ptr<Udp>,
     pub cb: Cell<UdpSendCb>,
-    pub(super) link: Link,
-    pub(super) peer: Private<Address, 17>,
-    pub(super) outcome: Private<Cell<Result>, 1>,
-    pub(super) buffers: Private<RefCell<Buffers>, 10>,
+    link: Link,
+    peer: Private<Address, 17>,
+    payload: Private<Payload, 11>,
 }
 extends!(UdpSend: Request);
 tagged!(UdpSend = RequestKind::UdpSend);
-has!(UdpSend: Link = link);
+has!(UdpSend: Link = link, Payload = payload);
 
+/// `status` is 0, UV_ECANCELED, or an error such as UV_EMSGSIZE or UV_ENETUNREACH.
 #[doc(alias = "uv_udp_send_cb")]
 pub type UdpSendCb = Option<extern "C" fn(req: Ptr<UdpSend>, status: c_int)>;
 
@@ -54,19 +54,18 @@ impl Ptr<Udp> {
             cb: Cell::new(callback),
             link: Link::new(),
             peer: Private::new(*peer),
-            outcome: Private::new(Cell::new(Ok(()))),
-            buffers: Private::new(RefCell::new(buffers)),
+            payload: Private::new(Payload::new(buffers)),
         });
-        let may_go_now = self.send_queue_count.get() == 0 && !self.is(Flags::UDP_REPORTING);
+        let can_send_now = self.send_queue_count.get() == 0 && !self.is(Flags::UDP_REPORTING);
         self.send_queue_size.set(size);
         self.send_queue_count.update(|count| count + 1);
-        self.sends.unsent.push_back(send);
+        self.sends.unsent().push_back(send);
         self.activate();
-        if may_go_now {
+        if can_send_now {
             self.flush();
         }
         send.accept_on(self.r#loop);
-        if !self.sends.unsent.is_empty() {
+        if !self.sends.unsent().is_empty() {
             self.watch(Events::WRITABLE);
         }
         Ok(())
@@ -106,7 +105,6 @@ impl Ptr<Udp> {
         if self.send_queue_count.get() > 0 { Err(Error::EAGAIN) } else { Ok(()) }
     }
 
-    #[inline(always)]
     fn socket_to_send(self, bufs: &[Buf], peer: &Address) -> Result<Fd> {
         Buffers::check_count(bufs)?;
         probe::emit(Event::Sending);
@@ -114,19 +112,19 @@ impl Ptr<Udp> {
     }
 
     /// Sends what the socket will take, and calls back what is done.
-    pub(super) fn serve_sends(self) {
+    pub(super) fn on_writable(self) {
         self.flush();
-        self.report_sends();
-        if self.sends.unsent.is_empty() && !self.is_closing() {
+        self.complete_sends();
+        if self.sends.unsent().is_empty() && !self.is_closing() {
             self.unwatch(Events::WRITABLE);
             self.deactivate_if_idle();
         }
     }
 
     /// A full device queue or local peer leaves the socket writable, and the kernel never says when
-    /// it has room again. So that nothing waits longer than it must, every iteration tries.
+    /// it can send again. So that nothing waits longer than it must, every iteration tries.
     fn flush(self) {
-        while let Some(first) = self.sends.unsent.front() {
+        while let Some(first) = self.sends.unsent().front() {
             match self.send_from(first).map_err(full_as_again) {
                 Ok(count) => self.finish_sends(count, Ok(())),
                 Err(Error::EAGAIN) => return,
@@ -137,26 +135,22 @@ impl Ptr<Udp> {
 
     /// Returns how many datagrams went, or why `first` did not.
     fn send_from(self, first: Ptr<UdpSend>) -> Result<usize> {
-        if self.sends.unsent.after(first).is_some() {
+        if self.sends.unsent().after(first).is_some() {
             return self.send_batch();
         }
-        self.fd()?.send_datagram(first.datagram(&first.buffers.borrow())).map(|_| 1)
+        self.fd()?.send_datagram(first.datagram(&first.payload.unsent())).map(|_| 1)
     }
 
     // Out of line, so that callbacks do not run below its frame.
     #[inline(never)]
     fn send_batch(self) -> Result<usize> {
-        let sends: ArrayVec<_, MAX_BATCH> = self.sends.unsent.iter().take(MAX_BATCH).collect();
-        let buffers: ArrayVec<_, MAX_BATCH> = sends.iter().map(|it| it.buffers.borrow()).collect();
+        let sends: ArrayVec<_, MAX_BATCH> = self.sends.unsent().iter().take(MAX_BATCH).collect();
+        let buffers: ArrayVec<_, MAX_BATCH> = sends.iter().map(|it| it.payload.unsent()).collect();
         self.fd()?.send_datagrams(sends.iter().zip(&buffers).map(|(it, bufs)| it.datagram(bufs)))
     }
 
     fn finish_sends(self, count: usize, outcome: Result) {
-        for send in self.sends.unsent.iter().take(count) {
-            send.outcome.set(outcome);
-            send.link.unlink();
-            self.sends.finished.push_back(send);
-        }
+        self.sends.unsent().iter().take(count).for_each(|send| self.sends.finish(send, outcome));
         if !self.is_closing() {
             self.defer();
         }
@@ -169,31 +163,24 @@ impl Ptr<Udp> {
     /// Calls back every send of a closed handle.
     pub fn cancel_sends(self) {
         self.fail_unsent(Error::ECANCELED);
-        self.report_sends();
+        self.complete_sends();
     }
 
-    fn report_sends(self) {
+    fn complete_sends(self) {
         self.set(Flags::UDP_REPORTING);
-        self.sends.finished.drain(|send| {
-            let len = total_len(send.buffers.take().remaining());
+        // A datagram's payload is never advanced, so all of it still counts.
+        self.sends.drain_finished(|send, outcome, len| {
             self.send_queue_size.update(|size| size - len);
             self.send_queue_count.update(|count| count - 1);
             send.retire_from(self.r#loop);
-            send.call(send.cb.get(), (send.outcome.get().status(),));
+            send.call(send.cb.get(), (outcome.status(),));
         });
         self.clear(Flags::UDP_REPORTING);
     }
 }
 
 impl UdpSend {
-    /// Its bytes, if they have yet to go, and how it ended otherwise.
-    pub(crate) fn inspect<R>(&self, look: impl FnOnce(&[Buf], Result) -> R) -> R {
-        let buffers = self.buffers.borrow();
-        let is_waiting = !self.handle.sends.unsent.is_empty();
-        look(if is_waiting { buffers.remaining() } else { &[] }, self.outcome.get())
-    }
-
-    fn datagram<'a>(&'a self, buffers: &'a Buffers) -> Datagram<'a> {
-        Datagram { bufs: buffers.remaining(), peer: self.peer.as_recipient() }
+    fn datagram<'a>(&'a self, bufs: &'a [Buf]) -> Datagram<'a> {
+        Datagram { bufs, peer: self.peer.as_recipient() }
     }
 }

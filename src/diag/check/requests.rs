@@ -7,7 +7,7 @@ use super::{consult, loops, sweep};
 use crate::diag::type_name;
 use crate::raw::{Buf, Ptr, Result};
 use crate::reactor::probe::Subject;
-use crate::reactor::{Loop, Request};
+use crate::reactor::{Loop, Payload, Request};
 use crate::stream::Write;
 use crate::sys::memory::MemoryReader;
 use crate::udp::UdpSend;
@@ -30,10 +30,10 @@ pub fn request_accepted(request: Ptr<Request>, event_loop: Ptr<Loop>) {
 
 /// Shows `look` the bytes that have yet to go, and the outcome. Other requests have none.
 fn inspect_send<R>(request: Ptr<Request>, look: impl FnOnce(&[Buf], Result) -> R) -> R {
-    match (request.downcast::<Write>(), request.downcast::<UdpSend>()) {
-        (Some(write), _) => write.inspect(look),
-        (_, Some(send)) => send.inspect(look),
-        _ => look(&[], Ok(())),
+    let of_write = request.downcast::<Write>().map(Ptr::part::<Payload>);
+    match of_write.or(request.downcast::<UdpSend>().map(Ptr::part)) {
+        Some(payload) => look(&payload.unsent(), payload.outcome().unwrap_or(Ok(()))),
+        None => look(&[], Ok(())),
     }
 }
 

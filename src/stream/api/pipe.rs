@@ -1,7 +1,7 @@
 use core::ffi::{c_char, c_int, c_uint};
 
 use crate::process::StdioFlags;
-use crate::raw::{Error, Out, Result, Status, Str, TextOut, slice_from_c};
+use crate::raw::{Error, Out, Result, Status, Str, TextOut, slice_from_c, status};
 use crate::reactor::{File, HandleKind, In, Loop, OsSocket, Uninit};
 use crate::stream::connect::{Connect, ConnectCb};
 use crate::stream::guess::guess_kind;
@@ -9,28 +9,32 @@ use crate::stream::pipe::{Pipe, PipeFlags, address_of};
 use crate::sys::fd::{self, Fd, OwnedFd};
 use crate::sys::socket::{self, Address};
 
-/// Initialises a pipe handle. With `ipc`, it can carry other handles, and cannot listen.
+/// Initialises a pipe handle. With `ipc`, it can carry other handles, and cannot listen. It cannot
+/// fail.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_init(r#loop: In<Loop>, handle: Uninit<Pipe>, ipc: c_int) -> c_int {
-    handle.init(r#loop.enter(), ipc);
+    handle.init_handle(r#loop.enter(), |base| Pipe::new(base, ipc));
     0
 }
 
-/// Gives the handle a descriptor of yours, which it makes non-blocking and, unless it is 0, 1 or 2,
-/// will close. A regular file counts as always ready.
+/// Gives the handle a descriptor of yours, as uv_tcp_open() does and with its errors: UV_EBADF,
+/// UV_EEXIST, UV_EBUSY and UV_EINVAL. It is readable and writable as it was opened. A regular file
+/// counts as always ready.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_open(handle: In<Pipe>, file: File) -> c_int {
     handle.enter().open(file).status()
 }
 
-/// Binds to a path, cut to 108 bytes. Closing the handle removes the file, unless it has been
-/// renamed or replaced.
+/// Binds to a path, which is copied and cut to 108 bytes. Closing the handle removes the file,
+/// unless it has been renamed or replaced. UV_EADDRINUSE if the file exists; UV_EACCES if its
+/// directory is missing or forbidden; UV_EINVAL if the handle has a descriptor or is closing.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_bind(handle: In<Pipe>, name: Str) -> c_int {
-    path_address(name).and_then(|address| handle.enter().bind(&address)).status()
+    status(|| handle.enter().bind(&path_address(name)?))
 }
 
-/// Like uv_pipe_bind(), with UV_PIPE_NO_TRUNCATE as a flag. A name that starts with NUL is abstract.
+/// Like uv_pipe_bind(), with UV_PIPE_NO_TRUNCATE as a flag. A name that starts with NUL is
+/// abstract. UV_EINVAL for an unknown flag, or a NUL within a path.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_pipe_bind2(
     handle: In<Pipe>,
@@ -39,12 +43,11 @@ pub unsafe extern "C" fn uv_pipe_bind2(
     flags: c_uint,
 ) -> c_int {
     // SAFETY: the caller vouches for the name.
-    unsafe { counted_address(name, namelen, flags) }
-        .and_then(|address| handle.enter().bind(&address))
-        .status()
+    status(|| handle.enter().bind(&unsafe { counted_address(name, namelen, flags) }?))
 }
 
-/// Connects to a path. Every failure goes to `cb`.
+/// Connects to a path. `req` must last until `cb` runs. Every failure goes to `cb`, such as
+/// UV_ENOENT, UV_ECONNREFUSED, UV_EACCES, and UV_EAGAIN if the server's backlog is full.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_connect(
     req: Uninit<Connect>,
@@ -58,7 +61,8 @@ pub extern "C" fn uv_pipe_connect(
     }
 }
 
-/// Connects to a name as uv_pipe_bind2() takes it. Bad arguments are refused at once, with no callback.
+/// Connects to a name as uv_pipe_bind2() takes it. It returns UV_EINVAL for a bad name or flag or a
+/// closing handle, and UV_EALREADY if it is connecting. Other failures go to `cb`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_pipe_connect2(
     req: Uninit<Connect>,
@@ -69,66 +73,66 @@ pub unsafe extern "C" fn uv_pipe_connect2(
     cb: ConnectCb,
 ) -> c_int {
     // SAFETY: the caller vouches for the name.
-    let address = unsafe { counted_address(name, namelen, flags) };
-    address.and_then(|address| handle.enter().connect(req, &address, cb)).status()
+    status(|| handle.enter().connect(req, &unsafe { counted_address(name, namelen, flags) }?, cb))
 }
 
 /// Stores the socket's name in `buffer` and its length in `*size`, or the size needed with
-/// UV_ENOBUFS. An abstract name is not terminated.
+/// UV_ENOBUFS. An abstract name is not terminated. UV_EBADF if there is no descriptor, UV_ENOTSOCK
+/// if it is not a socket.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_pipe_getsockname(
     handle: &Pipe,
     buffer: *mut c_char,
     size: Option<&mut usize>,
 ) -> c_int {
-    // SAFETY: the caller vouches for the room.
-    let out = unsafe { TextOut::new(buffer, size) };
-    out.and_then(|out| handle.name(Fd::own_address, out)).status()
+    // SAFETY: the caller vouches for the buffer.
+    status(|| handle.name(Fd::own_address, unsafe { TextOut::new(buffer, size) }?))
 }
 
-/// The same for the peer's name.
+/// The same for the peer's name. UV_ENOTCONN if there is no peer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_pipe_getpeername(
     handle: &Pipe,
     buffer: *mut c_char,
     size: Option<&mut usize>,
 ) -> c_int {
-    // SAFETY: the caller vouches for the room.
-    let out = unsafe { TextOut::new(buffer, size) };
-    out.and_then(|out| handle.name(Fd::peer_address, out)).status()
+    // SAFETY: the caller vouches for the buffer.
+    status(|| handle.name(Fd::peer_address, unsafe { TextOut::new(buffer, size) }?))
 }
 
 /// Has an effect only on Windows.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_pending_instances(_handle: In<Pipe>, _count: c_int) {}
 
-/// How many handles an IPC pipe has received that await uv_accept().
+/// How many handles an IPC pipe has received that await uv_accept(). Ask in the read callback.
+/// Those that are left are closed with the pipe.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_pending_count(handle: In<Pipe>) -> c_int {
-    if handle.peek().is_ipc() { handle.peek().accept_queue_len() as c_int } else { 0 }
+    handle.peek().pending().map_or(0, |(count, _)| count as c_int)
 }
 
 /// The type of the first of them, or UV_UNKNOWN_HANDLE.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_pending_type(handle: In<Pipe>) -> HandleKind {
-    let passed = handle.peek().next_accepted().filter(|_| handle.peek().is_ipc());
-    passed.map_or(HandleKind::UnknownHandle, guess_kind)
+    handle.peek().pending().map_or(HandleKind::UnknownHandle, |(_, first)| guess_kind(first))
 }
 
-/// Opens a bound socket's file to all users: UV_READABLE, UV_WRITABLE or both.
+/// Opens a bound socket's file to all users: UV_READABLE, UV_WRITABLE or both, or else UV_EINVAL.
+/// UV_EBADF if there is no socket, UV_ENOENT if it has no file.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe_chmod(handle: Option<In<Pipe>>, flags: c_int) -> c_int {
-    handle.map(In::enter).ok_or(Error::EBADF).and_then(|handle| handle.open_to_all(flags)).status()
+    status(|| handle.ok_or(Error::EBADF)?.enter().chmod(flags))
 }
 
-/// Makes a pipe, closed on exec: `fds[0]` reads and `fds[1]` writes. A flag is 0 or UV_NONBLOCK_PIPE.
+/// Makes a pipe, closed on exec: `fds[0]` reads and `fds[1]` writes, and both are yours to close. A
+/// flag is 0 or UV_NONBLOCK_PIPE. Any thread may call it. UV_EMFILE if there are no descriptors.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe(fds: Out<[File; 2]>, read_flags: c_int, write_flags: c_int) -> c_int {
     let make = |nonblocking| if nonblocking { fd::nonblocking_pipe() } else { fd::pipe() };
     make_pair(make, [read_flags, write_flags], fds).status()
 }
 
-/// Makes two connected local sockets, closed on exec. A flag is 0 or UV_NONBLOCK_PIPE.
+/// The same for two connected local sockets. UV_EMFILE, or UV_EPROTONOSUPPORT for a bad protocol.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_socketpair(
     r#type: c_int,

@@ -2,7 +2,7 @@ use core::ffi::{c_int, c_uint};
 
 use libc::sockaddr;
 
-use crate::raw::Status;
+use crate::raw::{Status, status};
 use crate::reactor::{In, Loop, OsSocket, Uninit};
 use crate::stream::connect::{Connect, ConnectCb};
 use crate::stream::tcp::{Tcp, TcpFlags};
@@ -10,37 +10,44 @@ use crate::stream::{DUPLEX, Transport};
 use crate::sys::fd::Fd;
 use crate::sys::socket::{Address, Family};
 
-/// Initialises a TCP handle. It gets its socket when it is bound, connected or accepted.
+/// Initialises a TCP handle. It gets its socket when it is bound, connected or accepted. It cannot
+/// fail.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_init(r#loop: In<Loop>, handle: Uninit<Tcp>) -> c_int {
     handle.init(r#loop.enter(), Family::UNSPECIFIED).status()
 }
 
-/// Like uv_tcp_init(), and makes the socket now if `flags` is AF_INET or AF_INET6.
+/// Like uv_tcp_init(), and makes the socket now if `flags` is AF_INET or AF_INET6. UV_EINVAL for
+/// anything else but AF_UNSPEC; UV_EMFILE or UV_EAFNOSUPPORT if there can be no socket. After a
+/// failure, the handle needs no uv_close().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_init_ex(r#loop: In<Loop>, handle: Uninit<Tcp>, flags: c_uint) -> c_int {
     handle.init(r#loop.enter(), Family(flags.cast_signed())).status()
 }
 
-/// Gives the handle a stream socket of yours, which it makes non-blocking and will close.
+/// Gives the handle a stream socket of yours, which it makes non-blocking and, unless it is 0, 1 or
+/// 2, will close. After a failure it is still yours: UV_EBADF if it is not open, UV_EEXIST if the
+/// loop is watching it, UV_EBUSY if the handle has another, UV_EINVAL if the handle is closing.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_open(handle: In<Tcp>, sock: OsSocket) -> c_int {
     handle.enter().stream().open(sock, Transport::StreamSocket, DUPLEX).status()
 }
 
-/// Turns Nagle's algorithm off, or on again.
+/// Turns Nagle's algorithm off, or on again. A handle with no socket keeps the setting for later.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_nodelay(handle: In<Tcp>, enable: c_int) -> c_int {
     handle.enter().set_no_delay(enable != 0).status()
 }
 
-/// Probes a connection that has been idle for `delay` seconds, 10 times, a second apart.
+/// uv_tcp_keepalive_ex() with 10 probes, a second apart. UV_EINVAL as there.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_keepalive(handle: In<Tcp>, enable: c_int, delay: c_uint) -> c_int {
     handle.enter().set_keep_alive((enable != 0).then_some([delay, 1, 10])).status()
 }
 
-/// Probes a connection that has been idle for `idle` seconds, `cnt` times, `intvl` seconds apart.
+/// Probes a connection that has been idle for `idle` seconds, `cnt` times, `intvl` seconds apart. A
+/// handle with no socket keeps the setting for later. With a socket, a figure of 0 gives UV_EINVAL,
+/// and turns probing on with the timing unchanged.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tcp_keepalive_ex(
     handle: In<Tcp>,
@@ -58,22 +65,24 @@ pub extern "C" fn uv_tcp_simultaneous_accepts(_handle: In<Tcp>, _enable: c_int) 
     0
 }
 
-/// Binds to an address, with any of `uv_tcp_flags`. UV_EADDRINUSE is reported later, by
-/// uv_listen(), uv_tcp_connect() or uv_tcp_getsockname().
+/// Binds to an address, which is copied, with any of `uv_tcp_flags`. UV_EADDRINUSE is reported
+/// later, by uv_listen(), the connect callback or uv_tcp_getsockname(). UV_EACCES for a privileged
+/// port; UV_EADDRNOTAVAIL for an address that is not local; UV_EINVAL for one that is not IP, for
+/// UV_TCP_IPV6ONLY without IPv6, or if the handle is bound or closing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_tcp_bind(
     handle: In<Tcp>,
     addr: *const sockaddr,
     flags: c_uint,
 ) -> c_int {
+    let flags = TcpFlags::from_bits_truncate(flags);
     // SAFETY: the caller vouches for the address.
-    let address = unsafe { Address::from_c(addr) };
-    address
-        .and_then(|address| handle.enter().bind(&address, TcpFlags::from_bits_truncate(flags)))
-        .status()
+    status(|| handle.enter().bind(&unsafe { Address::from_c(addr) }?, flags))
 }
 
-/// Starts connecting. Writes may be queued meanwhile.
+/// Starts connecting. `addr` is copied, and `req` must last until `cb` runs. Writes may be queued
+/// meanwhile. UV_EALREADY if it is connecting; UV_EINVAL if it is closing or the address is not IP;
+/// UV_ENETUNREACH if there is no route. UV_ECONNREFUSED always goes to `cb`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_tcp_connect(
     req: Uninit<Connect>,
@@ -82,31 +91,28 @@ pub unsafe extern "C" fn uv_tcp_connect(
     cb: ConnectCb,
 ) -> c_int {
     // SAFETY: the caller vouches for the address.
-    unsafe { Address::from_c(addr) }
-        .and_then(|address| handle.enter().connect(req, address, cb))
-        .status()
+    status(|| handle.enter().connect(req, unsafe { Address::from_c(addr) }?, cb))
 }
 
-/// Stores the local address in the `*namelen` bytes at `name`, and its length in `*namelen`.
+/// Stores what fits of the local address in the `*namelen` bytes at `name`, and its whole length in
+/// `*namelen`. UV_EBADF if there is no socket, UV_EADDRINUSE if binding failed so.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_tcp_getsockname(
     handle: &Tcp,
     name: *mut sockaddr,
     namelen: Option<&mut c_int>,
 ) -> c_int {
-    let address = handle.address(Fd::own_address);
-    // SAFETY: the caller vouches for the room.
-    address.and_then(|address| unsafe { address.copy_to_c(name, namelen) }).status()
+    // SAFETY: the caller vouches for the buffer.
+    status(|| unsafe { handle.address(Fd::own_address)?.copy_to_c(name, namelen) })
 }
 
-/// The same for the peer's address.
+/// The same for the peer's address. UV_ENOTCONN if there is no peer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_tcp_getpeername(
     handle: &Tcp,
     name: *mut sockaddr,
     namelen: Option<&mut c_int>,
 ) -> c_int {
-    let address = handle.address(Fd::peer_address);
-    // SAFETY: the caller vouches for the room.
-    address.and_then(|address| unsafe { address.copy_to_c(name, namelen) }).status()
+    // SAFETY: the caller vouches for the buffer.
+    status(|| unsafe { handle.address(Fd::peer_address)?.copy_to_c(name, namelen) })
 }

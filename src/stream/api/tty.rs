@@ -8,7 +8,9 @@ use crate::stream::tty::{Tty, TtyMode, VtermState};
 use crate::sys::signal::preserving_errno;
 
 /// Initialises a handle on a terminal, which it reopens so that other processes are not affected.
-/// Where that is impossible, writes block. UV_EINVAL for a file. `readable` is ignored.
+/// `fd` then stays yours to close. Where that is impossible, writes block, and the handle will
+/// close `fd` unless it is 0, 1 or 2. `readable` is ignored. UV_EINVAL for a file or a closed
+/// descriptor; the handle then needs no uv_close().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tty_init(
     r#loop: In<Loop>,
@@ -19,21 +21,24 @@ pub extern "C" fn uv_tty_init(
     handle.init(r#loop.enter(), fd).status()
 }
 
-/// Sets the terminal's mode, even if it is the one last set. It waits for pending output only if it
-/// changes a serial line's character size or parity.
+/// Sets the terminal's mode. The mode last set is applied again, and that cannot fail. It waits for
+/// pending output only if it changes a serial line's character size or parity. Closing the handle
+/// that first changed the mode restores it. UV_EINVAL for an unknown mode, UV_ENOTTY if it is no
+/// terminal, UV_EIO after a hang-up.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tty_set_mode(handle: In<Tty>, mode: Unchecked<TtyMode>) -> c_int {
     mode.check().and_then(|mode| handle.enter().set_mode(mode)).status()
 }
 
-/// Restores every terminal whose mode was changed. Call it before exiting. Safe in a signal
-/// handler, where it gives UV_EBUSY if it interrupted uv_tty_set_mode().
+/// Restores every terminal whose mode was changed. Call it before exiting. Safe on any thread and
+/// in a signal handler, but it gives UV_EBUSY while a mode is being saved or restored.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tty_reset_mode() -> c_int {
     preserving_errno(saved_modes::restore_all).status()
 }
 
-/// Stores the terminal's size, in characters.
+/// Stores the terminal's size, in characters. UV_ENOTTY if it is no terminal, UV_EBADF if it is
+/// closing.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_tty_get_winsize(
     handle: In<Tty>,
