@@ -729,10 +729,17 @@ UV_EXTERN int uv_signal_stop(uv_signal_t *handle);
 typedef void (*uv_alloc_cb)(uv_handle_t *handle, size_t suggested_size, uv_buf_t *buf);
 
 /* Reports `nread` bytes in `buf`, nothing (0), the end (UV_EOF) or another error.
- * The buffer is yours again in every case. */
+ * The buffer is yours again in every case. Reading stops at the end, and after any error but
+ * UV_ENOBUFS; the stream still needs uv_close(). */
 typedef void (*uv_read_cb)(uv_stream_t *stream, ssize_t nread, const uv_buf_t *buf);
 
-/* A channel of bytes. A uv_tcp_t, uv_pipe_t or uv_tty_t may be cast to it. */
+/* A channel of bytes. A uv_tcp_t, uv_pipe_t or uv_tty_t may be cast to it.
+ *
+ * Use a stream only on its loop's thread. Callbacks run there, from uv_run(), and never before the
+ * call that asked for them returns. A request that was refused gets no callback; any other gets
+ * exactly one, and is yours to free or reuse from then on. uv_close() closes the descriptor at
+ * once, and unfinished requests get UV_ECANCELED before the close callback. Besides the errors
+ * named below, a call can return UV_ENOMEM or that of its system call. */
 struct uv_stream_s {
   void *data;
   uv_loop_t *loop;
@@ -749,6 +756,8 @@ struct uv_stream_s {
   void *private_2[7];
 };
 
+/* `status` is 0, UV_ECANCELED, or an error such as UV_ECONNREFUSED or UV_ETIMEDOUT. After an error,
+ * the writes that were queued get UV_ECANCELED. */
 typedef void (*uv_connect_cb)(uv_connect_t *req, int status);
 
 /* A request to connect a stream. */
@@ -764,6 +773,8 @@ struct uv_connect_s {
 /* Announces a connection for uv_accept(), or an error that has ended listening. */
 typedef void (*uv_connection_cb)(uv_stream_t *server, int status);
 
+/* `status` is 0 once the kernel has every byte, UV_ECANCELED, or an error such as UV_EPIPE or
+ * UV_ECONNRESET. Writes are called back in the order that they were made. */
 typedef void (*uv_write_cb)(uv_write_t *req, int status);
 
 /* A request to write to a stream. */
@@ -778,6 +789,7 @@ struct uv_write_s {
   void *private_1[13];
 };
 
+/* `status` is 0, UV_ECANCELED, or an error such as UV_ENOTCONN or, for a FIFO, UV_ENOTSOCK. */
 typedef void (*uv_shutdown_cb)(uv_shutdown_t *req, int status);
 
 /* A request to end a stream's writing side. */
@@ -789,24 +801,36 @@ struct uv_shutdown_s {
   uv_shutdown_cb cb;
 };
 
-/* Starts listening. `cb` runs for each connection, and should call uv_accept(). */
-UV_EXTERN int uv_listen(uv_stream_t *stream, int backlog, uv_connection_cb cb);
+/* Starts listening. `cb` runs for each connection, and should call uv_accept(). An unbound TCP
+ * handle gets a free IPv4 port. While the process is out of descriptors, new connections are
+ * closed unannounced. UV_EADDRINUSE if the address is taken; UV_EINVAL for a closing handle, a
+ * terminal, or a pipe that is unbound or for IPC. */
+UV_EXTERN int uv_listen(uv_stream_t *stream,
+                        int backlog,
+                        uv_connection_cb cb);
 
 /* Gives an initialised `client` the connection that `server` announced, or the handle that an IPC
- * pipe received. UV_EAGAIN if there is none. A server announces no more until this is called. */
+ * pipe received. A server announces no more until this is called. UV_EAGAIN if there is none;
+ * UV_EINVAL if `client` is closing or a terminal; UV_EBUSY if it has a descriptor already, in
+ * which case the connection is closed. */
 UV_EXTERN int uv_accept(uv_stream_t *server,
                         uv_stream_t *client);
 
-/* Starts reading, until uv_read_stop(), the end or an error.
- * UV_EALREADY if it is reading, UV_ENOTCONN if it is not readable. */
-UV_EXTERN int uv_read_start(uv_stream_t *stream, uv_alloc_cb alloc_cb, uv_read_cb read_cb);
+/* Starts reading, until uv_read_stop(), the end or an error. Each read calls `alloc_cb` and then
+ * `read_cb`, in the poll phase. UV_EALREADY if it is reading, UV_ENOTCONN if it is not readable,
+ * UV_EINVAL if it is closing or an argument is NULL. */
+UV_EXTERN int uv_read_start(uv_stream_t *stream,
+                            uv_alloc_cb alloc_cb,
+                            uv_read_cb read_cb);
 
-/* Stops reading. What has not been read stays with the kernel. */
+/* Stops reading, if it is. What has not been read stays with the kernel. It cannot fail. */
 UV_EXTERN int uv_read_stop(uv_stream_t *stream);
 
 /* Writes `bufs`, after all earlier writes. The array is copied, but `req` and the bytes must stay
- * as they are until `cb` runs. With nothing queued, the kernel has the bytes before this returns.
- * Writing to a peer that has gone raises SIGPIPE, unless that is ignored. */
+ * as they are until `cb`, which may be NULL, is due. With nothing queued, the kernel has what it
+ * will take before this returns. Writing to a peer that has gone raises SIGPIPE, unless that is
+ * ignored. UV_EBADF if the stream has no descriptor or is closing; UV_EPIPE if it is not writable,
+ * as after uv_shutdown(); UV_EINVAL if `nbufs` is 0. Errors of the write itself go to `cb`. */
 UV_EXTERN int uv_write(uv_write_t *req,
                        uv_stream_t *handle,
                        const uv_buf_t *bufs,
@@ -814,7 +838,8 @@ UV_EXTERN int uv_write(uv_write_t *req,
                        uv_write_cb cb);
 
 /* Like uv_write(), and passes a TCP, pipe or UDP handle over an IPC pipe. At least one byte must
- * go with it, and it must stay open until `cb` runs. */
+ * go with it. The peer gets a duplicate: the handle stays yours, and must stay open until `cb`
+ * runs. UV_EINVAL if the pipe is not for IPC, UV_EBADF if `send_handle` has no descriptor. */
 UV_EXTERN int uv_write2(uv_write_t *req,
                         uv_stream_t *handle,
                         const uv_buf_t *bufs,
@@ -826,16 +851,23 @@ UV_EXTERN int uv_write2(uv_write_t *req,
  * cancelled. From libuv 1.53. */
 UV_EXTERN size_t uv_write_nwritten(const uv_write_t *req);
 
-/* Writes what can be written now, and returns how many bytes that was, or UV_EAGAIN. */
-UV_EXTERN int uv_try_write(uv_stream_t *handle, const uv_buf_t *bufs, unsigned int nbufs);
+/* Writes what can be written now, and returns how many bytes that was. It keeps nothing. UV_EAGAIN
+ * if the kernel takes none, or a connect or a write is queued; otherwise the errors of uv_write()
+ * and of its callback. */
+UV_EXTERN int uv_try_write(uv_stream_t *handle,
+                           const uv_buf_t *bufs,
+                           unsigned int nbufs);
 
-/* Like uv_try_write(), and passes a handle as uv_write2() does. */
+/* Like uv_try_write(), and passes a handle as uv_write2() does, if any byte goes. UV_EINVAL if the
+ * stream is not a pipe, UV_EBADF if `send_handle` has no descriptor. */
 UV_EXTERN int uv_try_write2(uv_stream_t *handle,
                             const uv_buf_t *bufs,
                             unsigned int nbufs,
                             uv_stream_t *send_handle);
 
-/* Ends the writing side once all queued writes are done. UV_ENOTCONN if it is not writable. */
+/* Refuses further writes, and ends the writing side once those queued are done. `req` must last
+ * until `cb`, which may be NULL, is due. UV_ENOTCONN if the stream is not writable, is closing or
+ * has been shut down. */
 UV_EXTERN int uv_shutdown(uv_shutdown_t *req,
                           uv_stream_t *handle,
                           uv_shutdown_cb cb);
@@ -849,8 +881,10 @@ UV_EXTERN int uv_is_writable(const uv_stream_t *handle);
 /* `stream->write_queue_size`. */
 UV_EXTERN size_t uv_stream_get_write_queue_size(const uv_stream_t *stream);
 
-/* Makes writes finish before they return. Their callbacks still run from the loop. */
-UV_EXTERN int uv_stream_set_blocking(uv_stream_t *handle, int blocking);
+/* Makes writes finish before they return. Their callbacks still run from the loop. UV_EBADF if the
+ * stream has no descriptor. */
+UV_EXTERN int uv_stream_set_blocking(uv_stream_t *handle,
+                                     int blocking);
 
 /* ==== TCP ===================================================================================== */
 
@@ -878,22 +912,34 @@ enum uv_tcp_flags {
   UV_TCP_REUSEPORT = 2
 };
 
-/* Initialises a TCP handle. It gets its socket when it is bound, connected or accepted. */
-UV_EXTERN int uv_tcp_init(uv_loop_t *loop, uv_tcp_t *handle);
+/* Initialises a TCP handle. It gets its socket when it is bound, connected or accepted. It cannot
+ * fail. */
+UV_EXTERN int uv_tcp_init(uv_loop_t *loop,
+                          uv_tcp_t *handle);
 
-/* Like uv_tcp_init(), and makes the socket now if `flags` is AF_INET or AF_INET6. */
-UV_EXTERN int uv_tcp_init_ex(uv_loop_t *loop, uv_tcp_t *handle, unsigned int flags);
+/* Like uv_tcp_init(), and makes the socket now if `flags` is AF_INET or AF_INET6. UV_EINVAL for
+ * anything else but AF_UNSPEC; UV_EMFILE or UV_EAFNOSUPPORT if there can be no socket. After a
+ * failure, the handle needs no uv_close(). */
+UV_EXTERN int uv_tcp_init_ex(uv_loop_t *loop,
+                             uv_tcp_t *handle,
+                             unsigned int flags);
 
-/* Gives the handle a stream socket of yours, which it makes non-blocking and will close. */
-UV_EXTERN int uv_tcp_open(uv_tcp_t *handle, uv_os_sock_t sock);
+/* Gives the handle a stream socket of yours, which it makes non-blocking and, unless it is 0, 1 or
+ * 2, will close. After a failure it is still yours: UV_EBADF if it is not open, UV_EEXIST if the
+ * loop is watching it, UV_EBUSY if the handle has another, UV_EINVAL if the handle is closing. */
+UV_EXTERN int uv_tcp_open(uv_tcp_t *handle,
+                          uv_os_sock_t sock);
 
-/* Turns Nagle's algorithm off, or on again. */
-UV_EXTERN int uv_tcp_nodelay(uv_tcp_t *handle, int enable);
+/* Turns Nagle's algorithm off, or on again. A handle with no socket keeps the setting for later. */
+UV_EXTERN int uv_tcp_nodelay(uv_tcp_t *handle,
+                             int enable);
 
-/* Probes a connection that has been idle for `delay` seconds, 10 times, a second apart. */
+/* uv_tcp_keepalive_ex() with 10 probes, a second apart. UV_EINVAL as there. */
 UV_EXTERN int uv_tcp_keepalive(uv_tcp_t *handle, int enable, unsigned int delay);
 
-/* Probes a connection that has been idle for `idle` seconds, `cnt` times, `intvl` seconds apart. */
+/* Probes a connection that has been idle for `idle` seconds, `cnt` times, `intvl` seconds apart. A
+ * handle with no socket keeps the setting for later. With a socket, a figure of 0 gives UV_EINVAL,
+ * and turns probing on with the timing unchanged. */
 UV_EXTERN int uv_tcp_keepalive_ex(uv_tcp_t *handle,
                                   int on,
                                   unsigned int idle,
@@ -903,24 +949,29 @@ UV_EXTERN int uv_tcp_keepalive_ex(uv_tcp_t *handle,
 /* Has an effect only on Windows. */
 UV_EXTERN int uv_tcp_simultaneous_accepts(uv_tcp_t *handle, int enable);
 
-/* Binds to an address, with any of `uv_tcp_flags`. UV_EADDRINUSE is reported later, by
- * uv_listen(), uv_tcp_connect() or uv_tcp_getsockname(). */
+/* Binds to an address, which is copied, with any of `uv_tcp_flags`. UV_EADDRINUSE is reported
+ * later, by uv_listen(), the connect callback or uv_tcp_getsockname(). UV_EACCES for a privileged
+ * port; UV_EADDRNOTAVAIL for an address that is not local; UV_EINVAL for one that is not IP, for
+ * UV_TCP_IPV6ONLY without IPv6, or if the handle is bound or closing. */
 UV_EXTERN int uv_tcp_bind(uv_tcp_t *handle,
                           const struct sockaddr *addr,
                           unsigned int flags);
 
-/* Starts connecting. Writes may be queued meanwhile. */
+/* Starts connecting. `addr` is copied, and `req` must last until `cb` runs. Writes may be queued
+ * meanwhile. UV_EALREADY if it is connecting; UV_EINVAL if it is closing or the address is not IP;
+ * UV_ENETUNREACH if there is no route. UV_ECONNREFUSED always goes to `cb`. */
 UV_EXTERN int uv_tcp_connect(uv_connect_t *req,
                              uv_tcp_t *handle,
                              const struct sockaddr *addr,
                              uv_connect_cb cb);
 
-/* Stores the local address in the `*namelen` bytes at `name`, and its length in `*namelen`. */
+/* Stores what fits of the local address in the `*namelen` bytes at `name`, and its whole length in
+ * `*namelen`. UV_EBADF if there is no socket, UV_EADDRINUSE if binding failed so. */
 UV_EXTERN int uv_tcp_getsockname(const uv_tcp_t *handle,
                                  struct sockaddr *name,
                                  int *namelen);
 
-/* The same for the peer's address. */
+/* The same for the peer's address. UV_ENOTCONN if there is no peer. */
 UV_EXTERN int uv_tcp_getpeername(const uv_tcp_t *handle,
                                  struct sockaddr *name,
                                  int *namelen);
@@ -930,7 +981,7 @@ UV_EXTERN int uv_tcp_getpeername(const uv_tcp_t *handle,
 UV_EXTERN int uv_tcp_close_reset(uv_tcp_t *handle,
                                  uv_close_cb close_cb);
 
-/* Makes two connected local sockets, closed on exec. A flag is 0 or UV_NONBLOCK_PIPE. */
+/* The same for two connected local sockets. UV_EMFILE, or UV_EPROTONOSUPPORT for a bad protocol. */
 UV_EXTERN int uv_socketpair(int type,
                             int protocol,
                             uv_os_sock_t socket_vector[2],
@@ -965,32 +1016,40 @@ enum {
   UV_PIPE_NO_TRUNCATE = 1
 };
 
-/* Initialises a pipe handle. With `ipc`, it can carry other handles, and cannot listen. */
-UV_EXTERN int uv_pipe_init(uv_loop_t *loop, uv_pipe_t *handle, int ipc);
+/* Initialises a pipe handle. With `ipc`, it can carry other handles, and cannot listen. It cannot
+ * fail. */
+UV_EXTERN int uv_pipe_init(uv_loop_t *loop,
+                           uv_pipe_t *handle,
+                           int ipc);
 
-/* Gives the handle a descriptor of yours, which it makes non-blocking and, unless it is 0, 1 or 2,
- * will close. A regular file counts as always ready. */
+/* Gives the handle a descriptor of yours, as uv_tcp_open() does and with its errors: UV_EBADF,
+ * UV_EEXIST, UV_EBUSY and UV_EINVAL. It is readable and writable as it was opened. A regular file
+ * counts as always ready. */
 UV_EXTERN int uv_pipe_open(uv_pipe_t *handle,
                            uv_file file);
 
-/* Binds to a path, cut to 108 bytes. Closing the handle removes the file, unless it has been
- * renamed or replaced. */
+/* Binds to a path, which is copied and cut to 108 bytes. Closing the handle removes the file,
+ * unless it has been renamed or replaced. UV_EADDRINUSE if the file exists; UV_EACCES if its
+ * directory is missing or forbidden; UV_EINVAL if the handle has a descriptor or is closing. */
 UV_EXTERN int uv_pipe_bind(uv_pipe_t *handle,
                            const char *name);
 
-/* Like uv_pipe_bind(), with UV_PIPE_NO_TRUNCATE as a flag. A name that starts with NUL is abstract. */
+/* Like uv_pipe_bind(), with UV_PIPE_NO_TRUNCATE as a flag. A name that starts with NUL is
+ * abstract. UV_EINVAL for an unknown flag, or a NUL within a path. */
 UV_EXTERN int uv_pipe_bind2(uv_pipe_t *handle,
                             const char *name,
                             size_t namelen,
                             unsigned int flags);
 
-/* Connects to a path. Every failure goes to `cb`. */
+/* Connects to a path. `req` must last until `cb` runs. Every failure goes to `cb`, such as
+ * UV_ENOENT, UV_ECONNREFUSED, UV_EACCES, and UV_EAGAIN if the server's backlog is full. */
 UV_EXTERN void uv_pipe_connect(uv_connect_t *req,
                                uv_pipe_t *handle,
                                const char *name,
                                uv_connect_cb cb);
 
-/* Connects to a name as uv_pipe_bind2() takes it. Bad arguments are refused at once, with no callback. */
+/* Connects to a name as uv_pipe_bind2() takes it. It returns UV_EINVAL for a bad name or flag or a
+ * closing handle, and UV_EALREADY if it is connecting. Other failures go to `cb`. */
 UV_EXTERN int uv_pipe_connect2(uv_connect_t *req,
                                uv_pipe_t *handle,
                                const char *name,
@@ -999,25 +1058,32 @@ UV_EXTERN int uv_pipe_connect2(uv_connect_t *req,
                                uv_connect_cb cb);
 
 /* Stores the socket's name in `buffer` and its length in `*size`, or the size needed with
- * UV_ENOBUFS. An abstract name is not terminated. */
-UV_EXTERN int uv_pipe_getsockname(const uv_pipe_t *handle, char *buffer, size_t *size);
+ * UV_ENOBUFS. An abstract name is not terminated. UV_EBADF if there is no descriptor, UV_ENOTSOCK
+ * if it is not a socket. */
+UV_EXTERN int uv_pipe_getsockname(const uv_pipe_t *handle,
+                                  char *buffer,
+                                  size_t *size);
 
-/* The same for the peer's name. */
+/* The same for the peer's name. UV_ENOTCONN if there is no peer. */
 UV_EXTERN int uv_pipe_getpeername(const uv_pipe_t *handle, char *buffer, size_t *size);
 
 /* Has an effect only on Windows. */
 UV_EXTERN void uv_pipe_pending_instances(uv_pipe_t *handle, int count);
 
-/* How many handles an IPC pipe has received that await uv_accept(). */
+/* How many handles an IPC pipe has received that await uv_accept(). Ask in the read callback.
+ * Those that are left are closed with the pipe. */
 UV_EXTERN int uv_pipe_pending_count(uv_pipe_t *handle);
 
 /* The type of the first of them, or UV_UNKNOWN_HANDLE. */
 UV_EXTERN uv_handle_type uv_pipe_pending_type(uv_pipe_t *handle);
 
-/* Opens a bound socket's file to all users: UV_READABLE, UV_WRITABLE or both. */
-UV_EXTERN int uv_pipe_chmod(uv_pipe_t *handle, int flags);
+/* Opens a bound socket's file to all users: UV_READABLE, UV_WRITABLE or both, or else UV_EINVAL.
+ * UV_EBADF if there is no socket, UV_ENOENT if it has no file. */
+UV_EXTERN int uv_pipe_chmod(uv_pipe_t *handle,
+                            int flags);
 
-/* Makes a pipe, closed on exec: `fds[0]` reads and `fds[1]` writes. A flag is 0 or UV_NONBLOCK_PIPE. */
+/* Makes a pipe, closed on exec: `fds[0]` reads and `fds[1]` writes, and both are yours to close. A
+ * flag is 0 or UV_NONBLOCK_PIPE. Any thread may call it. UV_EMFILE if there are no descriptors. */
 UV_EXTERN int uv_pipe(uv_file fds[2],
                       int read_flags,
                       int write_flags);
@@ -1059,23 +1125,30 @@ typedef enum {
 } uv_tty_vtermstate_t;
 
 /* Initialises a handle on a terminal, which it reopens so that other processes are not affected.
- * Where that is impossible, writes block. UV_EINVAL for a file. `readable` is ignored. */
+ * `fd` then stays yours to close. Where that is impossible, writes block, and the handle will
+ * close `fd` unless it is 0, 1 or 2. `readable` is ignored. UV_EINVAL for a file or a closed
+ * descriptor; the handle then needs no uv_close(). */
 UV_EXTERN int uv_tty_init(uv_loop_t *loop,
                           uv_tty_t *handle,
                           uv_file fd,
                           int readable);
 
-/* Sets the terminal's mode, even if it is the one last set. It waits for pending output only if it
- * changes a serial line's character size or parity. */
+/* Sets the terminal's mode. The mode last set is applied again, and that cannot fail. It waits for
+ * pending output only if it changes a serial line's character size or parity. Closing the handle
+ * that first changed the mode restores it. UV_EINVAL for an unknown mode, UV_ENOTTY if it is no
+ * terminal, UV_EIO after a hang-up. */
 UV_EXTERN int uv_tty_set_mode(uv_tty_t *handle,
                               uv_tty_mode_t mode);
 
-/* Restores every terminal whose mode was changed. Call it before exiting. Safe in a signal
- * handler, where it gives UV_EBUSY if it interrupted uv_tty_set_mode(). */
+/* Restores every terminal whose mode was changed. Call it before exiting. Safe on any thread and
+ * in a signal handler, but it gives UV_EBUSY while a mode is being saved or restored. */
 UV_EXTERN int uv_tty_reset_mode(void);
 
-/* Stores the terminal's size, in characters. */
-UV_EXTERN int uv_tty_get_winsize(uv_tty_t *handle, int *width, int *height);
+/* Stores the terminal's size, in characters. UV_ENOTTY if it is no terminal, UV_EBADF if it is
+ * closing. */
+UV_EXTERN int uv_tty_get_winsize(uv_tty_t *handle,
+                                 int *width,
+                                 int *height);
 
 /* Has an effect only on Windows. */
 UV_EXTERN void uv_tty_set_vterm_state(uv_tty_vtermstate_t state);
@@ -1103,7 +1176,7 @@ typedef void (*uv_udp_recv_cb)(uv_udp_t *handle,
                                const struct sockaddr *addr,
                                unsigned int flags);
 
-/* A socket that sends and receives datagrams. */
+/* A socket that sends and receives datagrams. Threads, callbacks and closing are as for streams. */
 struct uv_udp_s {
   void *data;
   uv_loop_t *loop;
@@ -1142,6 +1215,7 @@ enum uv_udp_flags {
   UV_UDP_RECVMMSG = 256
 };
 
+/* `status` is 0, UV_ECANCELED, or an error such as UV_EMSGSIZE or UV_ENETUNREACH. */
 typedef void (*uv_udp_send_cb)(uv_udp_send_t *req, int status);
 
 /* A request to send a datagram. */
@@ -1164,7 +1238,7 @@ typedef enum {
 UV_EXTERN int uv_udp_init(uv_loop_t *loop, uv_udp_t *handle);
 
 /* Like uv_udp_init(), and makes the socket now if the low byte of `flags` is AF_INET or AF_INET6.
- * UV_UDP_RECVMMSG may be added. */
+ * UV_UDP_RECVMMSG may be added. UV_EINVAL for anything else but AF_UNSPEC. */
 UV_EXTERN int uv_udp_init_ex(uv_loop_t *loop,
                              uv_udp_t *handle,
                              unsigned int flags);
@@ -1173,31 +1247,35 @@ UV_EXTERN int uv_udp_init_ex(uv_loop_t *loop,
 UV_EXTERN int uv_udp_open(uv_udp_t *handle, uv_os_sock_t sock);
 
 /* Gives the handle a datagram socket of yours, of any family, which it makes non-blocking and will
- * close. `flags` may have UV_UDP_REUSEADDR and UV_UDP_REUSEPORT. */
+ * close. `flags` may have UV_UDP_REUSEADDR and UV_UDP_REUSEPORT, or else UV_EINVAL. UV_EBUSY if
+ * the handle has a socket, UV_EEXIST if the loop is watching this one, UV_ENOTSOCK if it is none. */
 UV_EXTERN int uv_udp_open_ex(uv_udp_t *handle,
                              uv_os_sock_t sock,
                              unsigned int flags);
 
 /* Binds to an address. `flags` may have UV_UDP_IPV6ONLY, UV_UDP_REUSEADDR, UV_UDP_REUSEPORT and
- * UV_UDP_LINUX_RECVERR. */
+ * UV_UDP_LINUX_RECVERR. UV_EADDRINUSE, UV_EADDRNOTAVAIL, UV_EACCES, or UV_EINVAL if it is bound. */
 UV_EXTERN int uv_udp_bind(uv_udp_t *handle,
                           const struct sockaddr *addr,
                           unsigned int flags);
 
-/* Makes `addr` the only peer, after which sends take no address. NULL undoes that. */
-UV_EXTERN int uv_udp_connect(uv_udp_t *handle, const struct sockaddr *addr);
+/* Makes `addr` the only peer, after which sends take no address. NULL undoes that. UV_EISCONN if
+ * it is connected already, and for NULL, UV_ENOTCONN if it is not. */
+UV_EXTERN int uv_udp_connect(uv_udp_t *handle,
+                             const struct sockaddr *addr);
 
-/* Stores the local address in the `*namelen` bytes at `name`, and its length in `*namelen`. */
+/* Stores the local address as uv_tcp_getsockname() does. UV_EBADF if there is no socket. */
 UV_EXTERN int uv_udp_getsockname(const uv_udp_t *handle,
                                  struct sockaddr *name,
                                  int *namelen);
 
-/* The same for the peer of a connected handle. */
+/* The same for the peer. UV_ENOTCONN if the socket has none. */
 UV_EXTERN int uv_udp_getpeername(const uv_udp_t *handle,
                                  struct sockaddr *name,
                                  int *namelen);
 
-/* Joins or leaves a multicast group. `interface_addr` is as for uv_udp_set_multicast_interface(). */
+/* Joins or leaves a multicast group. `interface_addr` is as for uv_udp_set_multicast_interface().
+ * UV_EINVAL for a bad address, UV_ENODEV if no interface will do. */
 UV_EXTERN int uv_udp_set_membership(uv_udp_t *handle,
                                     const char *multicast_addr,
                                     const char *interface_addr,
@@ -1210,25 +1288,30 @@ UV_EXTERN int uv_udp_set_source_membership(uv_udp_t *handle,
                                            const char *source_addr,
                                            uv_membership membership);
 
-/* Sets whether this machine hears the multicast that the handle sends. */
-UV_EXTERN int uv_udp_set_multicast_loop(uv_udp_t *handle, int on);
+/* Sets whether this machine hears the multicast that the handle sends. UV_EBADF without a socket. */
+UV_EXTERN int uv_udp_set_multicast_loop(uv_udp_t *handle,
+                                        int on);
 
-/* Sets how many hops multicast may take, from 0 to 255. */
-UV_EXTERN int uv_udp_set_multicast_ttl(uv_udp_t *handle, int ttl);
+/* Sets how many hops multicast may take: 0 to 255, or else UV_EINVAL. UV_EBADF without a socket. */
+UV_EXTERN int uv_udp_set_multicast_ttl(uv_udp_t *handle,
+                                       int ttl);
 
 /* Picks the interface that multicast leaves by: an IPv4 address, an IPv6 address with a zone such
- * as "::%eth0", or NULL to let the routes choose. */
+ * as "::%eth0", or NULL to let the routes choose. UV_EINVAL for other text, UV_EBADF without a
+ * socket. */
 UV_EXTERN int uv_udp_set_multicast_interface(uv_udp_t *handle,
                                              const char *interface_addr);
 
-/* Allows or forbids sending to broadcast addresses. */
+/* Allows or forbids sending to broadcast addresses. UV_EBADF without a socket. */
 UV_EXTERN int uv_udp_set_broadcast(uv_udp_t *handle, int on);
 
-/* Sets how many hops a datagram may take, from 1 to 255. */
-UV_EXTERN int uv_udp_set_ttl(uv_udp_t *handle, int ttl);
+/* Sets how many hops a datagram may take: 1 to 255, or else UV_EINVAL. UV_EBADF without a socket. */
+UV_EXTERN int uv_udp_set_ttl(uv_udp_t *handle,
+                             int ttl);
 
-/* Sends `bufs` as one datagram to `addr`, which is NULL if and only if the handle is connected.
- * The bytes, but not the array or the address, must last until `send_cb`, which may be NULL. */
+/* Sends `bufs` as one datagram to `addr`, which must be NULL if the handle is connected
+ * (UV_EISCONN) and only then (UV_EDESTADDRREQ). The bytes, but not the array or the address, must
+ * last until `send_cb`, which may be NULL. UV_EINVAL if the handle is closing or `nbufs` is 0. */
 UV_EXTERN int uv_udp_send(uv_udp_send_t *req,
                           uv_udp_t *handle,
                           const uv_buf_t *bufs,
@@ -1236,14 +1319,15 @@ UV_EXTERN int uv_udp_send(uv_udp_send_t *req,
                           const struct sockaddr *addr,
                           uv_udp_send_cb send_cb);
 
-/* Sends a datagram now and returns its length, or UV_EAGAIN if it would have to wait. */
+/* Sends a datagram now and returns its length, or UV_EAGAIN if it would have to wait. Otherwise
+ * the errors are those of uv_udp_send() and its callback. */
 UV_EXTERN int uv_udp_try_send(uv_udp_t *handle,
                               const uv_buf_t *bufs,
                               unsigned int nbufs,
                               const struct sockaddr *addr);
 
 /* Sends up to `count` datagrams now, in order, and returns how many went, or why the first did
- * not. The handle must have its socket already, and `flags` must be 0. */
+ * not, such as UV_EAGAIN. UV_EINVAL unless the handle has its socket already and `flags` is 0. */
 UV_EXTERN int uv_udp_try_send2(uv_udp_t *handle,
                                unsigned int count,
                                uv_buf_t **bufs,
@@ -1251,8 +1335,11 @@ UV_EXTERN int uv_udp_try_send2(uv_udp_t *handle,
                                struct sockaddr **addrs,
                                unsigned int flags);
 
-/* Starts receiving. A handle with no socket is first bound to a free IPv4 port. */
-UV_EXTERN int uv_udp_recv_start(uv_udp_t *handle, uv_alloc_cb alloc_cb, uv_udp_recv_cb recv_cb);
+/* Starts receiving. A handle with no socket is first bound to a free IPv4 port. UV_EALREADY if it
+ * is receiving, UV_EINVAL if it is closing or a callback is NULL. */
+UV_EXTERN int uv_udp_recv_start(uv_udp_t *handle,
+                                uv_alloc_cb alloc_cb,
+                                uv_udp_recv_cb recv_cb);
 
 /* Stops receiving. Called for a UV_UDP_MMSG_CHUNK, it discards the chunks after that one, and the
  * UV_UDP_MMSG_FREE callback still follows. */
