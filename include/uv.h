@@ -710,13 +710,14 @@ struct uv_signal_s {
 /* Initialises a signal handle, stopped. */
 UV_EXTERN int uv_signal_init(uv_loop_t *loop, uv_signal_t *handle);
 
-/* Runs `signal_cb` once for each `signum` that the process catches. Any number of handles, in any
- * loops, may watch the same signal. UV_EINVAL for one that cannot be caught. */
+/* Runs `signal_cb`, in the poll phase, once for each `signum` that the process catches. Any number
+ * of handles, in any loops, may watch the same signal. UV_EINVAL for one that cannot be caught, a
+ * NULL callback or a closing handle. */
 UV_EXTERN int uv_signal_start(uv_signal_t *handle,
                               uv_signal_cb signal_cb,
                               int signum);
 
-/* Like uv_signal_start(), but the handle stops after one signal. */
+/* Like uv_signal_start(), UV_EINVAL included, but the handle stops after one signal. */
 UV_EXTERN int uv_signal_start_oneshot(uv_signal_t *handle, uv_signal_cb signal_cb, int signum);
 
 /* Stops a signal handle. A signal that nothing watches returns to its default action. */
@@ -1370,7 +1371,8 @@ struct uv_getaddrinfo_s {
   int retcode;
 };
 
-/* `res` is yours to pass to uv_freeaddrinfo(). It is NULL if `status` is an error. */
+/* `res` is yours to pass to uv_freeaddrinfo(). It is NULL if `status` is an error, such as
+ * UV_EAI_NONAME, UV_EAI_AGAIN or, after uv_cancel(), UV_EAI_CANCELED. */
 typedef void (*uv_getaddrinfo_cb)(uv_getaddrinfo_t *req,
                                   int status,
                                   struct addrinfo *res);
@@ -1400,8 +1402,9 @@ typedef void (*uv_getnameinfo_cb)(uv_getnameinfo_t *req,
                                   const char *service);
 
 /* getaddrinfo(3) on the thread pool. `node` is UTF-8, and goes to the resolver as Punycode. Either
- * it or `service` may be NULL, as may `hints`; none need outlive the call.
- * With no callback, it blocks and leaves the result in `req->addrinfo`. */
+ * it or `service` may be NULL, as may `hints`; none need outlive the call. With no callback, it
+ * blocks and leaves the result in `req->addrinfo`. UV_EINVAL if both names are NULL, or `node` is
+ * empty, not UTF-8 or over 255 bytes as Punycode. */
 UV_EXTERN int uv_getaddrinfo(uv_loop_t *loop,
                              uv_getaddrinfo_t *req,
                              uv_getaddrinfo_cb getaddrinfo_cb,
@@ -1412,8 +1415,9 @@ UV_EXTERN int uv_getaddrinfo(uv_loop_t *loop,
 /* Frees the result of uv_getaddrinfo(). NULL is ignored. */
 UV_EXTERN void uv_freeaddrinfo(struct addrinfo *ai);
 
-/* getnameinfo(3) on the thread pool, for an IPv4 or IPv6 address.
- * With no callback, it blocks and leaves the result in `req->host` and `req->service`. */
+/* getnameinfo(3) on the thread pool, for an IPv4 or IPv6 address, or else UV_EINVAL. With no
+ * callback, it blocks and leaves the result in `req->host` and `req->service`. The lookup can give
+ * UV_EAI_NONAME or UV_EAI_AGAIN. */
 UV_EXTERN int uv_getnameinfo(uv_loop_t *loop,
                              uv_getnameinfo_t *req,
                              uv_getnameinfo_cb getnameinfo_cb,
@@ -1422,7 +1426,7 @@ UV_EXTERN int uv_getnameinfo(uv_loop_t *loop,
 
 /* ==== Addresses and interfaces ================================================================ */
 
-/* Room for any interface's name or identifier, with its terminator. */
+/* Enough for any interface's name or identifier, with its terminator. */
 #define UV_IF_NAMESIZE 17
 
 /* One address of a network interface. */
@@ -1442,7 +1446,7 @@ struct uv_interface_address_s {
   } netmask;
 };
 
-/* Makes an address of a dotted quad and a port. */
+/* Makes an address of a dotted quad and a port. UV_EINVAL for any other text. */
 UV_EXTERN int uv_ip4_addr(const char *ip, int port, struct sockaddr_in *addr);
 
 /* The same for IPv6. A zone, as in "fe80::1%eth0", sets the scope if there is such an interface. */
@@ -1466,13 +1470,14 @@ UV_EXTERN int uv_inet_ntop(int af,
                            char *dst,
                            size_t size);
 
-/* Reads text into the 4 (AF_INET) or 16 (AF_INET6) bytes at `dst`. An IPv6 zone is ignored. */
+/* Reads text into the 4 (AF_INET) or 16 (AF_INET6) bytes at `dst`. An IPv6 zone is ignored.
+ * UV_EINVAL for bad text, UV_EAFNOSUPPORT for another family. */
 UV_EXTERN int uv_inet_pton(int af,
                            const char *src,
                            void *dst);
 
 /* Stores an interface's name in the `*size` bytes at `buffer`, and its length in `*size`.
- * With UV_ENOBUFS, `*size` is the room needed; UV_IF_NAMESIZE is always enough. */
+ * With UV_ENOBUFS, `*size` is the size needed; UV_IF_NAMESIZE is always enough. */
 UV_EXTERN int uv_if_indextoname(unsigned int ifindex, char *buffer, size_t *size);
 
 /* The same for the text that stands for the interface in an IPv6 zone, which is its name. */
@@ -1487,10 +1492,14 @@ UV_EXTERN void uv_free_interface_addresses(uv_interface_address_t *addresses, in
 
 /* ==== Child processes ========================================================================= */
 
-/* Reports the child's exit status, or the signal that ended it. */
+/* Reports the child's exit status, or the signal that ended it. It runs once, in the poll phase,
+ * and output may still be waiting in the child's pipes. It never runs if you reap the child yourself. */
 typedef void (*uv_exit_cb)(uv_process_t *handle, int64_t exit_status, int term_signal);
 
-/* A child process. */
+/* A child process. Use it only on its loop's thread.
+ *
+ * It needs uv_close(), usually in the exit callback. Closing it sooner neither kills the child nor
+ * reaps it, so waitpid() is then up to you. */
 struct uv_process_s {
   void *data;
   uv_loop_t *loop;
@@ -1547,9 +1556,11 @@ enum uv_process_flags {
 typedef enum {
   /* /dev/null for descriptors 0 to 2, and nothing for the rest. */
   UV_IGNORE = 0,
-  /* A new socket, whose other end opens the given uv_pipe_t. */
+  /* A new socket, whose other end opens the initialised uv_pipe_t in `data.stream`. */
   UV_CREATE_PIPE = 1,
+  /* A duplicate of `data.fd`, which stays yours. */
   UV_INHERIT_FD = 2,
+  /* A duplicate of the descriptor of `data.stream`. */
   UV_INHERIT_STREAM = 4,
   /* With UV_CREATE_PIPE: the child reads. */
   UV_READABLE_PIPE = 16,
@@ -1573,18 +1584,29 @@ struct uv_stdio_container_s {
 
 typedef pid_t uv_pid_t;
 
-/* Initialises `handle` and starts a program. A failure to start it, such as UV_ENOENT, is
- * returned here; the handle may then be closed or simply freed. */
-UV_EXTERN int uv_spawn(uv_loop_t *loop, uv_process_t *handle, const uv_process_options_t *options);
+/* Initialises `handle`, and returns once the program is running. Nothing in `options` need outlive
+ * the call. The library then handles SIGCHLD, until the last process handle closes.
+ *
+ * UV_ENOENT if `file` or `cwd` does not exist; UV_EACCES if it may not be used; UV_EPERM if the
+ * user or group is refused; UV_EAGAIN or UV_EMFILE at the system's limits; UV_EBADF for an
+ * inherited descriptor above 2 that is closed; UV_EINVAL for an unknown flag or a bad container.
+ * After a failure there is no exit callback, and the handle may be closed or simply freed. The
+ * pipes in `stdio` are yours to close either way. */
+UV_EXTERN int uv_spawn(uv_loop_t *loop,
+                       uv_process_t *handle,
+                       const uv_process_options_t *options);
 
-/* Sends a signal to the child. UV_ESRCH if it never started or its exit has been seen. */
-UV_EXTERN int uv_process_kill(uv_process_t *handle, int signum);
+/* Sends a signal to the child, or with 0 only checks. UV_ESRCH if it never started or its exit has
+ * been seen, UV_EINVAL for an unknown signal, UV_EPERM if it has changed its user. */
+UV_EXTERN int uv_process_kill(uv_process_t *handle,
+                              int signum);
 
 /* `handle->pid`. */
 UV_EXTERN uv_pid_t uv_process_get_pid(const uv_process_t *handle);
 
-/* Sends a signal to any process, as kill() does. */
-UV_EXTERN int uv_kill(int pid, int signum);
+/* Sends a signal to any process, as kill() does, from any thread. UV_ESRCH, UV_EPERM or UV_EINVAL. */
+UV_EXTERN int uv_kill(int pid,
+                      int signum);
 
 /* Keeps inherited descriptors from children: 0 to 15, and those that follow without a gap. */
 UV_EXTERN void uv_disable_stdio_inheritance(void);
@@ -1715,7 +1737,9 @@ typedef struct {
  *
  * Given a callback, a uv_fs_*() function returns 0 and does its work on the thread pool. Without
  * one, it does the work at once and returns `result`, and the loop may be NULL. Either way, call
- * uv_fs_req_cleanup() afterwards. */
+ * uv_fs_req_cleanup() afterwards. Paths are copied; buffers must last until the callback. A NULL
+ * request or path gives UV_EINVAL, and no callback. The system call's errors go in `result`: for a
+ * path, most often UV_ENOENT, UV_EACCES, UV_ENOTDIR or UV_EEXIST, and for a file, UV_EBADF. */
 struct uv_fs_s {
   void *data;
   uv_req_type type;
@@ -1752,7 +1776,8 @@ struct uv_statfs_s {
   uint64_t f_spare[3];
 };
 
-/* open(2), with UV_FS_O_* flags. The result is a descriptor that is closed on exec. */
+/* open(2), with UV_FS_O_* flags. The result is a descriptor that is yours to close, and is closed
+ * on exec. UV_ENOENT, UV_EACCES, UV_EEXIST, UV_EISDIR and UV_EMFILE are the usual errors. */
 UV_EXTERN int uv_fs_open(uv_loop_t *loop,
                          uv_fs_t *req,
                          const char *path,
@@ -1767,11 +1792,15 @@ UV_EXTERN int uv_fs_mkstemp(uv_loop_t *loop,
                             const char *tpl,
                             uv_fs_cb cb);
 
-/* close(2). */
-UV_EXTERN int uv_fs_close(uv_loop_t *loop, uv_fs_t *req, uv_file file, uv_fs_cb cb);
+/* close(2). The descriptor is released even after an error, other than UV_EBADF or UV_ECANCELED. */
+UV_EXTERN int uv_fs_close(uv_loop_t *loop,
+                          uv_fs_t *req,
+                          uv_file file,
+                          uv_fs_cb cb);
 
 /* Reads into the first 1024 of `bufs` from `offset`, or from the file's position if that is
- * negative. The result is the count, which is 0 at the end. The array itself need not outlive the call. */
+ * negative. The result is the count, which is 0 at the end. The array itself need not outlive the
+ * call. UV_EINVAL if it is empty, UV_ESPIPE for an offset in a pipe, UV_EINTR after a signal. */
 UV_EXTERN int uv_fs_read(uv_loop_t *loop,
                          uv_fs_t *req,
                          uv_file file,
@@ -1781,8 +1810,8 @@ UV_EXTERN int uv_fs_read(uv_loop_t *loop,
                          uv_fs_cb cb);
 
 /* Writes all of `bufs` at `offset`, or at the file's position if that is negative. The result is
- * the count. It falls short if an error follows some progress, and where a call without a callback
- * would pass 2 GiB. The array itself need not outlive the call. */
+ * the count. It falls short if an error, such as UV_ENOSPC, follows some progress, and where a
+ * call without a callback would pass 2 GiB. The array itself need not outlive the call. */
 UV_EXTERN int uv_fs_write(uv_loop_t *loop,
                           uv_fs_t *req,
                           uv_file file,
@@ -1885,10 +1914,10 @@ UV_EXTERN int uv_fs_lutime(uv_loop_t *loop,
                            double mtime,
                            uv_fs_cb cb);
 
-/* unlink(2). */
+/* unlink(2). UV_EISDIR for a directory. */
 UV_EXTERN int uv_fs_unlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
-/* rename(2). */
+/* rename(2). UV_EXDEV between file systems, UV_ENOTEMPTY over a directory that has entries. */
 UV_EXTERN int uv_fs_rename(uv_loop_t *loop,
                            uv_fs_t *req,
                            const char *path,
@@ -1910,14 +1939,22 @@ UV_EXTERN int uv_fs_symlink(uv_loop_t *loop,
                             int flags,
                             uv_fs_cb cb);
 
-/* Points `req->ptr` at the target of a symbolic link, as a string. */
-UV_EXTERN int uv_fs_readlink(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+/* Points `req->ptr` at the target of a symbolic link, as a string. UV_EINVAL for any other file. */
+UV_EXTERN int uv_fs_readlink(uv_loop_t *loop,
+                             uv_fs_t *req,
+                             const char *path,
+                             uv_fs_cb cb);
 
-/* Points `req->ptr` at the absolute path with every link resolved, as a string. */
-UV_EXTERN int uv_fs_realpath(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
+/* Points `req->ptr` at the absolute path with every link resolved, as a string. UV_ENOENT if a
+ * part is missing, UV_ELOOP for a cycle of links. */
+UV_EXTERN int uv_fs_realpath(uv_loop_t *loop,
+                             uv_fs_t *req,
+                             const char *path,
+                             uv_fs_cb cb);
 
 /* Copies a file or what a FIFO gives, and its mode, with UV_FS_COPYFILE_* flags. After a failure,
- * the destination is removed, unless it existed and still has its old contents. */
+ * the destination is removed, unless it existed and still has its old contents. UV_EISDIR for a
+ * directory, UV_EINVAL for a device or an unknown flag. */
 UV_EXTERN int uv_fs_copyfile(uv_loop_t *loop,
                              uv_fs_t *req,
                              const char *path,
@@ -1971,22 +2008,23 @@ struct uv_dirent_s {
 struct uv_dir_s {
   /* Your array, for uv_fs_readdir() to fill. */
   uv_dirent_t *dirents;
-  /* How many entries it has room for. */
+  /* How many entries it can hold. */
   size_t nentries;
   void *reserved[4];
   void *private_0[1];
 };
 
-/* mkdir(2). */
+/* mkdir(2). UV_EEXIST if the path exists, UV_ENOENT if its parent does not. */
 UV_EXTERN int uv_fs_mkdir(uv_loop_t *loop, uv_fs_t *req, const char *path, int mode, uv_fs_cb cb);
 
-/* Makes a directory whose name is `tpl` with its final XXXXXX replaced. `req->path` is the name. */
+/* Makes a directory whose name is `tpl` with its final XXXXXX replaced. `req->path` is the name.
+ * UV_EINVAL if it does not end so. */
 UV_EXTERN int uv_fs_mkdtemp(uv_loop_t *loop,
                             uv_fs_t *req,
                             const char *tpl,
                             uv_fs_cb cb);
 
-/* rmdir(2). */
+/* rmdir(2). UV_ENOTEMPTY if the directory has entries. */
 UV_EXTERN int uv_fs_rmdir(uv_loop_t *loop, uv_fs_t *req, const char *path, uv_fs_cb cb);
 
 /* Lists a whole directory, without "." and "..", in strcmp() order. The result is the count, and
@@ -2073,7 +2111,9 @@ typedef void (*uv_fs_poll_cb)(uv_fs_poll_t *handle,
 /* Initialises an fs_event handle, stopped. */
 UV_EXTERN int uv_fs_event_init(uv_loop_t *loop, uv_fs_event_t *handle);
 
-/* Watches a file, or a directory and its entries but not theirs. UV_EINVAL if the handle is active. */
+/* Watches a file, or a directory and its entries but not theirs. `path` is copied. UV_ENOENT or
+ * UV_EACCES for the path, UV_ENOSPC or UV_EMFILE at inotify's limits, UV_EINVAL if the handle is
+ * active or closing. */
 UV_EXTERN int uv_fs_event_start(uv_fs_event_t *handle,
                                 uv_fs_event_cb cb,
                                 const char *path,
@@ -2089,7 +2129,8 @@ UV_EXTERN int uv_fs_event_getpath(uv_fs_event_t *handle, char *buffer, size_t *s
 /* Initialises an fs_poll handle, stopped. */
 UV_EXTERN int uv_fs_poll_init(uv_loop_t *loop, uv_fs_poll_t *handle);
 
-/* Looks at `path`, which need not exist, every `interval` ms. An active handle is left as it is. */
+/* Looks at `path`, which is copied and need not exist, every `interval` ms. An active handle is
+ * left as it is. UV_EINVAL if the handle is closing. */
 UV_EXTERN int uv_fs_poll_start(uv_fs_poll_t *handle,
                                uv_fs_poll_cb poll_cb,
                                const char *path,
@@ -2363,7 +2404,7 @@ UV_EXTERN int uv_exepath(char *buffer,
                          size_t *size);
 
 /* Stores the working directory in `*size` bytes, terminated, and sets `*size` to its length. If
- * it does not fit, returns UV_ENOBUFS and sets `*size` to the room needed. */
+ * it does not fit, returns UV_ENOBUFS and sets `*size` to the size needed. */
 UV_EXTERN int uv_cwd(char *buffer,
                      size_t *size);
 
@@ -2607,7 +2648,7 @@ UV_EXTERN size_t uv_utf16_length_as_wtf8(const uint16_t *utf16,
 
 /* Converts UTF-16 to terminated WTF-8, and sets `*wtf8_len_ptr` to the length of the whole result.
  * If `wtf8_ptr` is NULL, it only measures. If `*wtf8_ptr` is NULL, it allocates the result, which
- * you free. Otherwise `*wtf8_ptr` has room for `*wtf8_len_ptr` bytes and a NUL, and a result that
+ * you free. Otherwise `*wtf8_ptr` can hold `*wtf8_len_ptr` bytes and a NUL, and a result that
  * is cut to fit gives UV_ENOBUFS. */
 UV_EXTERN int uv_utf16_to_wtf8(const uint16_t *utf16,
                                ssize_t utf16_len,
@@ -2617,7 +2658,7 @@ UV_EXTERN int uv_utf16_to_wtf8(const uint16_t *utf16,
 /* The length of WTF-8 text in UTF-16, with its closing zero, or -1 if it is not WTF-8. */
 UV_EXTERN ssize_t uv_wtf8_length_as_utf16(const char *wtf8);
 
-/* Converts WTF-8 to terminated UTF-16. `utf16_len` is the room, which uv_wtf8_length_as_utf16()
+/* Converts WTF-8 to terminated UTF-16. `utf16_len` is the capacity, which uv_wtf8_length_as_utf16()
  * gives; with less, the result is cut. A byte that is not WTF-8 becomes U+FFFD. */
 UV_EXTERN void uv_wtf8_to_utf16(const char *wtf8,
                                 uint16_t *utf16,

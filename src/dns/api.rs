@@ -3,31 +3,28 @@ use core::ffi::c_int;
 use libc::{addrinfo, sockaddr};
 
 use super::{GetAddrInfo, GetAddrInfoCb, GetNameInfo, GetNameInfoCb};
-use crate::raw::{Error, Status, Str};
+use crate::raw::{Error, Status, Str, status};
 use crate::reactor::{In, Loop, Uninit};
+use crate::sys::resolver::Hints;
 use crate::sys::socket::Address;
 
 /// getaddrinfo(3) on the thread pool. `node` is UTF-8, and goes to the resolver as Punycode. Either
-/// it or `service` may be NULL, as may `hints`; none need outlive the call.
-/// With no callback, it blocks and leaves the result in `req->addrinfo`.
+/// it or `service` may be NULL, as may `hints`; none need outlive the call. With no callback, it
+/// blocks and leaves the result in `req->addrinfo`. UV_EINVAL if both names are NULL, or `node` is
+/// empty, not UTF-8 or over 255 bytes as Punycode.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_getaddrinfo(
+pub unsafe extern "C" fn uv_getaddrinfo(
     r#loop: Option<In<Loop>>,
     req: Option<Uninit<GetAddrInfo>>,
     getaddrinfo_cb: GetAddrInfoCb,
     node: Str,
     service: Str,
-    hints: Option<&addrinfo>,
+    hints: *const addrinfo,
 ) -> c_int {
     let Some(req) = req else { return Error::EINVAL.code() };
-    req.start(
-        r#loop.map(In::enter),
-        getaddrinfo_cb,
-        node.get(),
-        service.get(),
-        hints.map(Into::into),
-    )
-    .status()
+    // SAFETY: the caller vouches for the hints.
+    let hints = unsafe { Hints::from_c(hints) };
+    req.start(r#loop.map(In::enter), getaddrinfo_cb, node.get(), service.get(), hints).status()
 }
 
 /// Frees the result of uv_getaddrinfo(). NULL is ignored.
@@ -39,8 +36,9 @@ pub unsafe extern "C" fn uv_freeaddrinfo(ai: *mut addrinfo) {
     }
 }
 
-/// getnameinfo(3) on the thread pool, for an IPv4 or IPv6 address.
-/// With no callback, it blocks and leaves the result in `req->host` and `req->service`.
+/// getnameinfo(3) on the thread pool, for an IPv4 or IPv6 address, or else UV_EINVAL. With no
+/// callback, it blocks and leaves the result in `req->host` and `req->service`. The lookup can give
+/// UV_EAI_NONAME or UV_EAI_AGAIN.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_getnameinfo(
     r#loop: Option<In<Loop>>,
@@ -51,8 +49,7 @@ pub unsafe extern "C" fn uv_getnameinfo(
 ) -> c_int {
     let Some(req) = req else { return Error::EINVAL.code() };
     // SAFETY: the caller vouches for the address.
-    let address = unsafe { Address::from_c(addr) };
-    address
-        .and_then(|address| req.start(r#loop.map(In::enter), getnameinfo_cb, address, flags))
-        .status()
+    status(|| {
+        req.start(r#loop.map(In::enter), getnameinfo_cb, unsafe { Address::from_c(addr) }?, flags)
+    })
 }

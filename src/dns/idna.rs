@@ -5,7 +5,7 @@ use arrayvec::ArrayVec;
 
 use crate::raw::{Error, Result};
 
-const LONGEST_NAME: usize = 255;
+const MAX_NAME_LEN: usize = 255;
 
 /// The full stops that IDNA knows.
 const DOTS: [char; 4] = ['.', '\u{3002}', '\u{ff0e}', '\u{ff61}'];
@@ -21,13 +21,13 @@ const DAMP: u32 = 700;
 const INITIAL_BIAS: u32 = 72;
 const INITIAL_N: u32 = 128;
 
-type Name = ArrayVec<u8, LONGEST_NAME>;
+type Name = ArrayVec<u8, MAX_NAME_LEN>;
 
 /// `EINVAL` for a name that is empty, is not UTF-8, or comes out too long.
 pub fn to_ascii(name: &[u8]) -> Result<Name> {
     let name = str::from_utf8(name).ok().filter(|name| !name.is_empty()).ok_or(Error::EINVAL)?;
     let mut ascii = Name::new();
-    let mut label = ArrayVec::<u32, LONGEST_NAME>::new();
+    let mut label = ArrayVec::<u32, MAX_NAME_LEN>::new();
     for character in name.chars() {
         if DOTS.contains(&character) {
             put_label(&mut ascii, &label)?;
@@ -111,7 +111,7 @@ mod tests {
             false => format!("xn--{}", punycode::encode(label).unwrap()),
         };
         let ascii = name.split(DOTS).map(encode).collect::<Vec<_>>().join(".");
-        (1..=LONGEST_NAME).contains(&ascii.len()).then_some(ascii)
+        (1..=MAX_NAME_LEN).contains(&ascii.len()).then_some(ascii)
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Looking up addresses and names: on the pool if there is a callback, and otherwise on the spot.
+//! Looking up addresses and names: on the pool if there is a callback, and otherwise at once.
 
 #[allow(unsafe_code)]
 mod api;
@@ -8,8 +8,7 @@ use core::cell::{Cell, RefCell};
 use core::ffi::{CStr, c_char, c_int};
 use core::ptr;
 
-use crate::pool;
-use crate::pool::Task;
+use crate::pool::{self, Task};
 use crate::raw::{Error, OwnedStr, Private, Ptr, Result, Status, extends, tagged};
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::resolver::{self, Hints};
@@ -38,7 +37,8 @@ struct AddressQuery {
     callback: GetAddrInfoCb,
 }
 
-/// `res` is yours to pass to uv_freeaddrinfo(). It is NULL if `status` is an error.
+/// `res` is yours to pass to uv_freeaddrinfo(). It is NULL if `status` is an error, such as
+/// UV_EAI_NONAME, UV_EAI_AGAIN or, after uv_cancel(), UV_EAI_CANCELED.
 #[doc(alias = "uv_getaddrinfo_cb")]
 pub type GetAddrInfoCb =
     Option<extern "C" fn(req: Ptr<GetAddrInfo>, status: c_int, res: *mut libc::addrinfo)>;
@@ -104,13 +104,13 @@ impl Uninit<GetAddrInfo> {
             request.free_names();
             return Ok(request.retcode.get());
         }
-        queue(request, event_loop).inspect_err(|_| request.free_names())
+        submit(request, event_loop).inspect_err(|_| request.free_names())
     }
 }
 
 impl GetAddrInfo {
     fn free_names(&self) {
-        // They are still lent if a `fork()` has cut the lookup short.
+        // They are still borrowed if a `fork()` has cut the lookup short.
         if let Ok(mut names) = self.query.names.try_borrow_mut() {
             *names = [None, None];
         }
@@ -162,7 +162,7 @@ impl Uninit<GetNameInfo> {
             GetNameInfo::run(request);
             return Ok(request.retcode.get());
         }
-        queue(request, event_loop)
+        submit(request, event_loop)
     }
 }
 
@@ -178,17 +178,12 @@ impl Task for GetNameInfo {
         if outcome.is_err() {
             request.retcode.set(Error::EAI_CANCELED.code());
         }
-        let (host, service) = match request.retcode.get() {
-            0 => (
-                request.host.as_ptr().cast_const().cast(),
-                request.service.as_ptr().cast_const().cast(),
-            ),
-            _ => (ptr::null(), ptr::null()),
-        };
+        let names = [request.host.as_ptr().cast_const().cast(), request.service.as_ptr() as _];
+        let [host, service] = if request.retcode.get() == 0 { names } else { [ptr::null(); 2] };
         request.call(request.query.callback, (request.retcode.get(), host, service));
     }
 }
 
-fn queue(request: Ptr<impl Task>, event_loop: Option<Ptr<Loop>>) -> Result<c_int> {
+fn submit(request: Ptr<impl Task>, event_loop: Option<Ptr<Loop>>) -> Result<c_int> {
     pool::submit(request, event_loop.ok_or(Error::EINVAL)?).map(|()| 0)
 }

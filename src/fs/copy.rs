@@ -8,15 +8,15 @@ use crate::sys::fd::{self, Fd};
 use crate::sys::file::{TimeChange, path};
 use crate::sys::metadata::{EntryKind, Stat};
 
-const ANY_CLONE: c_int = UV_FS_COPYFILE_FICLONE | UV_FS_COPYFILE_FICLONE_FORCE;
-pub const KNOWN_FLAGS: c_int = UV_FS_COPYFILE_EXCL | ANY_CLONE;
-
 /// uv_fs_copyfile() fails with UV_EEXIST if the destination exists.
 pub const UV_FS_COPYFILE_EXCL: c_int = 1;
 /// uv_fs_copyfile() shares the source's blocks if the file system can.
 pub const UV_FS_COPYFILE_FICLONE: c_int = 2;
 /// uv_fs_copyfile() shares the source's blocks, or fails.
 pub const UV_FS_COPYFILE_FICLONE_FORCE: c_int = 4;
+
+const ANY_CLONE: c_int = UV_FS_COPYFILE_FICLONE | UV_FS_COPYFILE_FICLONE_FORCE;
+pub const KNOWN_FLAGS: c_int = UV_FS_COPYFILE_EXCL | ANY_CLONE;
 
 /// Copies a file with its mode and, where that is allowed, its owner. After a failure, the
 /// destination has its old contents or is gone: it never passes for a whole copy.
@@ -30,7 +30,7 @@ pub fn copy_file(from: &CStr, to: &CStr, flags: c_int) -> Result {
         }
         created => (created?, true),
     };
-    let mut copy = Copy { source: *source, sink: *sink, original, flags, is_intact: !is_new };
+    let mut copy = FileCopy { source: *source, sink: *sink, original, flags, is_intact: !is_new };
     let result = if is_new { copy.fill(0) } else { copy.overwrite() };
     // A file server may report a failed write no sooner than this.
     let result = result.and(sink.release().close());
@@ -41,7 +41,7 @@ pub fn copy_file(from: &CStr, to: &CStr, flags: c_int) -> Result {
     result
 }
 
-struct Copy {
+struct FileCopy {
     source: Fd,
     sink: Fd,
     original: Stat,
@@ -50,7 +50,7 @@ struct Copy {
     is_intact: bool,
 }
 
-impl Copy {
+impl FileCopy {
     fn overwrite(&mut self) -> Result {
         let old = self.sink.basic_stat()?;
         if (old.st_dev, old.st_ino) == (self.original.st_dev, self.original.st_ino) {
@@ -74,7 +74,7 @@ impl Copy {
     /// The steps that may be refused come before those that destroy the `old_size` bytes.
     fn fill(&mut self, old_size: u64) -> Result {
         let Stat { st_mode, st_uid, st_gid, st_size, st_atim, st_mtim, .. } = self.original;
-        let len = self.len()?;
+        let len = self.max_len()?;
         let is_cloned = self.flags & ANY_CLONE != 0 && self.clone_blocks(old_size)?;
         // As with `cp -p`, the copy is good without its owner or times.
         let _ = self.sink.change_owner(st_uid as u32, st_gid as u32);
@@ -125,8 +125,7 @@ impl Copy {
         Ok(())
     }
 
-    /// The most to copy.
-    fn len(&self) -> Result<usize> {
+    fn max_len(&self) -> Result<usize> {
         match (self.original.kind(), self.original.st_size) {
             // Files that the kernel makes up as they are read claim to be empty.
             (EntryKind::File, 0) | (EntryKind::Fifo, _) => Ok(isize::MAX as usize),

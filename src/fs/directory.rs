@@ -6,6 +6,7 @@ use core::cell::Cell;
 use core::ffi::{CStr, c_char, c_void};
 use core::ptr;
 
+use super::call::Output;
 use super::request::{FsKind, FsRequest};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Private, Ptr, Result, heap};
@@ -26,14 +27,14 @@ pub struct Dirent {
 pub struct Dir {
     /// Your array, for uv_fs_readdir() to fill.
     pub dirents: Cell<*mut Dirent>,
-    /// How many entries it has room for.
+    /// How many entries it can hold.
     pub nentries: Cell<usize>,
     pub reserved: [*mut c_void; 4],
-    pub(super) stream: Private<Cell<Option<Directory>>, 1>,
+    stream: Private<Cell<Option<Directory>>, 1>,
 }
 
 #[derive(Default)]
-struct Listing {
+pub struct Listing {
     /// Each with its terminator.
     names: Vec<u8>,
     entries: Vec<Entry>,
@@ -51,10 +52,10 @@ struct Entry {
 }
 
 impl Listing {
-    /// Adds entries until there are `most`, or no more.
-    fn extend_from(&mut self, directory: &Directory, most: usize) -> Result {
-        while self.entries.len() < most {
-            // An entry cannot be put back, so its room comes first.
+    /// Adds entries until there are `limit`, or no more.
+    fn extend_from(&mut self, directory: &Directory, limit: usize) -> Result {
+        while self.entries.len() < limit {
+            // An entry cannot be put back, so reserve for it first.
             self.names.try_reserve(MAX_NAME)?;
             self.entries.try_reserve(1)?;
             let Some((name, kind)) = directory.next_entry()? else { break };
@@ -90,18 +91,23 @@ fn sort(entries: &mut [Entry], names: &[u8], depth: usize) {
     }
 }
 
-impl FsRequest {
-    pub(super) fn scan_directory(&self) -> Result<usize> {
-        let mut listing = Listing::default();
-        listing.extend_from(&Directory::open(self.path()?)?, usize::MAX)?;
-        sort(&mut listing.entries, &listing.names, 0);
-        let count = listing.entries.len();
-        if count > 0 {
-            self.set_ptr(Box::into_raw(heap::try_box(listing)?));
-        }
-        Ok(count)
-    }
+/// The whole directory in order, unless it is empty.
+pub fn scan(path: &CStr) -> Result<Option<Box<Listing>>> {
+    let mut listing = Listing::default();
+    listing.extend_from(&Directory::open(path)?, usize::MAX)?;
+    sort(&mut listing.entries, &listing.names, 0);
+    (!listing.entries.is_empty()).then(|| heap::try_box(listing)).transpose()
+}
 
+impl Output for Option<Box<Listing>> {
+    fn store(self, request: &FsRequest) -> usize {
+        let count = self.as_ref().map_or(0, |listing| listing.entries.len());
+        request.ptr.set(self.map_or(ptr::null_mut(), Box::into_raw).cast());
+        count
+    }
+}
+
+impl FsRequest {
     pub(super) fn next_scanned(&self) -> Result<Dirent> {
         self.outcome()?;
         let listing = self.listing().ok_or(Error::EOF)?;
@@ -128,7 +134,11 @@ impl FsRequest {
     }
 
     /// Fills the caller's array. An error that follows some entries is left for the next call.
-    pub(super) fn read_directory(&self, dir: Ptr<Dir>) -> Result<usize> {
+    ///
+    /// # Safety
+    ///
+    /// `dir.dirents` can hold `dir.nentries`.
+    pub(super) unsafe fn read_directory(&self, dir: Ptr<Dir>) -> Result<usize> {
         let mut listing = Listing::default();
         let stream = dir.stream.take().ok_or(Error::EINVAL)?;
         let result = listing.extend_from(&stream, dir.nentries.get());
@@ -145,7 +155,11 @@ impl FsRequest {
     }
 
     /// Takes the names that are about to be freed out of the caller's array.
-    pub(super) fn clear_dirents(&self) {
+    ///
+    /// # Safety
+    ///
+    /// The directory and its array are as uv_fs_readdir() left them.
+    pub(super) unsafe fn clear_dirents(&self) {
         if self.fs_type == FsKind::Readdir
             && let Ok(count @ 1..) = usize::try_from(self.result.get())
             // SAFETY: such a request points at its directory, which is closed only after this.

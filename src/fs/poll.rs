@@ -6,7 +6,7 @@ use core::ffi::{CStr, c_int};
 use super::Call;
 use super::request::{FsKind, FsRequest};
 use crate::raw::{Owned, OwnedStr, Private, Ptr, Result, Status, extends, has, tagged, with_str};
-use crate::reactor::{Handle, HandleKind, Loop, Request, Uninit};
+use crate::reactor::{Handle, HandleKind, Request};
 use crate::sys::file::path::Links;
 use crate::sys::metadata::Stat;
 use crate::timer::Timer;
@@ -27,7 +27,7 @@ tagged!(FsPoll = HandleKind::FsPoll);
 pub type FsPollCb =
     Option<extern "C" fn(handle: Ptr<FsPoll>, status: c_int, prev: *const Stat, curr: *const Stat)>;
 
-/// All that an fs_poll handle has no room for, from its first start until it closes.
+/// All that an fs_poll handle has no space for, from its first start until it closes.
 struct PollContext {
     handle: Ptr<FsPoll>,
     timer: Timer,
@@ -47,15 +47,8 @@ has!(PollContext: Timer = timer, FsRequest = request);
 enum StatState {
     Idle,
     InFlight,
-    /// In flight, but the handle has been stopped since, so its answer is not wanted.
+    /// In flight, but the handle has been stopped since, so its result is not wanted.
     Abandoned,
-}
-
-impl Uninit<FsPoll> {
-    pub(super) fn init(self, event_loop: Ptr<Loop>) {
-        let build = |base| FsPoll { base, context: Private::default() };
-        self.init_handle(event_loop, build);
-    }
 }
 
 impl Ptr<FsPoll> {
@@ -70,7 +63,7 @@ impl Ptr<FsPoll> {
         context.interval.set(interval.max(1));
         context.last_outcome.take();
         context.last_stat.take();
-        // An abandoned request is sent out again when it returns.
+        // An abandoned request is submitted again when it returns.
         if context.stat_state.get() == StatState::Idle {
             context.submit_stat()?;
         }
@@ -99,6 +92,10 @@ impl Ptr<FsPoll> {
 }
 
 impl FsPoll {
+    pub(super) fn new(base: Handle) -> Self {
+        Self { base, context: Private::default() }
+    }
+
     /// There is one only while the handle is active.
     pub(super) fn with_path<R>(&self, read: impl FnOnce(Option<&CStr>) -> R) -> R {
         match self.context.get().filter(|_| self.is_active()) {
@@ -129,10 +126,9 @@ impl PollContext {
 
 impl Ptr<PollContext> {
     fn submit_stat(self) -> Result {
-        let event_loop = self.handle.r#loop;
-        self.started_at.set(event_loop.time.get());
-        if with_str(&self.path, |path| Call::on(self.part()).stat(path.into(), Links::Follow)) != 0
-        {
+        self.started_at.set(self.handle.r#loop.time.get());
+        let stat = |path: &CStr| Stat::of(path, Links::Follow);
+        if with_str(&self.path, |path| Call::on(self.part()).on_path(path.into(), stat)) != 0 {
             return self.request.outcome();
         }
         self.stat_state.set(StatState::InFlight);

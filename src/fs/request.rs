@@ -2,15 +2,13 @@
 
 use alloc::vec::Vec;
 use core::cell::Cell;
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{c_char, c_int, c_void};
 use core::ptr;
 
-use crate::pool;
-use crate::pool::Task;
-use crate::raw::heap::TryGrow;
+use crate::pool::{self, Task};
 use crate::raw::{
-    Buf, Buffers, Deferred, Error, Padding, Private, Ptr, Result, Status, Str, c_enum, extends,
-    has, tagged,
+    Buf, Buffers, Deferred, Error, Padding, Private, Ptr, Result, Status, c_enum, extends, has,
+    tagged,
 };
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::metadata::Stat;
@@ -19,7 +17,9 @@ use crate::sys::metadata::Stat;
 ///
 /// Given a callback, a uv_fs_*() function returns 0 and does its work on the thread pool. Without
 /// one, it does the work at once and returns `result`, and the loop may be NULL. Either way, call
-/// uv_fs_req_cleanup() afterwards.
+/// uv_fs_req_cleanup() afterwards. Paths are copied; buffers must last until the callback. A NULL
+/// request or path gives UV_EINVAL, and no callback. The system call's errors go in `result`: for a
+/// path, most often UV_ENOENT, UV_EACCES, UV_ENOTDIR or UV_EEXIST, and for a file, UV_EBADF.
 #[doc(alias = "uv_fs_t", alias = "struct uv_fs_s")]
 #[repr(C)]
 pub struct FsRequest {
@@ -54,8 +54,8 @@ pub type FsCb = Option<extern "C" fn(req: Ptr<FsRequest>)>;
 pub type FsAction = Deferred<Ptr<FsRequest>, Result<usize>>;
 
 #[derive(Default)]
-pub struct FsWork {
-    pub(super) action: Cell<Option<FsAction>>,
+pub(super) struct FsWork {
+    action: Cell<Option<FsAction>>,
     /// What `path` and `new_path` point into, unless they are the caller's.
     pub(super) paths: Cell<Vec<u8>>,
     pub(super) buffers: Cell<Buffers>,
@@ -123,57 +123,9 @@ impl FsRequest {
         }
     }
 
-    pub(super) fn path(&self) -> Result<&CStr> {
-        self.path_in(&self.path)
-    }
-
-    pub(super) fn new_path(&self) -> Result<&CStr> {
-        self.path_in(&self.new_path)
-    }
-
-    fn path_in(&self, field: &Cell<*const c_char>) -> Result<&CStr> {
-        // SAFETY: `keep_paths` has left a copy there, or what a caller who is still waiting gave.
-        #[allow(unsafe_code)]
-        unsafe { Str::from_raw(field.get()) }.required()
-    }
-
-    /// Sets `path` and perhaps `new_path`, to copies if the call outlives or changes them.
-    pub(super) fn keep_paths(&self, paths: &[Str]) -> Result {
-        let mut fields = [&self.path, &self.new_path].into_iter().zip(paths);
-        if self.cb.is_none() && !matches!(self.fs_type, FsKind::Mkdtemp | FsKind::Mkstemp) {
-            return fields
-                .try_for_each(|(field, &path)| path.required().map(|_| field.set(path.raw())));
-        }
-        let mut copies = Vec::new();
-        let mut starts = [0; 2];
-        for (path, start) in paths.iter().zip(&mut starts) {
-            *start = copies.len();
-            copies.try_extend(path.required()?.to_bytes_with_nul().iter().copied())?;
-        }
-        for ((field, _), start) in fields.zip(starts) {
-            field.set(copies[start..].as_ptr().cast());
-        }
-        self.work.paths.set(copies);
-        Ok(())
-    }
-
-    pub(super) fn set_ptr<T>(&self, found: *mut T) {
-        self.ptr.set(found.cast());
-    }
-
-    pub(super) fn report(&self, stat: Result<Stat>) -> Result {
-        self.statbuf.set(stat?);
-        self.set_ptr(self.statbuf.as_ptr());
-        Ok(())
-    }
-
-    pub(super) fn set_result(&self, result: Result<usize>) {
-        self.result.set(result.status());
-    }
-
     /// Concludes a synchronous call, and returns what the C function does.
-    pub(super) fn answer(&self, result: Result<usize>) -> c_int {
-        self.set_result(result);
+    pub(super) fn return_now(&self, result: Result<usize>) -> c_int {
+        self.result.set(result.status());
         self.result.get() as c_int
     }
 
@@ -182,10 +134,9 @@ impl FsRequest {
     }
 
     /// Ends a call that never began its work. It needs no cleaning up.
-    #[cold]
     pub(super) fn fail(&self, error: Error) {
-        self.set_result(Err(error));
-        self.set_ptr(ptr::null_mut::<()>());
+        self.result.set(error.code() as isize);
+        self.ptr.take();
         self.release_arguments();
     }
 
@@ -197,6 +148,7 @@ impl FsRequest {
     }
 }
 
+#[allow(unsafe_code)]
 impl Uninit<FsRequest> {
     /// Programs go on reading a status while they use its request for other calls, so that stays.
     pub(super) fn init(
@@ -208,10 +160,7 @@ impl Uninit<FsRequest> {
         let init =
             |this: Self| this.init_request(|base| FsRequest::new(base, event_loop, kind, cb));
         // SAFETY: a status is all integers.
-        #[allow(unsafe_code)]
-        unsafe {
-            self.keeping::<Cell<Stat>>(init)
-        }
+        unsafe { self.keeping::<Cell<Stat>>(init) }
     }
 }
 
@@ -225,13 +174,13 @@ impl Ptr<FsRequest> {
 impl Task for FsRequest {
     fn run(request: Ptr<Self>) {
         if let Some(action) = request.work.action.get() {
-            request.set_result(action.call(request));
+            request.result.set(action.call(request).status());
         }
     }
 
     fn finish(request: Ptr<Self>, outcome: Result) {
         if let Err(error) = outcome {
-            request.set_result(Err(error));
+            request.result.set(error.code() as isize);
         }
         request.call(request.cb, ());
     }

@@ -27,7 +27,7 @@ pub fn send(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {
     {
         return result;
     }
-    relay(sink, source, offset, len)
+    copy_through_buffer(sink, source, offset, len)
 }
 
 /// Calls `step` on what is left of the range. An error is reported only if nothing was moved.
@@ -45,7 +45,7 @@ fn repeat(offset: i64, len: usize, step: &dyn Fn(i64, usize) -> Result<usize>) -
 
 /// Copies through memory. A failed write is always reported, since what was read may be lost.
 #[inline(never)] // Only a copy that comes here pays for the buffer with its stack.
-fn relay(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {
+fn copy_through_buffer(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {
     let mut buffer = [0u8; CHUNK];
     let (mut sent, mut can_seek) = (0, true);
     while sent < len {

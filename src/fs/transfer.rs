@@ -12,7 +12,7 @@ impl Call {
     pub(super) fn read(self, file: Fd, bufs: &[Buf], offset: Option<i64>) -> c_int {
         let call = self.require(!bufs.is_empty());
         if let Some(request) = call.synchronous() {
-            return request.answer(file.read_at(bufs, offset));
+            return request.return_now(file.read_at(bufs, offset));
         }
         call.with_buffers(bufs)
             .run(move |it| file.read_at(it.work.buffers.take().remaining(), offset))
@@ -25,7 +25,7 @@ impl Call {
         };
         if let Some(request) = call.synchronous() {
             return request
-                .answer(Buffers::copy_of(bufs).and_then(|mut it| write(request, &mut it)));
+                .return_now(Buffers::copy_of(bufs).and_then(|mut it| write(request, &mut it)));
         }
         call.with_buffers(bufs).run(move |request| write(request, &mut request.work.buffers.take()))
     }
@@ -42,13 +42,13 @@ impl FsRequest {
     }
 }
 
-/// Writes all that it can, short of passing `most`. An error is reported if nothing was written.
-fn write_all(file: Fd, buffers: &mut Buffers, offset: Option<i64>, most: usize) -> Result<usize> {
+/// Writes all that it can, short of passing `limit`. An error is reported if nothing was written.
+fn write_all(file: Fd, buffers: &mut Buffers, offset: Option<i64>, limit: usize) -> Result<usize> {
     let mut written = 0;
     loop {
         let batch = batch_of(buffers.remaining());
         let wanted = total_len(batch);
-        if written > 0 && wanted.min(MAX_TRANSFER) > most - written {
+        if written > 0 && wanted.min(MAX_TRANSFER) > limit - written {
             return Ok(written);
         }
         let len = match file.write_at(batch, offset.map(|start| start + written as i64)) {

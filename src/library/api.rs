@@ -89,13 +89,13 @@ pub extern "C" fn uv_err_name(err: c_int) -> *const c_char {
 /// Stores as much of uv_strerror() as fits in `buf`, terminated, and returns `buf`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_strerror_r(err: c_int, buf: *mut c_char, buflen: usize) -> *mut c_char {
-    // SAFETY: the caller vouches for the room.
+    // SAFETY: the caller vouches for the buffer.
     unsafe { store_cut(describe(err, Error::message, &mut [0; _]), buf, buflen) }
 }
 
 /// Stores as much of uv_err_name() as fits in `buf`, terminated, and returns `buf`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_err_name_r(err: c_int, buf: *mut c_char, buflen: usize) -> *mut c_char {
-    // SAFETY: the caller vouches for the room.
+    // SAFETY: the caller vouches for the buffer.
     unsafe { store_cut(describe(err, Error::name, &mut [0; _]), buf, buflen) }
 }

@@ -52,33 +52,33 @@ const UNKNOWN: &CStr = c"Unknown system error";
 /// [`UNKNOWN`], a space, an `int` and a NUL.
 type UnknownText = [u8; 36];
 
-/// What `lookup` says of `code`, or else a text that gives the number, made in `room`.
+/// What `lookup` says of `code`, or else a text that gives the number, made in `buf`.
 fn describe(
     code: c_int,
     lookup: fn(Error) -> Option<&'static CStr>,
-    room: &mut UnknownText,
+    buf: &mut UnknownText,
 ) -> &CStr {
     if let Some(text) = Error::from_code(code).and_then(lookup) {
         return text;
     }
     let mut text = ArrayString::<{ size_of::<UnknownText>() }>::new();
     let _always_fits = write!(text, "{} {code}\0", UNKNOWN.to_str().unwrap_or_default());
-    room[..text.len()].copy_from_slice(text.as_bytes());
-    CStr::from_bytes_until_nul(room).unwrap_or(UNKNOWN)
+    buf[..text.len()].copy_from_slice(text.as_bytes());
+    CStr::from_bytes_until_nul(buf).unwrap_or(UNKNOWN)
 }
 
 /// Texts for unknown codes, which must last for ever. libuv leaks one on every call.
-static REMEMBERED: Lock<[UnknownText; 64]> = Lock::new([[0; _]; _]);
+static INTERNED: Lock<[UnknownText; 64]> = Lock::new([[0; _]; _]);
 
-/// Like [`describe`], with a text that is never freed. When the room runs out it has no number.
+/// Like [`describe`], with a text that is never freed. When the table is full it has no number.
 fn describe_static(code: c_int, lookup: fn(Error) -> Option<&'static CStr>) -> *const c_char {
     if let Some(text) = Error::from_code(code).and_then(lookup) {
         return text.as_ptr();
     }
     let mut text = [0; _];
     describe(code, lookup, &mut text);
-    let mut remembered = REMEMBERED.lock();
-    let Some(slot) = remembered.iter_mut().find(|slot| **slot == text || slot[0] == 0) else {
+    let mut interned = INTERNED.lock();
+    let Some(slot) = interned.iter_mut().find(|slot| **slot == text || slot[0] == 0) else {
         return UNKNOWN.as_ptr();
     };
     if slot[0] == 0 {

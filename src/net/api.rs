@@ -1,3 +1,4 @@
+use alloc::vec::Vec;
 use core::ffi::{c_char, c_int, c_uint, c_void};
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use core::ptr;
@@ -8,11 +9,11 @@ use super::{
     InterfaceAddress, UV_IF_NAMESIZE, format_ip, interface_addresses, parse_ipv4, parse_ipv6,
     parse_scoped_ipv6,
 };
-use crate::raw::{Error, Out, Status, Str, TextOut, heap};
+use crate::raw::{Error, Out, Status, Str, TextOut, deliver_array, heap};
 use crate::sys::interface;
 use crate::sys::socket::{Address, Family};
 
-/// Makes an address of a dotted quad and a port.
+/// Makes an address of a dotted quad and a port. UV_EINVAL for any other text.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_ip4_addr(ip: Str, port: c_int, addr: Out<sockaddr_in>) -> c_int {
     let parsed = ip.required().and_then(parse_ipv4);
@@ -31,26 +32,34 @@ pub extern "C" fn uv_ip6_addr(ip: Str, port: c_int, addr: Out<sockaddr_in6>) -> 
 
 /// Writes an address, without its port, as text. UV_ENOSPC if `size` bytes are too few.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_ip4_name(src: &sockaddr_in, dst: *mut c_char, size: usize) -> c_int {
-    // SAFETY: the caller vouches for the room.
-    unsafe { uv_inet_ntop(Family::IPV4.0, (&raw const src.sin_addr).cast(), dst, size) }
+pub unsafe extern "C" fn uv_ip4_name(
+    src: *const sockaddr_in,
+    dst: *mut c_char,
+    size: usize,
+) -> c_int {
+    // SAFETY: the caller vouches for the buffer.
+    unsafe { uv_inet_ntop(Family::IPV4.0, (&raw const (*src).sin_addr).cast(), dst, size) }
 }
 
 /// The same for IPv6. The zone is left out.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_ip6_name(src: &sockaddr_in6, dst: *mut c_char, size: usize) -> c_int {
-    // SAFETY: the caller vouches for the room.
-    unsafe { uv_inet_ntop(Family::IPV6.0, (&raw const src.sin6_addr).cast(), dst, size) }
+pub unsafe extern "C" fn uv_ip6_name(
+    src: *const sockaddr_in6,
+    dst: *mut c_char,
+    size: usize,
+) -> c_int {
+    // SAFETY: the caller vouches for the buffer.
+    unsafe { uv_inet_ntop(Family::IPV6.0, (&raw const (*src).sin6_addr).cast(), dst, size) }
 }
 
 /// The same for either family. UV_EAFNOSUPPORT for any other.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_ip_name(src: *const sockaddr, dst: *mut c_char, size: usize) -> c_int {
-    // SAFETY: the address is as long as its family implies, and the caller vouches for the room.
+    // SAFETY: the address is as long as its family implies, and the caller vouches for the buffer.
     unsafe {
         match Family((*src).sa_family.into()) {
-            Family::IPV4 => uv_ip4_name(&*src.cast(), dst, size),
-            Family::IPV6 => uv_ip6_name(&*src.cast(), dst, size),
+            Family::IPV4 => uv_ip4_name(src.cast(), dst, size),
+            Family::IPV6 => uv_ip6_name(src.cast(), dst, size),
             _ => Error::EAFNOSUPPORT.code(),
         }
     }
@@ -78,10 +87,11 @@ pub unsafe extern "C" fn uv_inet_ntop(
 }
 
 /// Reads text into the 4 (AF_INET) or 16 (AF_INET6) bytes at `dst`. An IPv6 zone is ignored.
+/// UV_EINVAL for bad text, UV_EAFNOSUPPORT for another family.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_inet_pton(af: c_int, src: Str, dst: *mut c_void) -> c_int {
     let Some(text) = src.get().filter(|_| !dst.is_null()) else { return Error::EINVAL.code() };
-    // SAFETY: the caller vouches for the room.
+    // SAFETY: the caller vouches for the buffer.
     unsafe {
         match Family(af) {
             Family::IPV4 => parse_ipv4(text).map(|ip| ptr::write(dst.cast(), ip.octets())),
@@ -93,17 +103,17 @@ pub unsafe extern "C" fn uv_inet_pton(af: c_int, src: Str, dst: *mut c_void) -> 
 }
 
 /// Stores an interface's name in the `*size` bytes at `buffer`, and its length in `*size`.
-/// With UV_ENOBUFS, `*size` is the room needed; UV_IF_NAMESIZE is always enough.
+/// With UV_ENOBUFS, `*size` is the size needed; UV_IF_NAMESIZE is always enough.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_if_indextoname(
     ifindex: c_uint,
     buffer: *mut c_char,
     size: Option<&mut usize>,
 ) -> c_int {
-    // SAFETY: the caller vouches for the room.
+    // SAFETY: the caller vouches for the buffer.
     let out = unsafe { TextOut::new(buffer, size) };
-    let mut room = [0; UV_IF_NAMESIZE];
-    out.and_then(|out| out.put(interface::name_of(ifindex, &mut room)?.to_bytes())).status()
+    let mut name = [0; UV_IF_NAMESIZE];
+    out.and_then(|out| out.put(interface::name_of(ifindex, &mut name)?.to_bytes())).status()
 }
 
 /// The same for the text that stands for the interface in an IPv6 zone, which is its name.
@@ -113,7 +123,7 @@ pub unsafe extern "C" fn uv_if_indextoiid(
     buffer: *mut c_char,
     size: Option<&mut usize>,
 ) -> c_int {
-    // SAFETY: the caller vouches for the room.
+    // SAFETY: the caller vouches for the buffer.
     unsafe { uv_if_indextoname(ifindex, buffer, size) }
 }
 
@@ -123,15 +133,11 @@ pub extern "C" fn uv_interface_addresses(
     addresses: Out<*mut InterfaceAddress>,
     count: Out<c_int>,
 ) -> c_int {
-    let (addresses, count) = (addresses.write(ptr::null_mut()), count.write(0));
-    interface_addresses()
-        .map(|list| {
-            if !list.is_empty() {
-                *count = list.len() as c_int;
-                *addresses = list.leak().as_mut_ptr();
-            }
-        })
-        .status()
+    let into_raw = |list: Vec<_>| match list.len() {
+        0 => (ptr::null_mut(), 0),
+        len => (list.leak().as_mut_ptr(), len),
+    };
+    deliver_array(interface_addresses().map(into_raw), addresses, count)
 }
 
 /// Frees what uv_interface_addresses() gave.

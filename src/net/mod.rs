@@ -21,7 +21,7 @@ use crate::sys::socket::Address;
 /// The length of the longest address.
 const MAX_IP_TEXT: usize = 45;
 
-/// Room for any interface's name or identifier, with its terminator.
+/// Enough for any interface's name or identifier, with its terminator.
 pub const UV_IF_NAMESIZE: usize = 17;
 
 /// One address of a network interface.

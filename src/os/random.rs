@@ -3,8 +3,7 @@
 use core::cell::Cell;
 use core::ffi::{c_int, c_void};
 
-use crate::pool;
-use crate::pool::Task;
+use crate::pool::{self, Task};
 use crate::raw::{Buf, Private, Ptr, Result, Status, extends, tagged};
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::machine;

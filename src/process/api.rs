@@ -1,36 +1,47 @@
 use core::ffi::c_int;
+use core::mem::MaybeUninit;
 
-use super::stdio::{Slot, StdioContainer, StdioFlags};
+use super::stdio::{Slot, StdioContainer};
 use super::{Pid, Process, ProcessFlags, ProcessOptions};
 use crate::raw::{Error, Result, Status, Str, slice_from_c};
 use crate::reactor::{In, Loop, Uninit};
+use crate::stream::StdioFlags;
 use crate::sys::fd::Fd;
 use crate::sys::process::{self, Command, StrArray};
 
-/// Initialises `handle` and starts a program. A failure to start it, such as UV_ENOENT, is
-/// returned here; the handle may then be closed or simply freed.
+/// Initialises `handle`, and returns once the program is running. Nothing in `options` need outlive
+/// the call. The library then handles SIGCHLD, until the last process handle closes.
+///
+/// UV_ENOENT if `file` or `cwd` does not exist; UV_EACCES if it may not be used; UV_EPERM if the
+/// user or group is refused; UV_EAGAIN or UV_EMFILE at the system's limits; UV_EBADF for an
+/// inherited descriptor above 2 that is closed; UV_EINVAL for an unknown flag or a bad container.
+/// After a failure there is no exit callback, and the handle may be closed or simply freed. The
+/// pipes in `stdio` are yours to close either way.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_spawn(
     r#loop: In<Loop>,
     handle: Uninit<Process>,
     options: &ProcessOptions,
 ) -> c_int {
-    let handle = handle.init(r#loop.enter(), options.exit_cb);
+    let handle = handle.init_handle(r#loop.enter(), |base| Process::new(base, options.exit_cb));
     // SAFETY: the caller vouches for the options.
     let (command, stdio) = unsafe {
         (command_of(options), slice_from_c(options.stdio, options.stdio_count.max(0) as usize))
     };
-    let outcome = command.and_then(|command| handle.spawn(&command, stdio.iter().map(slot_of)));
+    // SAFETY: as above.
+    let slots = stdio.iter().map(|container| unsafe { slot_of(container) });
+    let outcome = command.and_then(|command| handle.spawn(&command, slots));
     outcome.inspect_err(|_| handle.handle().abandon_init()).status()
 }
 
-/// Sends a signal to the child. UV_ESRCH if it never started or its exit has been seen.
+/// Sends a signal to the child, or with 0 only checks. UV_ESRCH if it never started or its exit has
+/// been seen, UV_EINVAL for an unknown signal, UV_EPERM if it has changed its user.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_process_kill(handle: In<Process>, signum: c_int) -> c_int {
     handle.enter().kill(signum).status()
 }
 
-/// Sends a signal to any process, as kill() does.
+/// Sends a signal to any process, as kill() does, from any thread. UV_ESRCH, UV_EPERM or UV_EINVAL.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_kill(pid: c_int, signum: c_int) -> c_int {
     process::kill(pid, signum).status()
@@ -54,18 +65,20 @@ unsafe fn command_of(options: &ProcessOptions) -> Result<Command<'_>> {
     let [args, env] = [options.args, options.env].map(|array| unsafe { StrArray::new(array) });
     // SAFETY: each is null or a string.
     let [file, cwd] = [options.file, options.cwd].map(|text| unsafe { Str::from_raw(text) });
+    // SAFETY: with its flag, the caller has set the ID.
+    let id = |flag, id: MaybeUninit<_>| flags.contains(flag).then(|| unsafe { id.assume_init() });
     Ok(Command {
         file: file.required()?,
         args,
         env,
         cwd: cwd.get(),
         is_detached: flags.contains(ProcessFlags::DETACHED),
-        uid: flags.contains(ProcessFlags::SETUID).then_some(options.uid),
-        gid: flags.contains(ProcessFlags::SETGID).then_some(options.gid),
+        uid: id(ProcessFlags::SETUID, options.uid),
+        gid: id(ProcessFlags::SETGID, options.gid),
     })
 }
 
-fn slot_of(&StdioContainer { flags, ref data }: &StdioContainer) -> Result<Slot> {
+unsafe fn slot_of(&StdioContainer { flags, ref data }: &StdioContainer) -> Result<Slot> {
     let kinds = StdioFlags::CREATE_PIPE | StdioFlags::INHERIT_FD | StdioFlags::INHERIT_STREAM;
     // SAFETY: the flags say which field is set.
     unsafe {

@@ -7,17 +7,17 @@ mod stdio;
 
 use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_uint};
+use core::mem::MaybeUninit;
 
 use reap::ExitWatcher;
 pub use reap::{Children, release};
+pub use stdio::StdioContainer;
 use stdio::{ChildStdio, Slot};
-pub use stdio::{StdioContainer, StdioFlags};
 
 use crate::raw::{Error, Link, Owned, Private, Ptr, Result, c_flags, extends, has, tagged};
 use crate::reactor::probe::Span;
-use crate::reactor::{Handle, HandleKind, Loop, Uninit, probe};
+use crate::reactor::{Handle, HandleKind, probe};
 use crate::sys::process::{self, Command, Exit};
-use crate::sys::signal;
 
 #[doc(alias = "uv_pid_t")]
 pub type Pid = libc::pid_t;
@@ -28,7 +28,10 @@ pub type Uid = libc::uid_t;
 #[doc(alias = "uv_gid_t")]
 pub type Gid = libc::gid_t;
 
-/// A child process.
+/// A child process. Use it only on its loop's thread.
+///
+/// It needs uv_close(), usually in the exit callback. Closing it sooner neither kills the child nor
+/// reaps it, so waitpid() is then up to you.
 #[doc(alias = "uv_process_t", alias = "struct uv_process_s")]
 #[repr(C)]
 pub struct Process {
@@ -44,7 +47,8 @@ extends!(Process: Handle);
 tagged!(Process = HandleKind::Process);
 has!(Process: Link = base.link);
 
-/// Reports the child's exit status, or the signal that ended it.
+/// Reports the child's exit status, or the signal that ended it. It runs once, in the poll phase,
+/// and output may still be waiting in the child's pipes. It never runs if you reap the child yourself.
 #[doc(alias = "uv_exit_cb")]
 pub type ExitCb = Option<extern "C" fn(handle: Ptr<Process>, exit_status: i64, term_signal: c_int)>;
 
@@ -67,9 +71,9 @@ pub struct ProcessOptions {
     /// What becomes its descriptors 0, 1, 2 and so on.
     pub stdio: *mut StdioContainer,
     /// Used with UV_PROCESS_SETUID.
-    pub uid: Uid,
+    pub uid: MaybeUninit<Uid>,
     /// Used with UV_PROCESS_SETGID.
-    pub gid: Gid,
+    pub gid: MaybeUninit<Gid>,
 }
 
 c_flags! {
@@ -87,15 +91,10 @@ c_flags! {
     }
 }
 
-impl Uninit<Process> {
-    fn init(self, event_loop: Ptr<Loop>, exit_cb: ExitCb) -> Ptr<Process> {
-        self.init_handle(event_loop, |base| Process {
-            base,
-            exit_cb: Cell::new(exit_cb),
-            pid: Cell::new(0),
-            exit: Private::default(),
-            pidfd: Private::default(),
-        })
+impl Process {
+    fn new(base: Handle, exit_cb: ExitCb) -> Self {
+        let (exit, pidfd) = Default::default();
+        Self { base, exit_cb: Cell::new(exit_cb), pid: Cell::new(0), exit, pidfd }
     }
 }
 
@@ -107,20 +106,15 @@ impl Ptr<Process> {
         command: &Command,
         stdio: impl ExactSizeIterator<Item = Result<Slot>>,
     ) -> Result {
-        let event_loop = self.r#loop;
         // Before the child exists, so that its exit cannot be missed.
-        reap::watch_sigchld(event_loop)?;
+        reap::watch_sigchld(self.r#loop)?;
         let child_stdio = ChildStdio::new(stdio)?;
         let outcome = Cell::new(Ok(0));
-        let spawn = || outcome.set(command.spawn(&child_stdio.child_fds));
+        let spawn = || outcome.set(command.spawn(child_stdio.fds()));
         probe::span(|| Span::Spawn(command, &outcome), spawn);
         self.pid.set(outcome.get()?);
-        event_loop.features.children.running.push_back(self);
+        self.start_watching();
         self.activate();
-        if signal::is_blocked(signal::CHILD) {
-            // The child is running, and another thread may yet take the signal.
-            let _ = self.watch_pidfd();
-        }
         Ok(())
     }
 
@@ -135,9 +129,6 @@ impl Ptr<Process> {
     pub fn close(self) {
         self.stop_watching();
         self.deactivate();
-        let children = &self.r#loop.features.children;
-        if children.running.is_empty() {
-            children.sigchld.get().inspect(|signal| signal.stop());
-        }
+        self.r#loop.features.children.stop_if_idle();
     }
 }

@@ -4,8 +4,8 @@ use core::ffi::c_int;
 
 use super::Process;
 use crate::raw::{List, Owned, Ptr, Result, has};
-use crate::reactor::{Handle, Loop, Source, Watcher};
-use crate::signal::{Signal, Times};
+use crate::reactor::{Flags, Handle, Loop, Source, Watcher};
+use crate::signal::{Mode, Signal};
 use crate::sys::poller::Events;
 use crate::sys::process::{self, Exit};
 use crate::sys::signal;
@@ -16,8 +16,18 @@ const FEW_CHILDREN: usize = 3;
 /// A loop's child processes.
 #[derive(Default)]
 pub struct Children {
-    pub running: List<Process>,
-    pub(super) sigchld: Owned<Signal>,
+    running: List<Process>,
+    sigchld: Owned<Signal>,
+}
+
+impl Children {
+    pub fn has_referenced(&self) -> bool {
+        self.running.iter().any(|child| child.is(Flags::REFERENCED))
+    }
+
+    pub(super) fn stop_if_idle(&self) {
+        self.sigchld.get().filter(|_| self.running.is_empty()).inspect(|signal| signal.stop());
+    }
 }
 
 /// Watches a child's pidfd.
@@ -41,7 +51,7 @@ impl Source for ExitWatcher {
 pub fn watch_sigchld(event_loop: Ptr<Loop>) -> Result {
     let make = || Handle::build(event_loop, Signal::new);
     let handle = event_loop.features.children.sigchld.get_or_try_init(make)?;
-    handle.start(Some(on_sigchld), signal::CHILD, Times::Every)
+    handle.start(Some(on_sigchld), signal::CHILD, Mode::Persistent)
 }
 
 /// Frees what a closing loop kept for its children.
@@ -54,9 +64,17 @@ pub fn release(event_loop: Ptr<Loop>) {
 }
 
 impl Ptr<Process> {
+    pub(super) fn start_watching(self) {
+        self.r#loop.features.children.running.push_back(self);
+        if signal::is_blocked(signal::CHILD) {
+            // The child is running, and another thread may yet take the signal.
+            let _ = self.watch_pidfd();
+        }
+    }
+
     /// For when SIGCHLD may never be delivered. Unblocking it would take it from a program that
     /// uses `sigwait` or a signalfd.
-    pub(super) fn watch_pidfd(self) -> Result {
+    fn watch_pidfd(self) -> Result {
         let pidfd = process::open_pidfd(self.pid.get())?;
         self.r#loop.reactor.watchers.reserve(*pidfd)?;
         let make = || ExitWatcher { watcher: Watcher::new(), event_loop: self.r#loop };
@@ -83,17 +101,17 @@ impl Ptr<Process> {
 
 extern "C" fn on_sigchld(signal: Ptr<Signal>, _: c_int) {
     let children = &signal.r#loop.features.children.running;
-    let signals = 1 + signal.skip_caught();
+    let signals = 1 + signal.discard_pending();
     // A signal that no zombie explains may be for a child that the program has reaped. That one
     // must be forgotten before another process gets its number.
-    let is_crowded = children.iter().nth(FEW_CHILDREN).is_some();
-    if !is_crowded || reap_zombies(children).is_none_or(|count| count < signals) {
+    let has_many = children.iter().nth(FEW_CHILDREN).is_some();
+    if !has_many || reap_zombies(children).is_none_or(|count| count < signals) {
         for child in children.iter().filter(|child| child.exit.get().is_none()) {
             child.try_reap();
         }
     }
     let exited = children.iter().filter(|child| child.exit.get().is_some());
-    List::<_>::drain_items(exited.inspect(|child| child.stop_watching()), report_exit);
+    List::<_>::drain_items(exited.inspect(|child| child.stop_watching()), call_exit_cb);
 }
 
 /// Lets the kernel name them, and returns how many there were. It cannot look past a zombie that
@@ -109,7 +127,7 @@ fn reap_zombies(children: &List<Process>) -> Option<u32> {
     Some(count)
 }
 
-fn report_exit(child: Ptr<Process>) {
+fn call_exit_cb(child: Ptr<Process>) {
     let (status, signum) = match child.exit.get() {
         Some(Exit::Status(status)) => (status.into(), 0),
         Some(Exit::Signal(signum)) => (0, signum),

@@ -2,13 +2,14 @@
 
 use alloc::vec::Vec;
 
-use crate::raw::heap::TryGrow;
-use crate::raw::{Error, Ptr, Result, c_flags};
+use crate::raw::heap::{TryGrow, try_collect};
+use crate::raw::{Error, Ptr, Result};
 use crate::reactor::{Flags, HandleKind, In};
-use crate::stream::{Stream, Transport};
+use crate::stream::{StdioFlags, Stream, Transport};
 use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::socket::{self, SockOpt};
 
+/// As in libuv.
 const SOCKET_BUFFER: i32 = 64 * 1024;
 
 /// One of a child's descriptors.
@@ -27,26 +28,8 @@ pub union StdioSource {
     pub fd: Fd,
 }
 
-c_flags! {
-    /// Where one of a child's descriptors comes from.
-    pub struct StdioFlags as "uv_stdio_flags", prefix "UV_" {
-        /// /dev/null for descriptors 0 to 2, and nothing for the rest.
-        const IGNORE = 0;
-        /// A new socket, whose other end opens the given uv_pipe_t.
-        const CREATE_PIPE = 0x1;
-        const INHERIT_FD = 0x2;
-        const INHERIT_STREAM = 0x4;
-        /// With UV_CREATE_PIPE: the child reads.
-        const READABLE_PIPE = 0x10;
-        /// With UV_CREATE_PIPE: the child writes.
-        const WRITABLE_PIPE = 0x20;
-        /// For uv_pipe() and uv_socketpair(): this end does not block.
-        const NONBLOCK_PIPE = 0x40;
-        const OVERLAPPED_PIPE = 0x40;
-    }
-}
-
-/// Where one of them comes from.
+/// A [`StdioContainer`] in Rust's terms.
+#[derive(Clone, Copy)]
 pub enum Slot {
     Nothing,
     Inherited(Fd),
@@ -54,16 +37,12 @@ pub enum Slot {
 }
 
 impl Slot {
-    /// Comes before any descriptor is made, because that one could take a closed one's number.
-    fn checked(self) -> Result<Self> {
-        match self {
-            Self::Inherited(Fd::NONE) => Err(Error::EINVAL),
-            Self::Inherited(fd) => match fd.open_mode() {
-                Err(Error::EBADF) if fd.is_stdio() || !fd.is_open() => Ok(Self::Nothing),
-                Err(Error::EBADF) => Err(Error::EBADF),
-                _ => Ok(self),
-            },
-            _ => Ok(self),
+    fn inherited_fd(self) -> Result<Option<Fd>> {
+        let Self::Inherited(fd) = self else { return Ok(None) };
+        match (fd != Fd::NONE).then(|| fd.open_mode()).ok_or(Error::EINVAL)? {
+            Err(Error::EBADF) if fd.is_stdio() || !fd.is_open() => Ok(None),
+            Err(Error::EBADF) => Err(Error::EBADF),
+            _ => Ok(Some(fd)),
         }
     }
 }
@@ -71,39 +50,31 @@ impl Slot {
 #[derive(Default)]
 pub struct ChildStdio {
     /// What the child's descriptor with each number is to be a copy of.
-    pub child_fds: Vec<Option<Fd>>,
+    child_fds: Vec<Option<Fd>>,
     /// The streams that were opened, and the child's ends, which the parent closes by dropping this.
     sockets: Vec<(Ptr<Stream>, OwnedFd)>,
 }
 
 impl ChildStdio {
     /// Opens all the streams or none.
-    pub fn new(sources: impl ExactSizeIterator<Item = Result<Slot>>) -> Result<Self> {
-        let mut checked = Vec::new();
-        for source in sources {
-            checked.try_push(source?.checked()?)?;
+    pub fn new(slots: impl ExactSizeIterator<Item = Result<Slot>>) -> Result<Self> {
+        let (slots, mut this) = (try_collect(slots)?, Self::default());
+        // Before any descriptor is made, because that one could take a closed one's number.
+        for &slot in &slots {
+            this.child_fds.try_push(slot?.inherited_fd()?)?;
         }
-        let mut child_stdio = Self::default();
-        match child_stdio.add_all(checked) {
-            Ok(()) => Ok(child_stdio),
-            Err(error) => {
-                child_stdio.sockets.iter().for_each(|(stream, _)| stream.close());
-                Err(error)
-            }
+        this.child_fds.try_extend((slots.len()..3).map(|_| None))?;
+        for (index, slot) in slots.into_iter().enumerate() {
+            let Ok(Slot::NewSocket(stream, flags)) = slot else { continue };
+            let fd = this.connect(stream, flags);
+            let undo = |_: &Error| this.sockets.iter().for_each(|(stream, _)| stream.close());
+            this.child_fds[index] = Some(fd.inspect_err(undo)?);
         }
+        Ok(this)
     }
 
-    fn add_all(&mut self, sources: Vec<Slot>) -> Result {
-        let missing_stdio = (sources.len()..3).map(|_| Slot::Nothing);
-        for source in sources.into_iter().chain(missing_stdio) {
-            let fd = match source {
-                Slot::Nothing => None,
-                Slot::Inherited(fd) => Some(fd),
-                Slot::NewSocket(stream, flags) => Some(self.connect(stream, flags)?),
-            };
-            self.child_fds.try_push(fd)?;
-        }
-        Ok(())
+    pub fn fds(&self) -> &[Option<Fd>] {
+        &self.child_fds
     }
 
     /// Returns the child's end.

@@ -12,7 +12,6 @@ pub struct Deferred<Argument, Output> {
 }
 
 impl<Argument, Output> Deferred<Argument, Output> {
-    #[inline]
     pub fn new<F: Fn(Argument) -> Output + Copy + 'static>(closure: F) -> Self {
         const { assert!(size_of::<F>() <= size_of::<Captures>(), "it captures too much") };
         const { assert!(align_of::<F>() <= align_of::<Captures>()) };

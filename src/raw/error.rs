@@ -81,7 +81,6 @@ macro_rules! errors {
         impl Error {
             $(pub const $name: Self = Self::from_errno($errno);)+
 
-            #[inline(never)]
             pub fn name(self) -> Option<&'static CStr> {
                 match self {
                     $(Self::$name => Some(const { c_str(concat!(stringify!($name), "\0")) }),)+
@@ -89,7 +88,6 @@ macro_rules! errors {
                 }
             }
 
-            #[inline(never)]
             pub fn message(self) -> Option<&'static CStr> {
                 match self {
                     $(Self::$name => Some(const { c_str(concat!($message, "\0")) }),)+

@@ -6,7 +6,7 @@ use core::ptr;
 
 use super::{Error, Result, heap};
 
-/// Counts all that it is given, and stores what it has room for.
+/// Counts all that it is given, and stores what fits.
 pub struct Packer<T> {
     items: Region<T>,
     text: Region<u8>,
@@ -14,13 +14,13 @@ pub struct Packer<T> {
 
 struct Region<T> {
     start: *mut T,
-    room: usize,
+    capacity: usize,
     used: usize,
 }
 
 impl<T> Region<T> {
-    fn new(start: *mut T, room: usize) -> Self {
-        Self { start, room, used: 0 }
+    fn new(start: *mut T, capacity: usize) -> Self {
+        Self { start, capacity, used: 0 }
     }
 
     fn claim(&mut self, count: usize) -> Option<*mut T> {
@@ -30,7 +30,7 @@ impl<T> Region<T> {
     }
 
     fn fits(&self) -> bool {
-        self.used <= self.room
+        self.used <= self.capacity
     }
 }
 
@@ -70,7 +70,7 @@ impl<T> Packer<T> {
     /// A terminated copy of `bytes`, or null while measuring.
     pub fn text(&mut self, bytes: &[u8]) -> *mut c_char {
         let Some(place) = self.text.claim(bytes.len() + 1) else { return ptr::null_mut() };
-        // SAFETY: the block has room there for the bytes and a NUL.
+        // SAFETY: the bytes and a NUL fit there.
         unsafe {
             place.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             place.add(bytes.len()).write(0);

@@ -68,10 +68,12 @@ pub type LentStr = OwnedStr;
 impl OwnedStr {
     /// Copies `bytes` and terminates them.
     pub fn new(bytes: &[u8]) -> Result<Self> {
-        let mut copy = Vec::new();
+        let mut copy = ManuallyDrop::new(Vec::new());
         copy.try_reserve_exact(bytes.len() + 1)?;
-        copy.extend(bytes.iter().copied().chain([0]));
-        Ok(Self(NonNull::from(copy.leak()).cast()))
+        let copy: &mut [MaybeUninit<u8>] = copy.spare_capacity_mut();
+        copy[..bytes.len()].write_copy_of_slice(bytes);
+        copy[bytes.len()].write(0);
+        Ok(Self(NonNull::from(copy).cast()))
     }
 
     /// Gives the string to C. It comes back through [`heap::free`].
@@ -107,7 +109,7 @@ impl<'a> TextOut<'a> {
     ///
     /// # Safety
     ///
-    /// `buffer` has room for `*size` bytes.
+    /// `buffer` can hold `*size` bytes.
     pub unsafe fn new(buffer: *mut c_char, size: Option<&'a mut usize>) -> Result<Self> {
         let size = size.filter(|size| **size > 0 && !buffer.is_null()).ok_or(Error::EINVAL)?;
         // SAFETY: the caller vouches for the length.
@@ -117,12 +119,12 @@ impl<'a> TextOut<'a> {
 
     /// Stores `text`, terminated, and its length; or the size needed, with `ENOBUFS`.
     pub fn put(mut self, text: &[u8]) -> Result {
-        self.room(text.len() + 1)?[text.len()].write(0);
+        self.reserve(text.len() + 1)?[text.len()].write(0);
         self.put_unterminated(text)
     }
 
     pub fn put_unterminated(mut self, text: &[u8]) -> Result {
-        self.room(text.len())?.write_copy_of_slice(text);
+        self.reserve(text.len())?.write_copy_of_slice(text);
         *self.size = text.len();
         Ok(())
     }
@@ -133,7 +135,7 @@ impl<'a> TextOut<'a> {
         Err(error)
     }
 
-    fn room(&mut self, needed: usize) -> Result<&mut [MaybeUninit<u8>]> {
+    fn reserve(&mut self, needed: usize) -> Result<&mut [MaybeUninit<u8>]> {
         self.buffer.get_mut(..needed).ok_or_else(|| {
             *self.size = needed;
             Error::ENOBUFS
@@ -145,7 +147,7 @@ impl<'a> TextOut<'a> {
 ///
 /// # Safety
 ///
-/// `buffer` has room for `size` bytes.
+/// `buffer` can hold `size` bytes.
 pub unsafe fn store_cut(text: &CStr, buffer: *mut c_char, size: usize) -> *mut c_char {
     // SAFETY: as documented above.
     unsafe { libc::snprintf(buffer, size, c"%s".as_ptr(), text.as_ptr()) };

@@ -1,31 +1,32 @@
 use core::ffi::c_int;
 
-use super::{Signal, SignalCb, Times};
+use super::{Mode, Signal, SignalCb};
 use crate::raw::Status;
 use crate::reactor::{Access, In, Loop, Uninit};
 
 /// Initialises a signal handle, stopped.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_signal_init(r#loop: In<Loop>, handle: Uninit<Signal>) -> c_int {
-    handle.init(r#loop.enter());
+    handle.init_handle(r#loop.enter(), Signal::new);
     0
 }
 
-/// Runs `signal_cb` once for each `signum` that the process catches. Any number of handles, in any
-/// loops, may watch the same signal. UV_EINVAL for one that cannot be caught.
+/// Runs `signal_cb`, in the poll phase, once for each `signum` that the process catches. Any number
+/// of handles, in any loops, may watch the same signal. UV_EINVAL for one that cannot be caught, a
+/// NULL callback or a closing handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_signal_start(handle: In<Signal>, signal_cb: SignalCb, signum: c_int) -> c_int {
-    handle.enter().start(signal_cb, signum, Times::Every).status()
+    handle.enter().start(signal_cb, signum, Mode::Persistent).status()
 }
 
-/// Like uv_signal_start(), but the handle stops after one signal.
+/// Like uv_signal_start(), UV_EINVAL included, but the handle stops after one signal.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_signal_start_oneshot(
     handle: In<Signal>,
     signal_cb: SignalCb,
     signum: c_int,
 ) -> c_int {
-    handle.enter().start(signal_cb, signum, Times::Once).status()
+    handle.enter().start(signal_cb, signum, Mode::OneShot).status()
 }
 
 /// Stops a signal handle. A signal that nothing watches returns to its default action.

@@ -5,7 +5,7 @@
 
 #[allow(unsafe_code)]
 mod api;
-mod arrivals;
+mod history;
 mod registry;
 
 use core::cell::Cell;
@@ -16,8 +16,11 @@ use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 pub use registry::{after_fork_in_child, after_fork_in_parent, before_fork};
 
 use crate::raw::{Error, Link, List, Private, Ptr, Result, extends, has, tagged};
-use crate::reactor::{Handle, HandleKind, Loop, Notification, NotificationKind, Remote, Uninit};
+use crate::reactor::{Handle, HandleKind, Loop, Notification, NotificationKind, Remote};
 use crate::sys::signal::can_be_caught;
+
+/// The most signals reported in one iteration, so that a flood cannot starve everything else.
+const MAX_ROUNDS: u32 = 65_536;
 
 /// Turns a signal into a callback on the loop's thread.
 #[doc(alias = "uv_signal_t", alias = "struct uv_signal_s")]
@@ -28,8 +31,8 @@ pub struct Signal {
     /// The signal being watched, or 0. Read-only.
     pub signum: Cell<c_int>,
     is_one_shot: Cell<bool>,
-    /// The place, among all signals caught, of the oldest that is yet to be reported.
-    arrival: Private<AtomicU64, 1>,
+    /// The sequence number, among all signals caught, of the oldest that is yet to be reported.
+    sequence: Private<AtomicU64, 1>,
     notification: Private<Notification, 4>,
 }
 extends!(Signal: Handle);
@@ -41,13 +44,10 @@ tagged!(Signal = NotificationKind::Signal);
 pub type SignalCb = Option<extern "C" fn(handle: Ptr<Signal>, signum: c_int)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Times {
-    Once,
-    Every,
+pub enum Mode {
+    OneShot,
+    Persistent,
 }
-
-/// The most signals reported in one iteration, so that a flood cannot starve everything else.
-const MAX_ROUNDS: u32 = 65_536;
 
 impl Signal {
     pub(crate) fn new(base: Handle) -> Self {
@@ -56,27 +56,21 @@ impl Signal {
             signal_cb: Cell::new(None),
             signum: Cell::new(0),
             is_one_shot: Cell::new(false),
-            arrival: Private::new(AtomicU64::new(0)),
+            sequence: Private::new(AtomicU64::new(0)),
             notification: Private::default(),
         }
     }
 }
 
-impl Uninit<Signal> {
-    fn init(self, event_loop: Ptr<Loop>) {
-        self.init_handle(event_loop, Signal::new);
-    }
-}
-
 impl Ptr<Signal> {
-    pub fn start(self, callback: SignalCb, signum: c_int, times: Times) -> Result {
+    pub fn start(self, callback: SignalCb, signum: c_int, mode: Mode) -> Result {
         self.ensure_open()?;
         if !can_be_caught(signum) || callback.is_none() {
             return Err(Error::EINVAL);
         }
         if signum != self.signum.get() {
             self.stop();
-            registry::add(self, signum, times)?;
+            registry::add(self, signum, mode)?;
             self.activate();
         }
         self.signal_cb.set(callback);
@@ -92,8 +86,8 @@ impl Ptr<Signal> {
         }
     }
 
-    /// Spares the handle the callbacks that it is still owed, and returns about how many.
-    pub fn skip_caught(self) -> u32 {
+    /// Drops the signals that await their callback, and returns about how many.
+    pub fn discard_pending(self) -> u32 {
         let count = self.notification.events.load(Relaxed);
         self.r#loop.reactor.remote.withdraw(&self.notification, 0);
         count
@@ -101,13 +95,13 @@ impl Ptr<Signal> {
 
     /// Has the handle called back as if its signal had been caught.
     pub fn simulate(self) {
-        self.count_one(arrivals::count());
+        self.count_one(history::count());
     }
 
     /// Runs in the signal handler, on any thread.
-    fn count_one(self, arrival: u64) {
+    fn count_one(self, sequence: u64) {
         if self.notification.events.fetch_add(1, AcqRel) == 0 {
-            self.arrival.store(arrival, Relaxed);
+            self.sequence.store(sequence, Relaxed);
             self.r#loop.notify(self);
         }
     }
@@ -121,26 +115,26 @@ impl Ptr<Signal> {
     }
 }
 
-/// Calls back once for each signal caught, in order of arrival.
+/// Calls back once for each signal caught, in the order caught.
 pub fn run_caught(event_loop: Ptr<Loop>) {
     let caught = event_loop.reactor.remote.received::<Signal>();
-    let arrival = |signal: Ptr<Signal>| signal.arrival.load(Relaxed);
+    let sequence = |signal: Ptr<Signal>| signal.sequence.load(Relaxed);
     for _ in 0..MAX_ROUNDS {
-        let Some(oldest) = caught.iter().map(arrival).min() else { return };
-        let due = caught.iter().filter(|signal| arrival(*signal) == oldest);
-        List::<_, Remote>::drain_items(due, |signal| report_one(signal, caught));
+        let Some(oldest) = caught.iter().map(sequence).min() else { return };
+        let due = caught.iter().filter(|signal| sequence(*signal) == oldest);
+        List::<_, Remote>::drain_items(due, |signal| dispatch(signal, caught));
     }
 }
 
-fn report_one(signal: Ptr<Signal>, caught: &List<Signal, Remote>) {
+fn dispatch(signal: Ptr<Signal>, caught: &List<Signal, Remote>) {
     let signum = signal.signum.get();
     if signal.notification.events.fetch_sub(1, AcqRel) > 1 {
-        signal.arrival.store(arrivals::next(signum, signal.arrival.load(Relaxed)), Relaxed);
+        signal.sequence.store(history::next(signum, signal.sequence.load(Relaxed)), Relaxed);
         caught.push_back(signal);
     }
     let was_one_shot = signal.is_one_shot.get();
     signal.call(signal.signal_cb.get(), (signum,));
-    // Unless the callback has given the handle a new job.
+    // Unless the callback has restarted the handle.
     if was_one_shot && signal.is_one_shot.get() && signal.signum.get() == signum {
         signal.stop();
     }

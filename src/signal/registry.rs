@@ -11,7 +11,7 @@ use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
-use super::{Signal, Times, arrivals};
+use super::{Mode, Signal, history};
 use crate::raw::{Error, List, Ptr, Result};
 use crate::sys::signal::{self, Blocked, Disposition};
 use crate::sys::{Lock, thread};
@@ -27,12 +27,12 @@ struct Registry {
 unsafe impl Send for Registry {}
 
 struct Subscribers {
-    lasting: List<Signal>,
+    persistent: List<Signal>,
     one_shot: List<Signal>,
 }
 
 static REGISTRY: Lock<Registry> = Lock::new(Registry {
-    subscribers: [const { Subscribers { lasting: List::new(), one_shot: List::new() } };
+    subscribers: [const { Subscribers { persistent: List::new(), one_shot: List::new() } };
         signal::LIMIT],
     blocked_for_fork: Cell::new(None),
 });
@@ -44,17 +44,17 @@ static UNCOUNTED: [AtomicU32; signal::LIMIT] = [const { AtomicU32::new(0) }; _];
 
 impl Registry {
     fn count(&self, signum: usize) {
-        let Subscribers { lasting, one_shot } = &self.subscribers[signum];
+        let Subscribers { persistent, one_shot } = &self.subscribers[signum];
         for _ in 0..UNCOUNTED[signum].swap(0, SeqCst) {
-            let arrival = arrivals::record(signum as c_int);
-            lasting.iter().chain(one_shot.iter()).for_each(|handle| handle.count_one(arrival));
+            let sequence = history::record(signum as c_int);
+            persistent.iter().chain(one_shot.iter()).for_each(|handle| handle.count_one(sequence));
         }
     }
 }
 
 impl Subscribers {
     fn disposition(&self) -> Disposition {
-        match (self.lasting.is_empty(), self.one_shot.is_empty()) {
+        match (self.persistent.is_empty(), self.one_shot.is_empty()) {
             (false, _) => Disposition::Catch(on_signal),
             // So that a second Ctrl-C ends a program whose loop is stuck.
             (true, false) => Disposition::CatchOnce(on_signal),
@@ -63,21 +63,21 @@ impl Subscribers {
     }
 }
 
-pub fn add(handle: Ptr<Signal>, signum: c_int, times: Times) -> Result {
+pub fn add(handle: Ptr<Signal>, signum: c_int, mode: Mode) -> Result {
     let _blocked = Blocked::all();
     let registry = REGISTRY.lock();
     let subscribers = registry.subscribers.get(signum as usize).ok_or(Error::EINVAL)?;
-    let is_caught = !subscribers.lasting.is_empty();
-    match times {
-        Times::Every => subscribers.lasting.push_back(handle),
-        Times::Once => subscribers.one_shot.push_back(handle),
+    let is_caught = !subscribers.persistent.is_empty();
+    match mode {
+        Mode::Persistent => subscribers.persistent.push_back(handle),
+        Mode::OneShot => subscribers.one_shot.push_back(handle),
     }
     if !is_caught && let Err(error) = signal::set_disposition(signum, subscribers.disposition()) {
         handle.link.unlink();
         return Err(error);
     }
     handle.signum.set(signum);
-    handle.is_one_shot.set(times == Times::Once);
+    handle.is_one_shot.set(mode == Mode::OneShot);
     Ok(())
 }
 
@@ -86,7 +86,7 @@ pub fn remove(handle: Ptr<Signal>) {
     let registry = REGISTRY.lock();
     let signum = handle.signum.replace(0);
     let subscribers = &registry.subscribers[signum as usize];
-    if handle.link.unlink() && subscribers.lasting.is_empty() {
+    if handle.link.unlink() && subscribers.persistent.is_empty() {
         // The kernel took this number before, so it cannot refuse it now.
         let _ = signal::set_disposition(signum, subscribers.disposition());
     }

@@ -20,7 +20,7 @@ use core::ffi::c_int;
 
 pub use connect::Connect;
 pub use listen::SpareFd;
-pub use pipe::Pipe;
+pub use pipe::{Pipe, StdioFlags};
 pub use shutdown::Shutdown;
 use tcp::KeepAlive;
 pub use tcp::Tcp;

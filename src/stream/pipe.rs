@@ -33,6 +33,27 @@ c_flags! {
     }
 }
 
+c_flags! {
+    /// Where one of a child's descriptors comes from.
+    pub struct StdioFlags as "uv_stdio_flags", prefix "UV_" {
+        /// /dev/null for descriptors 0 to 2, and nothing for the rest.
+        const IGNORE = 0;
+        /// A new socket, whose other end opens the initialised uv_pipe_t in `data.stream`.
+        const CREATE_PIPE = 0x1;
+        /// A duplicate of `data.fd`, which stays yours.
+        const INHERIT_FD = 0x2;
+        /// A duplicate of the descriptor of `data.stream`.
+        const INHERIT_STREAM = 0x4;
+        /// With UV_CREATE_PIPE: the child reads.
+        const READABLE_PIPE = 0x10;
+        /// With UV_CREATE_PIPE: the child writes.
+        const WRITABLE_PIPE = 0x20;
+        /// For uv_pipe() and uv_socketpair(): this end does not block.
+        const NONBLOCK_PIPE = 0x40;
+        const OVERLAPPED_PIPE = 0x40;
+    }
+}
+
 /// The address for a path, or for an abstract name, which starts with NUL and may hold more.
 pub(super) fn address_of(name: &[u8], flags: PipeFlags) -> Result<Address> {
     let is_broken_path = !is_abstract(name) && name.contains(&0);

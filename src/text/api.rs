@@ -1,6 +1,6 @@
 use alloc::vec::Vec;
 use core::ffi::{c_char, c_int};
-use core::mem::{ManuallyDrop, MaybeUninit};
+use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 use core::slice;
 
@@ -22,33 +22,6 @@ unsafe fn units<'a>(start: *const u16, count: isize) -> &'a [u16] {
     }
 }
 
-/// The caller's array, which takes items until it is full and ends in a zero.
-struct Terminated<'a, T> {
-    slots: &'a mut [MaybeUninit<T>],
-    count: usize,
-}
-
-impl<T: From<u8>> Terminated<'_, T> {
-    /// # Safety
-    ///
-    /// There is room at `start` for `room + 1` items.
-    unsafe fn new(start: *mut T, room: usize) -> Self {
-        // SAFETY: as documented above.
-        Self { slots: unsafe { slice::from_raw_parts_mut(start.cast(), room + 1) }, count: 0 }
-    }
-
-    fn put(&mut self, item: T) {
-        if self.count + 1 < self.slots.len() {
-            self.slots[self.count].write(item);
-            self.count += 1;
-        }
-    }
-
-    fn finish(self) {
-        self.slots[self.count].write(0.into());
-    }
-}
-
 /// The length of UTF-16 text in WTF-8, without a NUL. A `utf16_len` of -1 reads up to a zero.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_utf16_length_as_wtf8(utf16: *const u16, utf16_len: isize) -> usize {
@@ -58,7 +31,7 @@ pub unsafe extern "C" fn uv_utf16_length_as_wtf8(utf16: *const u16, utf16_len: i
 
 /// Converts UTF-16 to terminated WTF-8, and sets `*wtf8_len_ptr` to the length of the whole result.
 /// If `wtf8_ptr` is NULL, it only measures. If `*wtf8_ptr` is NULL, it allocates the result, which
-/// you free. Otherwise `*wtf8_ptr` has room for `*wtf8_len_ptr` bytes and a NUL, and a result that
+/// you free. Otherwise `*wtf8_ptr` can hold `*wtf8_len_ptr` bytes and a NUL, and a result that
 /// is cut to fit gives UV_ENOBUFS.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_utf16_to_wtf8(
@@ -71,30 +44,32 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
     let units = unsafe { units(utf16, utf16_len) };
     let wtf8_len_ptr = NonNull::new(wtf8_len_ptr);
     // SAFETY: the caller vouches for the pointer.
-    let report = |length| _ = wtf8_len_ptr.inspect(|reported| unsafe { reported.write(length) });
-    let room = match &wtf8_ptr {
+    let store_len = |length| _ = wtf8_len_ptr.inspect(|out| unsafe { out.write(length) });
+    let capacity = match &wtf8_ptr {
         // SAFETY: with a buffer, the caller has set the length.
-        Some(target) if !target.is_null() => wtf8_len_ptr.map(|room| unsafe { room.read() }),
-        _ => Some(length_as_wtf8(units)).inspect(|&length| report(length)),
+        Some(target) if !target.is_null() => {
+            wtf8_len_ptr.map(|capacity| unsafe { capacity.read() })
+        }
+        _ => Some(length_as_wtf8(units)).inspect(|&length| store_len(length)),
     };
     // No unit takes more than three bytes.
-    let Some(room) = room.map(|room| room.min(units.len() * 3)) else {
+    let Some(capacity) = capacity.map(|capacity| capacity.min(units.len() * 3)) else {
         return Error::EINVAL.code();
     };
     let Some(target) = wtf8_ptr else { return 0 };
     if target.is_null() {
         let mut block = Vec::new();
-        if block.try_reserve_exact(room + 1).is_err() {
+        if block.try_reserve_exact(capacity + 1).is_err() {
             return Error::ENOMEM.code();
         }
         *target = ManuallyDrop::new(block).as_mut_ptr();
     }
-    // SAFETY: the room is the caller's, or was just allocated.
-    let out = unsafe { slice::from_raw_parts_mut(target.cast(), room + 1) };
-    let length = to_wtf8(units, &mut out[..room]);
-    out[length.min(room)].write(0);
-    report(length);
-    if room < length { Error::ENOBUFS.code() } else { 0 }
+    // SAFETY: the buffer is the caller's, or was just allocated.
+    let out = unsafe { slice::from_raw_parts_mut(target.cast(), capacity + 1) };
+    let length = to_wtf8(units, &mut out[..capacity]);
+    out[length.min(capacity)].write(0);
+    store_len(length);
+    if capacity < length { Error::ENOBUFS.code() } else { 0 }
 }
 
 /// The length of WTF-8 text in UTF-16, with its closing zero, or -1 if it is not WTF-8.
@@ -103,14 +78,20 @@ pub extern "C" fn uv_wtf8_length_as_utf16(wtf8: Str) -> isize {
     wtf8.get().and_then(|text| length_as_utf16(text.to_bytes())).map_or(-1, |len| len as isize + 1)
 }
 
-/// Converts WTF-8 to terminated UTF-16. `utf16_len` is the room, which uv_wtf8_length_as_utf16()
+/// Converts WTF-8 to terminated UTF-16. `utf16_len` is the capacity, which uv_wtf8_length_as_utf16()
 /// gives; with less, the result is cut. A byte that is not WTF-8 becomes U+FFFD.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_wtf8_to_utf16(wtf8: Str, utf16: *mut u16, utf16_len: usize) {
     let bytes = wtf8.get().unwrap_or_default().to_bytes();
-    let Some(room) = utf16_len.checked_sub(1) else { return };
-    // SAFETY: the caller vouches for the room.
-    let mut out = unsafe { Terminated::new(utf16, room.min(bytes.len())) };
-    to_utf16(bytes, |unit| out.put(unit.unwrap_or(char::REPLACEMENT_CHARACTER as u16)));
-    out.finish();
+    let Some(capacity) = utf16_len.checked_sub(1) else { return };
+    let mut len = 0;
+    to_utf16(bytes, |unit| {
+        if len < capacity {
+            // SAFETY: the caller vouches for `utf16_len` units.
+            unsafe { utf16.add(len).write(unit.unwrap_or(char::REPLACEMENT_CHARACTER as u16)) };
+            len += 1;
+        }
+    });
+    // SAFETY: as above.
+    unsafe { utf16.add(len).write(0) };
 }

@@ -7,11 +7,11 @@ mod tests;
 
 use core::mem::MaybeUninit;
 
-/// Writes as much of `units` in WTF-8 as fits in `room`, and returns the length of the whole.
-fn to_wtf8(mut units: &[u16], room: &mut [MaybeUninit<u8>]) -> usize {
-    let size = room.len();
-    let mut room = room;
-    while let Some(slots) = room.first_chunk_mut::<4>() {
+/// Writes as much of `units` in WTF-8 as fits in `buf`, and returns the length of the whole.
+fn to_wtf8(mut units: &[u16], buf: &mut [MaybeUninit<u8>]) -> usize {
+    let size = buf.len();
+    let mut buf = buf;
+    while let Some(slots) = buf.first_chunk_mut::<4>() {
         let (bytes, length, rest) = match ascii_quartet(units) {
             Some((bytes, rest)) => (bytes, 4, rest),
             None if units.is_empty() => break,
@@ -24,40 +24,40 @@ fn to_wtf8(mut units: &[u16], room: &mut [MaybeUninit<u8>]) -> usize {
             3 => slots[..3].write_copy_of_slice(&bytes[..3]),
             _ => slots.write_copy_of_slice(&bytes),
         };
-        (units, room) = (rest, &mut room[length..]);
+        (units, buf) = (rest, &mut buf[length..]);
     }
     // The last few bytes may end within a character.
-    let mut whole = size - room.len();
-    while !room.is_empty() && !units.is_empty() {
+    let mut total = size - buf.len();
+    while !buf.is_empty() && !units.is_empty() {
         let (bytes, length, rest) = first_as_wtf8(units);
-        let (slots, left) = room.split_at_mut(length.min(room.len()));
+        let (slots, left) = buf.split_at_mut(length.min(buf.len()));
         slots.write_copy_of_slice(&bytes[..slots.len()]);
-        (units, room, whole) = (rest, left, whole + length);
+        (units, buf, total) = (rest, left, total + length);
     }
-    whole + length_as_wtf8(units)
+    total + length_as_wtf8(units)
 }
 
 fn length_as_wtf8(mut units: &[u16]) -> usize {
-    let mut whole = 0;
+    let mut total = 0;
     while !units.is_empty() {
         let (_, length, rest) = match ascii_quartet(units) {
             Some((bytes, rest)) => (bytes, 4, rest),
             None => first_as_wtf8(units),
         };
-        (units, whole) = (rest, whole + length);
+        (units, total) = (rest, total + length);
     }
-    whole
+    total
 }
 
 /// The first four units as bytes, and the rest, if those four are ASCII.
-#[inline(always)]
+#[inline(always)] // For the call_utf16 and call_wtf8 benchmarks.
 fn ascii_quartet(units: &[u16]) -> Option<([u8; 4], &[u16])> {
     let &[a @ ..0x80, b, c, d, ref rest @ ..] = units else { return None };
     (b | c | d < 0x80).then_some(([a as u8, b as u8, c as u8, d as u8], rest))
 }
 
 /// The bytes of the first code point, how many they are, and the units that follow.
-#[inline(always)]
+#[inline(always)] // For the call_utf16 and call_wtf8 benchmarks.
 fn first_as_wtf8(units: &[u16]) -> ([u8; 4], usize, &[u16]) {
     let tail = |bits: u16| 0x80 | bits as u8 & 0x3f;
     match *units {
@@ -77,7 +77,7 @@ fn first_as_wtf8(units: &[u16]) -> ([u8; 4], usize, &[u16]) {
 }
 
 /// Gives `put` the units of `bytes` in UTF-16, with `None` for each byte that is in no code point.
-#[inline(always)]
+#[inline(always)] // For the call_utf16 and call_wtf8 benchmarks.
 fn to_utf16(mut bytes: &[u8], mut put: impl FnMut(Option<u16>)) {
     while !bytes.is_empty() {
         let decoded = first_code_point(bytes);
@@ -100,10 +100,10 @@ fn length_as_utf16(bytes: &[u8]) -> Option<usize> {
 }
 
 /// The code point and its length. Only the shortest spelling counts: others can hide a NUL or a '/'.
-#[inline(always)]
+#[inline(always)] // For the call_utf16 and call_wtf8 benchmarks.
 fn first_code_point(bytes: &[u8]) -> Option<(u32, usize)> {
     let lead = *bytes.first()?;
-    let (length, least) = match lead {
+    let (length, minimum) = match lead {
         ..0x80 => return Some((lead.into(), 1)),
         0xc0..0xe0 => (2, 0x80),
         0xe0..0xf0 => (3, 0x800),
@@ -116,5 +116,5 @@ fn first_code_point(bytes: &[u8]) -> Option<(u32, usize)> {
         .try_fold(u32::from(lead & 0x7f >> length), |point, byte| {
             (byte & 0xc0 == 0x80).then_some(point << 6 | u32::from(byte & 0x3f))
         })?;
-    (least..=char::MAX.into()).contains(&point).then_some((point, length))
+    (minimum..=char::MAX.into()).contains(&point).then_some((point, length))
 }

@@ -4,6 +4,7 @@
 mod api;
 
 use core::ffi::{c_int, c_uint, c_void};
+use core::mem::MaybeUninit;
 
 use crate::raw::{CEnum, Error, Result, c_enum, c_flags};
 use crate::sys::machine::{self, Limit};
@@ -50,7 +51,7 @@ pub struct ThreadOptions {
     /// Any of `uv_thread_create_flags`.
     pub flags: c_uint,
     /// Used with UV_THREAD_HAS_STACK_SIZE. 0 asks for the default.
-    pub stack_size: usize,
+    pub stack_size: MaybeUninit<usize>,
 }
 
 c_flags! {

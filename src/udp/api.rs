@@ -7,7 +7,6 @@ use super::send::{UdpSend, UdpSendCb};
 use super::{Udp, UdpFlags, UdpRecvCb};
 use crate::raw::{Buf, Error, Ptr, Result, Status, Str, Unchecked, slice_from_c, status};
 use crate::reactor::{Access, AllocCb, Flags, In, Loop, Origin, OsSocket, Uninit};
-use crate::sys::fd::Fd;
 use crate::sys::socket::{Address, Datagram, Family, Recipient, SockOpt};
 
 /// Initialises a UDP handle. It gets its socket when it is bound or first used.

@@ -15,7 +15,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::{Switch, is_on};
 use crate::raw::{Error, Link, List, Ptr, Result, has};
 use crate::reactor::probe::{Event, Span, Subject};
-use crate::reactor::{Access, Flags, Loop};
+use crate::reactor::{Access, Loop};
 use crate::sys::clock::{NANOS_PER_MILLI, monotonic};
 use crate::sys::thread::{self, Thread};
 use crate::sys::{Lock, machine};
@@ -237,8 +237,7 @@ fn runner_of(event_loop: Ptr<Loop>) -> Ptr<Runner> {
 
 /// Whether something that takes real time is sure to call back.
 fn has_work_under_way(event_loop: &Loop) -> bool {
-    event_loop.active_reqs.count.get() > 0
-        || event_loop.features.children.running.iter().any(|it| it.is(Flags::REFERENCED))
+    event_loop.active_reqs.count.get() > 0 || event_loop.features.children.has_referenced()
 }
 
 extern "C" fn before_fork() {

@@ -1,14 +1,13 @@
 use alloc::boxed::Box;
 use core::ffi::c_int;
 
-use crate::fs::directory::{Dir, Dirent};
 use crate::fs::request::{FsCb, FsKind, FsRequest};
-use crate::fs::{Call, directory};
+use crate::fs::{Call, Dir, Dirent, directory};
 use crate::raw::{Error, Out, Ptr, Status, Str};
 use crate::reactor::{In, Loop, Uninit};
 use crate::sys::file::path;
 
-/// mkdir(2).
+/// mkdir(2). UV_EEXIST if the path exists, UV_ENOENT if its parent does not.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_mkdir(
     r#loop: Option<In<Loop>>,
@@ -22,6 +21,7 @@ pub extern "C" fn uv_fs_mkdir(
 }
 
 /// Makes a directory whose name is `tpl` with its final XXXXXX replaced. `req->path` is the name.
+/// UV_EINVAL if it does not end so.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_mkdtemp(
     r#loop: Option<In<Loop>>,
@@ -32,7 +32,7 @@ pub extern "C" fn uv_fs_mkdtemp(
     Call::new(r#loop, req, FsKind::Mkdtemp, cb).on_template(tpl, path::make_unique_directory)
 }
 
-/// rmdir(2).
+/// rmdir(2). UV_ENOTEMPTY if the directory has entries.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_rmdir(
     r#loop: Option<In<Loop>>,
@@ -53,7 +53,7 @@ pub extern "C" fn uv_fs_scandir(
     _flags: c_int,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Scandir, cb).with_paths(&[path]).run(|req| req.scan_directory())
+    Call::new(r#loop, req, FsKind::Scandir, cb).on_path(path, directory::scan)
 }
 
 /// Stores the next entry that uv_fs_scandir() found, or returns UV_EOF. Its name lasts until the
@@ -71,15 +71,14 @@ pub extern "C" fn uv_fs_opendir(
     path: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Opendir, cb)
-        .find(path, |path| directory::open(path).map(Box::into_raw))
+    Call::new(r#loop, req, FsKind::Opendir, cb).on_path(path, directory::open)
 }
 
 /// Stores up to `dir->nentries` more entries in `dir->dirents`, without "." and "..". The result is
 /// the count, which is 0 at the end. The names last until uv_fs_req_cleanup(), which sets them to
 /// NULL, and so must come before uv_fs_closedir().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_readdir(
+pub unsafe extern "C" fn uv_fs_readdir(
     r#loop: Option<In<Loop>>,
     req: Option<Uninit<FsRequest>>,
     dir: Option<Ptr<Dir>>,
@@ -87,8 +86,9 @@ pub extern "C" fn uv_fs_readdir(
 ) -> c_int {
     let dir = dir.filter(|dir| !dir.dirents.get().is_null()).ok_or(Error::EINVAL);
     Call::new(r#loop, req, FsKind::Readdir, cb)
-        .prepare(|req| dir.map(|dir| req.set_ptr(dir.raw())))
-        .run(move |req| req.read_directory(dir?))
+        .prepare(|req| dir.map(|dir| req.ptr.set(dir.raw().cast())))
+        // SAFETY: the caller vouches for its array.
+        .run(move |req| unsafe { req.read_directory(dir?) })
 }
 
 /// Closes and frees `dir`, unless the request is cancelled.

@@ -1,16 +1,17 @@
 use core::ffi::{c_int, c_uint};
 
-use super::time_change;
 use crate::fs::Call;
 use crate::fs::request::{FsCb, FsKind, FsRequest};
 use crate::fs::send::send;
+use crate::fs::time::time_change;
 use crate::process::{Gid, Uid};
 use crate::raw::{Buf, Str, slice_from_c};
 use crate::reactor::{File, In, Loop, Uninit};
 use crate::sys::fd;
 use crate::sys::file::path::make_unique_file;
 
-/// open(2), with UV_FS_O_* flags. The result is a descriptor that is closed on exec.
+/// open(2), with UV_FS_O_* flags. The result is a descriptor that is yours to close, and is closed
+/// on exec. UV_ENOENT, UV_EACCES, UV_EEXIST, UV_EISDIR and UV_EMFILE are the usual errors.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_open(
     r#loop: Option<In<Loop>>,
@@ -37,7 +38,7 @@ pub extern "C" fn uv_fs_mkstemp(
         .on_template(tpl, |template| make_unique_file(template).inspect_err(|_| template.fill(0)))
 }
 
-/// close(2).
+/// close(2). The descriptor is released even after an error, other than UV_EBADF or UV_ECANCELED.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_close(
     r#loop: Option<In<Loop>>,
@@ -49,7 +50,8 @@ pub extern "C" fn uv_fs_close(
 }
 
 /// Reads into the first 1024 of `bufs` from `offset`, or from the file's position if that is
-/// negative. The result is the count, which is 0 at the end. The array itself need not outlive the call.
+/// negative. The result is the count, which is 0 at the end. The array itself need not outlive the
+/// call. UV_EINVAL if it is empty, UV_ESPIPE for an offset in a pipe, UV_EINTR after a signal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_fs_read(
     r#loop: Option<In<Loop>>,
@@ -66,8 +68,8 @@ pub unsafe extern "C" fn uv_fs_read(
 }
 
 /// Writes all of `bufs` at `offset`, or at the file's position if that is negative. The result is
-/// the count. It falls short if an error follows some progress, and where a call without a callback
-/// would pass 2 GiB. The array itself need not outlive the call.
+/// the count. It falls short if an error, such as UV_ENOSPC, follows some progress, and where a
+/// call without a callback would pass 2 GiB. The array itself need not outlive the call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_fs_write(
     r#loop: Option<In<Loop>>,
@@ -108,7 +110,7 @@ pub extern "C" fn uv_fs_fstat(
     file: File,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Fstat, cb).run(move |req| req.report(file.stat()))
+    Call::new(r#loop, req, FsKind::Fstat, cb).run(move |_| file.stat())
 }
 
 /// ftruncate(2).

@@ -1,15 +1,14 @@
-use alloc::boxed::Box;
 use core::ffi::c_int;
 
-use super::time_change;
 use crate::fs::request::{FsCb, FsKind, FsRequest};
+use crate::fs::time::time_change;
 use crate::fs::{Call, copy};
 use crate::process::{Gid, Uid};
-use crate::raw::{OwnedStr, Str, heap};
+use crate::raw::{Str, heap};
 use crate::reactor::{In, Loop, Uninit};
 use crate::sys::fd;
 use crate::sys::file::path::{self, Links};
-use crate::sys::metadata::StatFs;
+use crate::sys::metadata::{Stat, StatFs};
 
 /// For uv_fs_symlink() on Windows.
 #[allow(dead_code)]
@@ -26,7 +25,7 @@ pub extern "C" fn uv_fs_stat(
     path: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Stat, cb).stat(path, Links::Follow)
+    Call::new(r#loop, req, FsKind::Stat, cb).on_path(path, |path| Stat::of(path, Links::Follow))
 }
 
 /// Like uv_fs_stat(), for a symbolic link itself.
@@ -37,7 +36,7 @@ pub extern "C" fn uv_fs_lstat(
     path: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Lstat, cb).stat(path, Links::Keep)
+    Call::new(r#loop, req, FsKind::Lstat, cb).on_path(path, |path| Stat::of(path, Links::Keep))
 }
 
 /// Points `req->ptr` at a uv_statfs_t for the file system that holds `path`.
@@ -49,7 +48,7 @@ pub extern "C" fn uv_fs_statfs(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Statfs, cb)
-        .find(path, |path| heap::try_box(StatFs::of(path)?).map(Box::into_raw))
+        .on_path(path, |path| heap::try_box(StatFs::of(path)?))
 }
 
 /// access(2).
@@ -137,7 +136,7 @@ pub extern "C" fn uv_fs_lutime(
     })
 }
 
-/// unlink(2).
+/// unlink(2). UV_EISDIR for a directory.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_unlink(
     r#loop: Option<In<Loop>>,
@@ -148,7 +147,7 @@ pub extern "C" fn uv_fs_unlink(
     Call::new(r#loop, req, FsKind::Unlink, cb).on_path(path, fd::unlink)
 }
 
-/// rename(2).
+/// rename(2). UV_EXDEV between file systems, UV_ENOTEMPTY over a directory that has entries.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_rename(
     r#loop: Option<In<Loop>>,
@@ -185,7 +184,7 @@ pub extern "C" fn uv_fs_symlink(
     Call::new(r#loop, req, FsKind::Symlink, cb).on_paths([path, new_path], path::symlink)
 }
 
-/// Points `req->ptr` at the target of a symbolic link, as a string.
+/// Points `req->ptr` at the target of a symbolic link, as a string. UV_EINVAL for any other file.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_readlink(
     r#loop: Option<In<Loop>>,
@@ -193,11 +192,11 @@ pub extern "C" fn uv_fs_readlink(
     path: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Readlink, cb)
-        .find(path, |path| path::read_link(path).map(OwnedStr::into_raw))
+    Call::new(r#loop, req, FsKind::Readlink, cb).on_path(path, path::read_link)
 }
 
-/// Points `req->ptr` at the absolute path with every link resolved, as a string.
+/// Points `req->ptr` at the absolute path with every link resolved, as a string. UV_ENOENT if a
+/// part is missing, UV_ELOOP for a cycle of links.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_realpath(
     r#loop: Option<In<Loop>>,
@@ -205,12 +204,12 @@ pub extern "C" fn uv_fs_realpath(
     path: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Realpath, cb)
-        .find(path, |path| path::resolve(path).map(OwnedStr::into_raw))
+    Call::new(r#loop, req, FsKind::Realpath, cb).on_path(path, path::resolve)
 }
 
 /// Copies a file or what a FIFO gives, and its mode, with UV_FS_COPYFILE_* flags. After a failure,
-/// the destination is removed, unless it existed and still has its old contents.
+/// the destination is removed, unless it existed and still has its old contents. UV_EISDIR for a
+/// directory, UV_EINVAL for a device or an unknown flag.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_copyfile(
     r#loop: Option<In<Loop>>,

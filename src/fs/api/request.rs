@@ -8,11 +8,12 @@ use crate::sys::metadata::Stat;
 /// Frees what a finished request holds, including `path` and what `ptr` points at. It may be called
 /// twice, with NULL, or on a request that is all zero.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_req_cleanup(req: Option<In<FsRequest>>) {
+pub unsafe extern "C" fn uv_fs_req_cleanup(req: Option<In<FsRequest>>) {
     let Some(req) = req.filter(|req| req.peek().r#type == RequestKind::Fs) else { return };
     let req = req.enter_to(Access::Close);
     req.release_arguments();
-    req.clear_dirents();
+    // SAFETY: the caller cleans up before it closes the directory.
+    unsafe { req.clear_dirents() };
     req.release_listing();
     let found = req.ptr.take();
     if matches!(req.fs_type, FsKind::Readlink | FsKind::Realpath | FsKind::Statfs) {

@@ -2,17 +2,19 @@ use core::ffi::{CStr, c_char, c_int, c_uint};
 
 use crate::fs::event::{FsEvent, FsEventCb};
 use crate::fs::poll::{FsPoll, FsPollCb};
-use crate::raw::{Error, Result, Status, Str, TextOut};
+use crate::raw::{Error, Result, Status, Str, TextOut, status};
 use crate::reactor::{Access, In, Loop, Uninit};
 
 /// Initialises an fs_event handle, stopped.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_event_init(r#loop: In<Loop>, handle: Uninit<FsEvent>) -> c_int {
-    handle.init(r#loop.enter());
+    handle.init_handle(r#loop.enter(), FsEvent::new);
     0
 }
 
-/// Watches a file, or a directory and its entries but not theirs. UV_EINVAL if the handle is active.
+/// Watches a file, or a directory and its entries but not theirs. `path` is copied. UV_ENOENT or
+/// UV_EACCES for the path, UV_ENOSPC or UV_EMFILE at inotify's limits, UV_EINVAL if the handle is
+/// active or closing.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_event_start(
     handle: In<FsEvent>,
@@ -38,20 +40,20 @@ pub unsafe extern "C" fn uv_fs_event_getpath(
     buffer: *mut c_char,
     size: Option<&mut usize>,
 ) -> c_int {
-    // SAFETY: the caller vouches for the room.
-    unsafe { TextOut::new(buffer, size) }
-        .and_then(|out| handle.peek().with_path(|path| put_path(path, out)))
-        .status()
+    // SAFETY: the caller vouches for the buffer.
+    let out = unsafe { TextOut::new(buffer, size) };
+    status(|| handle.peek().with_path(|path| put_path(path, out?)))
 }
 
 /// Initialises an fs_poll handle, stopped.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_poll_init(r#loop: In<Loop>, handle: Uninit<FsPoll>) -> c_int {
-    handle.init(r#loop.enter());
+    handle.init_handle(r#loop.enter(), FsPoll::new);
     0
 }
 
-/// Looks at `path`, which need not exist, every `interval` ms. An active handle is left as it is.
+/// Looks at `path`, which is copied and need not exist, every `interval` ms. An active handle is
+/// left as it is. UV_EINVAL if the handle is closing.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_poll_start(
     handle: In<FsPoll>,
@@ -76,10 +78,9 @@ pub unsafe extern "C" fn uv_fs_poll_getpath(
     buffer: *mut c_char,
     size: Option<&mut usize>,
 ) -> c_int {
-    // SAFETY: the caller vouches for the room.
-    unsafe { TextOut::new(buffer, size) }
-        .and_then(|out| handle.peek().with_path(|path| put_path(path, out)))
-        .status()
+    // SAFETY: the caller vouches for the buffer.
+    let out = unsafe { TextOut::new(buffer, size) };
+    status(|| handle.peek().with_path(|path| put_path(path, out?)))
 }
 
 fn put_path(path: Option<&CStr>, out: TextOut) -> Result {

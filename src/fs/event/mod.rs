@@ -12,7 +12,7 @@ use crate::raw::{
     Error, Link, List, Owned, OwnedStr, Private, Ptr, Result, Status, c_flags, extends, has,
     tagged, with_str,
 };
-use crate::reactor::{Handle, HandleKind, Loop, Source, Uninit, Watcher};
+use crate::reactor::{Handle, HandleKind, Loop, Source, Watcher};
 use crate::sys::fd::Fd;
 use crate::sys::file::directory::MAX_NAME;
 use crate::sys::file::notify::{self, Event, WatchId};
@@ -39,8 +39,8 @@ extends!(FsEvent: Handle);
 tagged!(FsEvent = HandleKind::FsEvent);
 has!(FsEvent: Link = base.link, Link<Dispatch> = dispatch);
 
-/// The role of the link by which a handle waits to hear the notice being delivered.
-pub struct Dispatch;
+/// The role of the link by which a handle waits for the event that is being dispatched.
+struct Dispatch;
 
 /// `filename` is the directory's entry, or else the last part of the watched path. It is never NULL.
 /// When changes may have been missed, the watched path itself is reported with both UV_RENAME and
@@ -82,7 +82,7 @@ struct Notifier {
 has!(Notifier: Watcher = watcher);
 
 impl FsEvent {
-    fn new(base: Handle) -> Self {
+    pub(super) fn new(base: Handle) -> Self {
         Self {
             base,
             path: Private::default(),
@@ -95,12 +95,6 @@ impl FsEvent {
     /// There is one only while the handle is active.
     pub(super) fn with_path<R>(&self, read: impl FnOnce(Option<&CStr>) -> R) -> R {
         with_str(&self.path, read)
-    }
-}
-
-impl Uninit<FsEvent> {
-    pub(super) fn init(self, event_loop: Ptr<Loop>) {
-        self.init_handle(event_loop, FsEvent::new);
     }
 }
 
@@ -126,7 +120,7 @@ impl Ptr<FsEvent> {
 
     pub fn stop(self) {
         if let Some(notifier) = self.r#loop.features.fs_events.0.get()
-            && self.withdraw_from(notifier).is_some()
+            && self.deregister(notifier).is_some()
             && !notifier.table.contains(self.watch.get())
         {
             notify::unwatch(notifier.watcher.fd.get(), self.watch.get());
@@ -134,7 +128,7 @@ impl Ptr<FsEvent> {
     }
 
     /// Returns the path, if the handle was active.
-    fn withdraw_from(self, notifier: Ptr<Notifier>) -> Option<OwnedStr> {
+    fn deregister(self, notifier: Ptr<Notifier>) -> Option<OwnedStr> {
         let path = self.path.take()?;
         notifier.table.remove(self);
         self.dispatch.unlink();
@@ -178,21 +172,18 @@ impl Source for Notifier {
 
 impl Ptr<Notifier> {
     fn listen(self) -> Result<Fd> {
-        if !self.watcher.fd.get().is_open() {
+        if self.fd().is_err() {
             self.watcher.adopt(notify::open()?);
         }
         self.watch(Events::READABLE);
-        Ok(self.watcher.fd.get())
+        self.fd()
     }
 
     fn drain(self) -> Result {
         let mut batch = [0; BATCH];
         for _ in 0..MAX_READS {
             // A callback may have called uv_loop_fork(), which replaces or closes the descriptor.
-            let fd = self.watcher.fd.get();
-            if !fd.is_open() {
-                break;
-            }
+            let Ok(fd) = self.fd() else { break };
             match fd.read_bytes(&mut batch) {
                 Err(Error::EAGAIN) => break,
                 len => notify::parse(&batch[..len?]).for_each(|event| self.deliver(&event)),
@@ -201,7 +192,7 @@ impl Ptr<Notifier> {
         Ok(())
     }
 
-    /// Who hears of it is fixed first. A handle that an earlier callback stops drops out.
+    /// The recipients are fixed first. A handle that an earlier callback stops drops out.
     fn deliver(self, event: &Event) {
         if event.is_overflow() {
             return self.emit_to_all(FsEvents::all(), Ok(()));
@@ -209,15 +200,13 @@ impl Ptr<Notifier> {
         let mut events = FsEvents::empty();
         events.set(FsEvents::CHANGE, event.is_change());
         events.set(FsEvents::RENAME, event.is_rename());
-        List::<_, Dispatch>::drain_items(self.table.handles_of(event.watch), |handle| match event
-            .name
-        {
+        let handles = self.table.handles_of(event.watch);
+        List::<_, Dispatch>::drain_items(handles, |handle| match event.name {
             None => handle.emit_for_own_path(events, Ok(())),
             Some(name) => handle.emit(name, events, Ok(())),
         });
     }
 
-    #[cold]
     fn emit_to_all(self, events: FsEvents, outcome: Result) {
         List::<_, Dispatch>::drain_items(active_handles(&self.event_loop), |handle| {
             handle.emit_for_own_path(events, outcome)
@@ -239,7 +228,7 @@ pub fn reopen_after_fork(event_loop: Ptr<Loop>) -> Result {
     let Some(notifier) = event_loop.features.fs_events.0.get() else { return Ok(()) };
     notifier.close_fd();
     let renew =
-        |it: Ptr<FsEvent>| it.withdraw_from(notifier).map_or(Ok(()), |path| it.add_watch(path));
+        |it: Ptr<FsEvent>| it.deregister(notifier).map_or(Ok(()), |path| it.add_watch(path));
     active_handles(&event_loop).map(renew).fold(Ok(()), Result::and)
 }
 

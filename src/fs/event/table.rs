@@ -12,7 +12,6 @@ use crate::raw::heap::try_collect;
 use crate::raw::{List, Ptr, Result};
 use crate::sys::file::notify::WatchId;
 
-/// See `fs::event::table`.
 #[derive(Default)]
 pub struct WatchTable {
     buckets: RefCell<Vec<List<FsEvent>>>,
@@ -20,7 +19,7 @@ pub struct WatchTable {
 }
 
 impl WatchTable {
-    /// Makes room for one more handle.
+    /// Grows, if need be, to hold one more handle.
     pub fn reserve(&self) -> Result {
         let capacity = self.buckets.borrow().len();
         if self.len.get() == capacity {

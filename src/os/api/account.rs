@@ -15,28 +15,35 @@ use crate::sys::{check_code, env};
 type Lookup<Entry> =
     unsafe extern "C" fn(Uid, *mut Entry, *mut c_char, usize, *mut *mut Entry) -> c_int;
 
-/// The entry for `id`, whose strings are in `room`.
-fn look_up<Entry>(lookup: Lookup<Entry>, id: Uid, room: &mut Vec<c_char>) -> Result<Entry> {
-    let (mut entry, mut found) = (MaybeUninit::uninit(), ptr::null_mut());
-    room.try_reserve_exact(2048)?;
+/// Shows `read` the entry for `id`, whose strings last no longer than that.
+fn look_up<Entry, R>(
+    lookup: Lookup<Entry>,
+    id: Uid,
+    read: impl FnOnce(&Entry) -> Result<R>,
+) -> Result<R> {
+    let (mut entry, mut found, mut buf) = (MaybeUninit::uninit(), ptr::null_mut(), Vec::new());
+    buf.try_reserve_exact(2048)?;
     loop {
-        let (start, size) = (room.as_mut_ptr(), room.capacity());
-        // SAFETY: there is room for the entry, and for `size` bytes.
+        let (start, size) = (buf.as_mut_ptr(), buf.capacity());
+        // SAFETY: the entry and `size` bytes are writable.
         match check_code(unsafe { lookup(id, entry.as_mut_ptr(), start, size, &mut found) }) {
             Err(Error::EINTR) => {}
-            Err(Error::ERANGE) => room.try_reserve_exact(size * 2)?,
-            Err(error) => return Err(error),
-            Ok(()) if found.is_null() => return Err(Error::ENOENT),
-            // SAFETY: the lookup filled it.
-            Ok(()) => return Ok(unsafe { entry.assume_init() }),
+            Err(Error::ERANGE) => buf.try_reserve_exact(size * 2)?,
+            // SAFETY: it is null, or the entry that the lookup has filled.
+            outcome => {
+                return outcome
+                    .and_then(|()| read(unsafe { found.as_ref() }.ok_or(Error::ENOENT)?));
+            }
         }
     }
 }
 
-/// Some name services leave a field null.
-unsafe fn field<'a>(text: *mut c_char) -> &'a [u8] {
-    // SAFETY: the caller keeps the entry's buffer for `'a`.
-    unsafe { Str::from_raw(text) }.get().unwrap_or_default().to_bytes()
+/// # Safety
+///
+/// `text` is a field of an entry from [`look_up`]. Some name services leave one null.
+unsafe fn field(text: &*mut c_char) -> &[u8] {
+    // SAFETY: the string lasts as long as the borrow of its entry.
+    unsafe { Str::from_raw(*text) }.get().unwrap_or_default().to_bytes()
 }
 
 fn effective_user() -> Uid {
@@ -53,18 +60,16 @@ pub extern "C" fn uv_os_get_passwd(pwd: Option<Out<Passwd>>) -> c_int {
 /// Describes the user `uid`, or returns UV_ENOENT. Free the result with uv_os_free_passwd().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_os_get_passwd2(pwd: Option<Out<Passwd>>, uid: Uid) -> c_int {
-    deliver(pwd, || {
-        let mut room = Vec::new();
-        let entry = look_up(libc::getpwuid_r, uid, &mut room)?;
+    let copy = |entry: &libc::passwd| {
+        // SAFETY: they are the entry's.
+        let fields =
+            [&entry.pw_name, &entry.pw_shell, &entry.pw_dir].map(|it| unsafe { field(it) });
         let mut texts = [ptr::null_mut(); 3];
-        Packer::<u8>::pack(|block| {
-            // SAFETY: the string is in the buffer.
-            texts = [entry.pw_name, entry.pw_shell, entry.pw_dir]
-                .map(|it| block.text(unsafe { field(it) }));
-        })?;
+        Packer::<u8>::pack(|block| texts = fields.map(|it| block.text(it)))?;
         let [username, shell, homedir] = texts;
         Ok(Passwd { username, uid: entry.pw_uid.into(), gid: entry.pw_gid.into(), shell, homedir })
-    })
+    };
+    deliver(pwd, || look_up(libc::getpwuid_r, uid, copy))
 }
 
 /// Frees the strings in `pwd`, which may be NULL, and sets them to NULL.
@@ -80,19 +85,17 @@ pub unsafe extern "C" fn uv_os_free_passwd(pwd: Option<&mut Passwd>) {
 /// Describes the group `gid`, or returns UV_ENOENT. Free the result with uv_os_free_group().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_os_get_group(grp: Option<Out<Group>>, gid: Uid) -> c_int {
-    deliver(grp, || {
-        let mut room = Vec::new();
-        let entry = look_up(libc::getgrgid_r, gid, &mut room)?;
-        // SAFETY: the array ends in null, and lies in `room`.
-        let names = unsafe { StrArray::new(entry.gr_mem) };
+    let copy = |entry: &libc::group| {
+        // SAFETY: they are the entry's, and the array ends in null.
+        let (name, names) = unsafe { (field(&entry.gr_name), StrArray::new(entry.gr_mem)) };
         let mut groupname = ptr::null_mut();
         let (members, _) = Packer::pack(|block| {
             block.text_array(names.into_iter().flat_map(StrArray::iter));
-            // SAFETY: the string is in the buffer.
-            groupname = block.text(unsafe { field(entry.gr_name) });
+            groupname = block.text(name);
         })?;
         Ok(Group { groupname, gid: entry.gr_gid.into(), members })
-    })
+    };
+    deliver(grp, || look_up(libc::getgrgid_r, gid, copy))
 }
 
 /// Frees the name and members of `grp`, which may be NULL, and sets them to NULL.
@@ -111,12 +114,10 @@ pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: Option<&mut us
     let store = |out: TextOut| {
         env::with_first_var(&[c"HOME"], |home| match home {
             Some(home) => out.put(home.to_bytes()),
-            None => {
-                let mut room = Vec::new();
-                let entry = look_up(libc::getpwuid_r, effective_user(), &mut room)?;
-                // SAFETY: the string is in the buffer.
-                out.put(unsafe { field(entry.pw_dir) })
-            }
+            // SAFETY: it is the entry's.
+            None => look_up(libc::getpwuid_r, effective_user(), |it| {
+                out.put(unsafe { field(&it.pw_dir) })
+            }),
         })
     };
     // SAFETY: the caller vouches for the buffer.
@@ -125,7 +126,7 @@ pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: Option<&mut us
 
 #[cfg(test)]
 #[test]
-fn an_entry_gets_as_much_room_as_it_needs() {
+fn an_entry_gets_as_long_a_buffer_as_it_needs() {
     unsafe extern "C" fn needs_id_bytes(
         id: Uid,
         entry: *mut usize,
@@ -133,9 +134,9 @@ fn an_entry_gets_as_much_room_as_it_needs() {
         size: usize,
         found: *mut *mut usize,
     ) -> c_int {
-        // SAFETY: there is room for both results.
+        // SAFETY: both results are writable.
         unsafe { (*entry, *found) = (size, entry) };
         if size < id as usize { libc::ERANGE } else { 0 }
     }
-    assert_eq!(look_up(needs_id_bytes, 1_000_000, &mut Vec::new()), Ok(1 << 20));
+    assert_eq!(look_up(needs_id_bytes, 1_000_000, |size| Ok(*size)), Ok(1 << 20));
 }

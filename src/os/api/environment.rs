@@ -2,7 +2,7 @@
 
 use core::ffi::{c_char, c_int};
 
-use crate::os::{EnvItem, with_temporary_directory};
+use crate::os::EnvItem;
 use crate::raw::{Error, Out, Packer, Status, Str, TextOut, deliver_array, heap};
 use crate::sys::process::StrArray;
 use crate::sys::{check, env};
@@ -17,7 +17,7 @@ pub unsafe extern "C" fn uv_os_getenv(
     let store = |out: TextOut| {
         env::with_var(name.required()?, |value| out.put(value.to_bytes())).ok_or(Error::ENOENT)?
     };
-    // SAFETY: the caller vouches for the room.
+    // SAFETY: the caller vouches for the buffer.
     unsafe { TextOut::new(buffer, size) }.and_then(store).status()
 }
 
@@ -55,8 +55,7 @@ pub extern "C" fn uv_os_environ(envitems: Out<*mut EnvItem>, count: Out<c_int>) 
 
 /// Frees what uv_os_environ() returned.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_os_free_environ(envitems: *mut EnvItem, count: c_int) {
-    let _ = count;
+pub unsafe extern "C" fn uv_os_free_environ(envitems: *mut EnvItem, _count: c_int) {
     // SAFETY: the array and its strings are one block, which the caller gives up.
     unsafe { heap::free(envitems) }
 }
@@ -65,8 +64,11 @@ pub unsafe extern "C" fn uv_os_free_environ(envitems: *mut EnvItem, count: c_int
 /// slash. `size` works as for uv_cwd().
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_os_tmpdir(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
-    // SAFETY: the caller vouches for the room.
-    unsafe { TextOut::new(buffer, size) }
-        .and_then(|out| with_temporary_directory(|path| out.put(path)))
-        .status()
+    // SAFETY: the caller vouches for the buffer.
+    let out = unsafe { TextOut::new(buffer, size) };
+    env::with_first_var(&[c"TMPDIR", c"TMP", c"TEMP", c"TEMPDIR"], |path| {
+        let path = path.unwrap_or(c"/tmp").to_bytes();
+        out?.put(path.strip_suffix(b"/").filter(|path| !path.is_empty()).unwrap_or(path))
+    })
+    .status()
 }

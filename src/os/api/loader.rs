@@ -12,12 +12,15 @@ static NO_MEMORY: &CStr = c"not enough memory to describe the error";
 impl SharedLibrary {
     /// Runs a call of the loader's, which has failed if it returns null and leaves a message.
     fn attempt(&mut self, call: impl FnOnce() -> *mut c_void) -> (*mut c_void, c_int) {
-        take_loader_message();
+        // SAFETY: takes no pointer. This clears any older message.
+        unsafe { libc::dlerror() };
         let address = call();
         if !address.is_null() {
             return (address, 0);
         }
-        let copy = take_loader_message().map(|message| OwnedStr::new(message.to_bytes()));
+        // SAFETY: it is null, or a string that lasts until this thread next calls the loader.
+        let message = unsafe { Str::from_raw(libc::dlerror()) }.get();
+        let copy = message.map(|message| OwnedStr::new(message.to_bytes()));
         self.forget_message();
         let Some(copy) = copy else { return (address, 0) };
         self.errmsg = copy.map_or(NO_MEMORY.as_ptr().cast_mut(), OwnedStr::into_raw);
@@ -31,12 +34,6 @@ impl SharedLibrary {
             unsafe { heap::free(message) }
         }
     }
-}
-
-/// Valid until this thread next calls the loader.
-fn take_loader_message<'a>() -> Option<&'a CStr> {
-    // SAFETY: it is null or a string.
-    unsafe { Str::from_raw(libc::dlerror()) }.get()
 }
 
 /// Loads a shared library, or with NULL opens the program itself. Returns 0, or -1 with a message

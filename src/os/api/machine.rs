@@ -4,13 +4,11 @@ use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use core::mem;
 
 use crate::os::random::{Random, RandomCb};
-use crate::os::{
-    CpuInfo, CpuTimes, SystemName, available_memory, available_parallelism, constrained_memory,
-};
+use crate::os::{CpuInfo, CpuTimes, SystemName};
 use crate::raw::{Buf, Error, Out, Packer, Result, Status, TextOut, deliver, deliver_array, heap};
 use crate::reactor::{In, Loop, Uninit};
-use crate::sys::check;
-use crate::sys::machine::{self, Cpu};
+use crate::sys::machine::{self, Cpu, Limit};
+use crate::sys::{check, thread};
 
 fn names() -> Result<libc::utsname> {
     // SAFETY: all zeros is a valid set of names.
@@ -27,32 +25,26 @@ pub unsafe extern "C" fn uv_os_gethostname(buffer: *mut c_char, size: Option<&mu
         let name = names()?.nodename.map(|byte| byte as u8);
         out.put(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_bytes())
     };
-    // SAFETY: the caller vouches for the room.
+    // SAFETY: the caller vouches for the buffer.
     unsafe { TextOut::new(buffer, size) }.and_then(store).status()
 }
 
 /// Stores the names of the kernel and the hardware.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_os_uname(buffer: Option<Out<SystemName>>) -> c_int {
-    let store = |buffer: Out<SystemName>| {
-        let names = names()?;
-        // SAFETY: there is room for the struct, of which all zeros is a valid value.
-        let wide = unsafe {
-            let wide = buffer.as_mut_ptr();
-            wide.write_bytes(0, 1);
-            &mut *wide
-        };
-        for (wide, name) in [
-            (&mut wide.sysname, &names.sysname),
-            (&mut wide.release, &names.release),
-            (&mut wide.version, &names.version),
-            (&mut wide.machine, &names.machine),
-        ] {
-            wide[..name.len()].copy_from_slice(name);
-        }
-        Ok(())
+    let widen = |name: &[c_char]| {
+        let mut wide = [0; _];
+        wide[..name.len()].copy_from_slice(name);
+        wide
     };
-    buffer.ok_or(Error::EINVAL).and_then(store).status()
+    deliver(buffer, || {
+        names().map(|names| SystemName {
+            sysname: widen(&names.sysname),
+            release: widen(&names.release),
+            version: widen(&names.version),
+            machine: widen(&names.machine),
+        })
+    })
 }
 
 /// Stores the seconds since the machine started.
@@ -64,14 +56,15 @@ pub extern "C" fn uv_uptime(uptime: Option<Out<f64>>) -> c_int {
 /// Stores three load averages: over 1, 5 and 15 minutes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_loadavg(avg: *mut f64) {
-    // SAFETY: the caller vouches for the room.
+    // SAFETY: the caller vouches for the buffer.
     unsafe { avg.cast::<[f64; 3]>().write(machine::load_averages().unwrap_or_default()) }
 }
 
 /// How many threads can run at once, given affinity and control groups. At least 1.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_available_parallelism() -> c_uint {
-    available_parallelism() as c_uint
+    let cores = thread::usable_cores().or_else(|_| machine::online_cpus()).unwrap_or(1) as u64;
+    cores.min(machine::cpu_limit().unwrap_or(cores)).max(1) as c_uint
 }
 
 /// Describes each CPU that is online. Free the result with uv_free_cpu_info().
@@ -89,8 +82,7 @@ pub extern "C" fn uv_cpu_info(cpu_infos: Out<*mut CpuInfo>, count: Out<c_int>) -
 
 /// Frees what uv_cpu_info() returned.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_free_cpu_info(cpu_infos: *mut CpuInfo, count: c_int) {
-    let _ = count;
+pub unsafe extern "C" fn uv_free_cpu_info(cpu_infos: *mut CpuInfo, _count: c_int) {
     // SAFETY: the array and its strings are one block, which the caller gives up.
     unsafe { heap::free(cpu_infos) }
 }
@@ -111,13 +103,14 @@ pub extern "C" fn uv_get_free_memory() -> u64 {
 /// process. UINT64_MAX if the group could set one but does not, and 0 if none is known.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_get_constrained_memory() -> u64 {
-    constrained_memory().unwrap_or(0)
+    let limits = [machine::memory_limit(), Limit::AddressSpace.get(), Limit::Data.get()];
+    limits.into_iter().flatten().min().unwrap_or(0)
 }
 
 /// The bytes left under the limit of this process's control group, or else uv_get_free_memory().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_get_available_memory() -> u64 {
-    available_memory()
+    machine::memory_left_to_group().unwrap_or_else(machine::free_memory)
 }
 
 /// Fills `buf` with bytes fit for cryptography: on the thread pool, or at once if `cb` is NULL,

@@ -11,19 +11,24 @@ use crate::sys::fd::Fd;
 use crate::sys::{check, last_error, machine, schedule};
 
 /// Stores the working directory in `*size` bytes, terminated, and sets `*size` to its length. If
-/// it does not fit, returns UV_ENOBUFS and sets `*size` to the room needed.
+/// it does not fit, returns UV_ENOBUFS and sets `*size` to the size needed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_cwd(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
-    // SAFETY: the caller vouches for the room. Given no buffer, libc allocates one of any length.
+    // SAFETY: the caller vouches for the buffer. Given none, libc allocates one of any length.
     unsafe {
-        TextOut::new(buffer, size).and_then(|out| {
-            let path = libc::getcwd(ptr::null_mut(), 0);
-            let result = out.put(Str::from_raw(path).get().ok_or_else(last_error)?.to_bytes());
-            libc::free(path.cast());
-            result
-        })
+        let Some(size) = size.filter(|size| **size > 0 && !buffer.is_null()) else {
+            return Error::EINVAL.code();
+        };
+        if !libc::getcwd(buffer, *size).is_null() {
+            *size = libc::strlen(buffer);
+            return 0;
+        }
+        let path = libc::getcwd(ptr::null_mut(), 0);
+        let found = Str::from_raw(path).get().ok_or_else(last_error);
+        let result = found.and_then(|path| TextOut::new(buffer, Some(size))?.put(path.to_bytes()));
+        libc::free(path.cast());
+        result.status()
     }
-    .status()
 }
 
 /// Changes the working directory.

@@ -14,7 +14,7 @@ fn read(clock: ClockId) -> Result<Timespec64> {
         return Ok(Timespec64 { tv_sec: now.as_secs() as i64, tv_nsec: now.subsec_nanos() as i32 });
     }
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: there is room for the result.
+    // SAFETY: the result is writable.
     check(unsafe { libc::clock_gettime(libc::CLOCK_REALTIME, &mut now) })?;
     Ok(Timespec64 { tv_sec: now.tv_sec, tv_nsec: now.tv_nsec as i32 })
 }

@@ -32,15 +32,15 @@ pub unsafe extern "C" fn uv_setup_args(argc: c_int, argv: *mut *mut c_char) -> *
     }) else {
         return argv;
     };
-    // A program may have moved some arguments. Only those that still adjoin the first are room.
-    let mut room = 0;
+    // A program may have moved some arguments. Only those that still adjoin the first are usable.
+    let mut len = 0;
     for argument in arguments() {
-        if ptr::eq(argument.as_ptr(), originals[0].wrapping_add(room)) {
-            room += argument.count_bytes() + 1;
+        if ptr::eq(argument.as_ptr(), originals[0].wrapping_add(len)) {
+            len += argument.count_bytes() + 1;
         }
     }
     // SAFETY: the caller gives up those strings, which last as long as the process.
-    *TITLE.lock() = unsafe { slice::from_raw_parts_mut(originals[0].cast(), room) };
+    *TITLE.lock() = unsafe { slice::from_raw_parts_mut(originals[0].cast(), len) };
     COPIES.store(copy, Relaxed);
     copy.wrapping_add(1)
 }
@@ -69,13 +69,13 @@ fn text_of(title: &[u8]) -> &CStr {
 /// uv_setup_args().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_set_process_title(title: Str) -> c_int {
-    let set = |room: &mut [u8]| {
+    let set = |buf: &mut [u8]| {
         let title = title.required()?.to_bytes();
-        let length = title.len().min(room.len() - 1);
-        room[..length].copy_from_slice(&title[..length]);
-        room[length..].fill(0);
+        let length = title.len().min(buf.len() - 1);
+        buf[..length].copy_from_slice(&title[..length]);
+        buf[length..].fill(0);
         // The title is set even where a sandbox refuses to rename the thread.
-        let _ = thread::set_name(text_of(room));
+        let _ = thread::set_name(text_of(buf));
         Ok(())
     };
     with_title(set).status()
@@ -84,7 +84,7 @@ pub extern "C" fn uv_set_process_title(title: Str) -> c_int {
 /// Stores the title, terminated. UV_ENOBUFS if it does not fit, or without uv_setup_args().
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_get_process_title(buffer: *mut c_char, mut size: usize) -> c_int {
-    // SAFETY: the caller vouches for the room.
+    // SAFETY: the caller vouches for the buffer.
     let out = unsafe { TextOut::new(buffer, Some(&mut size)) };
     out.and_then(|out| with_title(|title| out.put(text_of(title).to_bytes()))).status()
 }

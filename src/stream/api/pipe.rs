@@ -1,11 +1,10 @@
 use core::ffi::{c_char, c_int, c_uint};
 
-use crate::process::StdioFlags;
 use crate::raw::{Error, Out, Result, Status, Str, TextOut, slice_from_c, status};
 use crate::reactor::{File, HandleKind, In, Loop, OsSocket, Uninit};
 use crate::stream::connect::{Connect, ConnectCb};
 use crate::stream::guess::guess_kind;
-use crate::stream::pipe::{Pipe, PipeFlags, address_of};
+use crate::stream::pipe::{Pipe, PipeFlags, StdioFlags, address_of};
 use crate::sys::fd::{self, Fd, OwnedFd};
 use crate::sys::socket::{self, Address};
 

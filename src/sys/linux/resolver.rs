@@ -22,14 +22,16 @@ pub struct Hints {
     protocol: c_int,
 }
 
-impl From<&addrinfo> for Hints {
-    fn from(hints: &addrinfo) -> Self {
-        Self {
-            flags: hints.ai_flags,
-            family: hints.ai_family,
-            style: hints.ai_socktype,
-            protocol: hints.ai_protocol,
-        }
+impl Hints {
+    /// # Safety
+    ///
+    /// `hints` is null, or has these four fields set. Programs leave the others unset.
+    pub unsafe fn from_c(hints: *const addrinfo) -> Option<Self> {
+        // SAFETY: as documented above.
+        (!hints.is_null()).then(|| unsafe {
+            let addrinfo { ai_flags, ai_family, ai_socktype, ai_protocol, .. } = *hints;
+            Self { flags: ai_flags, family: ai_family, style: ai_socktype, protocol: ai_protocol }
+        })
     }
 }
 

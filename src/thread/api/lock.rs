@@ -10,14 +10,14 @@ use crate::sys::check_code;
 use crate::thread::{Mutex, RwLock};
 
 /// A lock that has all the holders that it can count is busy, too.
-fn attempt(returned: c_int) -> c_int {
+fn try_lock_status(returned: c_int) -> c_int {
     if returned == libc::EAGAIN { Error::EBUSY.code() } else { check_code(returned).status() }
 }
 
 /// Initialises a mutex that its holder must not lock again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_mutex_init(handle: *mut Mutex) -> c_int {
-    // SAFETY: the caller passes room for the object.
+    // SAFETY: the caller passes memory for the object.
     check_code(unsafe { libc::pthread_mutex_init(handle, ptr::null()) }).status()
 }
 
@@ -49,14 +49,14 @@ pub unsafe extern "C" fn uv_mutex_destroy(handle: *mut Mutex) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_mutex_lock(handle: *mut Mutex) {
     // SAFETY: the caller passes an initialised object.
-    abort_on_error(c"uv_mutex_lock", check_code(unsafe { libc::pthread_mutex_lock(handle) }));
+    abort_on_error("uv_mutex_lock", check_code(unsafe { libc::pthread_mutex_lock(handle) }));
 }
 
 /// Takes the mutex, or returns UV_EBUSY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_mutex_trylock(handle: *mut Mutex) -> c_int {
     // SAFETY: the caller passes an initialised object.
-    attempt(unsafe { libc::pthread_mutex_trylock(handle) })
+    try_lock_status(unsafe { libc::pthread_mutex_trylock(handle) })
 }
 
 /// Releases a mutex that this thread holds.
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn uv_mutex_unlock(handle: *mut Mutex) {
 /// Initialises a lock for many readers or one writer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_init(rwlock: *mut RwLock) -> c_int {
-    // SAFETY: the caller passes room for the object.
+    // SAFETY: the caller passes memory for the object.
     check_code(unsafe { libc::pthread_rwlock_init(rwlock, ptr::null()) }).status()
 }
 
@@ -84,14 +84,14 @@ pub unsafe extern "C" fn uv_rwlock_destroy(rwlock: *mut RwLock) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_rdlock(rwlock: *mut RwLock) {
     // SAFETY: the caller passes an initialised object.
-    abort_on_error(c"uv_rwlock_rdlock", check_code(unsafe { libc::pthread_rwlock_rdlock(rwlock) }));
+    abort_on_error("uv_rwlock_rdlock", check_code(unsafe { libc::pthread_rwlock_rdlock(rwlock) }));
 }
 
 /// Takes the lock for reading, or returns UV_EBUSY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_tryrdlock(rwlock: *mut RwLock) -> c_int {
     // SAFETY: the caller passes an initialised object.
-    attempt(unsafe { libc::pthread_rwlock_tryrdlock(rwlock) })
+    try_lock_status(unsafe { libc::pthread_rwlock_tryrdlock(rwlock) })
 }
 
 /// Releases a lock that was taken for reading.
@@ -105,14 +105,14 @@ pub unsafe extern "C" fn uv_rwlock_rdunlock(rwlock: *mut RwLock) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_wrlock(rwlock: *mut RwLock) {
     // SAFETY: the caller passes an initialised object.
-    abort_on_error(c"uv_rwlock_wrlock", check_code(unsafe { libc::pthread_rwlock_wrlock(rwlock) }));
+    abort_on_error("uv_rwlock_wrlock", check_code(unsafe { libc::pthread_rwlock_wrlock(rwlock) }));
 }
 
 /// Takes the lock for writing, or returns UV_EBUSY.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_rwlock_trywrlock(rwlock: *mut RwLock) -> c_int {
     // SAFETY: the caller passes an initialised object.
-    attempt(unsafe { libc::pthread_rwlock_trywrlock(rwlock) })
+    try_lock_status(unsafe { libc::pthread_rwlock_trywrlock(rwlock) })
 }
 
 /// Releases a lock that was taken for writing.

@@ -1,19 +1,15 @@
 //! Threads: their lives, names, priorities, CPUs and keys.
 
-use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_void};
 
 use super::abort_on_error;
-use crate::raw::{Error, Out, Ptr, Result, Status, Str, deliver, store_cut};
+use crate::raw::{Error, Out, Ptr, Status, Str, deliver, status, store_cut};
 use crate::sys::check_code;
-use crate::sys::schedule::{self, MAX_CPUS};
+use crate::sys::schedule::{self, CpuSet, MAX_CPUS};
 use crate::sys::thread::{self, Pthread, Thread};
 use crate::thread::{
     Key, ThreadCb, ThreadFlags, ThreadId, ThreadOptions, priority, set_priority, stack_size,
 };
-
-/// A byte for each CPU, which is zero unless the CPU is in the set.
-type CpuMask = [Cell<u8>; MAX_CPUS];
 
 /// Runs `entry(arg)` on a new thread, whose stack is as large as the main thread's.
 #[unsafe(no_mangle)]
@@ -23,7 +19,7 @@ pub unsafe extern "C" fn uv_thread_create(
     arg: *mut c_void,
 ) -> c_int {
     // SAFETY: the caller vouches for `tid`.
-    unsafe { create(tid, 0, entry, arg) }.status()
+    status(|| unsafe { thread::spawn_into(tid, stack_size(0)?, entry.ok_or(Error::EINVAL)?, arg) })
 }
 
 /// The same with options. A stack size is rounded up to whole pages and to the system's minimum.
@@ -34,20 +30,12 @@ pub unsafe extern "C" fn uv_thread_create_ex(
     entry: ThreadCb,
     arg: *mut c_void,
 ) -> c_int {
-    let is_sized =
-        ThreadFlags::from_bits_retain(params.flags).contains(ThreadFlags::HAS_STACK_SIZE);
-    // SAFETY: the caller vouches for `tid`.
-    unsafe { create(tid, if is_sized { params.stack_size } else { 0 }, entry, arg) }.status()
-}
-
-unsafe fn create(
-    id: *mut ThreadId,
-    stack: usize,
-    entry: ThreadCb,
-    argument: *mut c_void,
-) -> Result {
-    // SAFETY: the caller vouches for `id`.
-    unsafe { thread::spawn_into(id, stack_size(stack)?, entry.ok_or(Error::EINVAL)?, argument) }
+    let is_sized = params.flags & ThreadFlags::HAS_STACK_SIZE.bits() != 0;
+    // SAFETY: the caller vouches for `tid`, and has set the size if it has set the flag.
+    status(|| unsafe {
+        let stack = stack_size(if is_sized { params.stack_size.assume_init() } else { 0 })?;
+        thread::spawn_into(tid, stack, entry.ok_or(Error::EINVAL)?, arg)
+    })
 }
 
 /// Waits for a thread to end, and frees what it held.
@@ -93,8 +81,7 @@ pub unsafe extern "C" fn uv_thread_getname(
         return Error::EINVAL.code();
     }
     // SAFETY: the caller vouches for the thread and the buffer.
-    unsafe { Pthread::from_raw(*tid).name(&mut [0; _]).map(|whole| store_cut(whole, name, size)) }
-        .map(drop)
+    unsafe { Pthread::from_raw(*tid).name(&mut [0; _]).map(|it| _ = store_cut(it, name, size)) }
         .status()
 }
 
@@ -129,11 +116,15 @@ pub unsafe extern "C" fn uv_thread_getaffinity(
     cpumask: *mut c_char,
     mask_size: usize,
 ) -> c_int {
-    // SAFETY: the caller vouches for the thread and the mask.
-    unsafe {
-        as_mask(cpumask, mask_size).and_then(|mask| store_affinity(Pthread::from_raw(*tid), mask))
+    if cpumask.is_null() || mask_size < MAX_CPUS {
+        return Error::EINVAL.code();
     }
-    .status()
+    let store = |set: CpuSet| {
+        // SAFETY: the caller vouches for the mask.
+        (0..MAX_CPUS).for_each(|cpu| unsafe { cpumask.add(cpu).write(set.contains(cpu).into()) })
+    };
+    // SAFETY: the caller vouches for the thread.
+    unsafe { Pthread::from_raw(*tid) }.affinity().map(store).status()
 }
 
 /// Confines a thread to the CPUs whose bytes are not 0. `oldmask`, if not NULL, gets the former set.
@@ -144,31 +135,17 @@ pub unsafe extern "C" fn uv_thread_setaffinity(
     oldmask: *mut c_char,
     mask_size: usize,
 ) -> c_int {
-    // SAFETY: the caller vouches for the thread and the masks.
-    let (thread, [new, old]) = unsafe {
-        (Pthread::from_raw(*tid), [cpumask, oldmask].map(|mask| as_mask(mask, mask_size)))
-    };
-    let exchange = |mask: &CpuMask| {
-        // A copy, because the two masks may be the same.
-        let wanted = (0..MAX_CPUS).filter(|cpu| mask[*cpu].get() != 0).collect();
-        old.map_or(Ok(()), |old| store_affinity(thread, old))?;
-        thread.set_affinity(&wanted)
-    };
-    new.and_then(exchange).status()
-}
-
-unsafe fn as_mask<'a>(bytes: *mut c_char, size: usize) -> Result<&'a CpuMask> {
-    // SAFETY: `bytes` is null or has `size` bytes.
-    (size >= MAX_CPUS)
-        .then(|| unsafe { bytes.cast::<CpuMask>().as_ref() })
-        .flatten()
-        .ok_or(Error::EINVAL)
-}
-
-fn store_affinity(thread: Pthread, mask: &CpuMask) -> Result {
-    let set = thread.affinity()?;
-    mask.iter().enumerate().for_each(|(cpu, byte)| byte.set(set.contains(cpu).into()));
-    Ok(())
+    if cpumask.is_null() || mask_size < MAX_CPUS {
+        return Error::EINVAL.code();
+    }
+    // SAFETY: the caller vouches for the thread and the masks, which may be the same.
+    unsafe {
+        let wanted = (0..MAX_CPUS).filter(|cpu| *cpumask.add(*cpu) != 0).collect();
+        match if oldmask.is_null() { 0 } else { uv_thread_getaffinity(tid, oldmask, mask_size) } {
+            0 => Pthread::from_raw(*tid).set_affinity(&wanted).status(),
+            error => error,
+        }
+    }
 }
 
 /// The number of the CPU that the calling thread is on.
@@ -180,7 +157,7 @@ pub extern "C" fn uv_thread_getcpu() -> c_int {
 /// Makes a key, whose value starts as NULL in every thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_key_create(key: Out<Key>) -> c_int {
-    // SAFETY: there is room for the key.
+    // SAFETY: the key is writable.
     check_code(unsafe { libc::pthread_key_create(key.as_mut_ptr(), None) }).status()
 }
 
@@ -202,5 +179,5 @@ pub unsafe extern "C" fn uv_key_get(key: Ptr<Key>) -> *mut c_void {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_key_set(key: Ptr<Key>, value: *mut c_void) {
     // SAFETY: the caller passes a key of its own.
-    abort_on_error(c"uv_key_set", check_code(unsafe { libc::pthread_setspecific(*key, value) }));
+    abort_on_error("uv_key_set", check_code(unsafe { libc::pthread_setspecific(*key, value) }));
 }

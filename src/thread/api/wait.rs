@@ -13,7 +13,7 @@ use crate::thread::{Barrier, Condition, Mutex, Once, Semaphore};
 /// Initialises a semaphore with a count of `value`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_sem_init(sem: *mut Semaphore, value: c_uint) -> c_int {
-    // SAFETY: the caller passes room for the object.
+    // SAFETY: the caller passes memory for the object.
     check(unsafe { libc::sem_init(sem, 0, value) }).status()
 }
 
@@ -28,14 +28,14 @@ pub unsafe extern "C" fn uv_sem_destroy(sem: *mut Semaphore) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_sem_post(sem: *mut Semaphore) {
     // SAFETY: the caller passes an initialised object.
-    abort_on_error(c"uv_sem_post", check(unsafe { libc::sem_post(sem) }).map(drop));
+    abort_on_error("uv_sem_post", check(unsafe { libc::sem_post(sem) }).map(drop));
 }
 
 /// Waits until the count is above zero, whatever signals arrive, and takes one from it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_sem_wait(sem: *mut Semaphore) {
     // SAFETY: the caller passes an initialised object.
-    abort_on_error(c"uv_sem_wait", retry(|| unsafe { libc::sem_wait(sem) }).map(drop));
+    abort_on_error("uv_sem_wait", retry(|| unsafe { libc::sem_wait(sem) }).map(drop));
 }
 
 /// Takes one from the count, or returns UV_EAGAIN.
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn uv_cond_broadcast(cond: *mut Condition) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_cond_wait(cond: *mut Condition, mutex: *mut Mutex) {
     // SAFETY: the caller passes an initialised object.
-    abort_on_error(c"uv_cond_wait", check_code(unsafe { libc::pthread_cond_wait(cond, mutex) }));
+    abort_on_error("uv_cond_wait", check_code(unsafe { libc::pthread_cond_wait(cond, mutex) }));
 }
 
 /// Like uv_cond_wait(), but returns UV_ETIMEDOUT after `timeout` nanoseconds.
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn uv_cond_timedwait(
 /// Initialises a barrier for `count` threads. UV_EINVAL if that is 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_barrier_init(barrier: *mut Barrier, count: c_uint) -> c_int {
-    // SAFETY: the caller passes room for the object.
+    // SAFETY: the caller passes memory for the object.
     check_code(unsafe { libc::pthread_barrier_init(barrier, ptr::null(), count) }).status()
 }
 
@@ -131,5 +131,5 @@ pub unsafe extern "C" fn uv_barrier_wait(barrier: *mut Barrier) -> c_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_once(guard: *mut Once, callback: extern "C" fn()) {
     // SAFETY: the caller passes an initialised object.
-    abort_on_error(c"uv_once", check_code(unsafe { libc::pthread_once(guard, callback) }));
+    abort_on_error("uv_once", check_code(unsafe { libc::pthread_once(guard, callback) }));
 }

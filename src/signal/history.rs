@@ -11,25 +11,25 @@ const CAPACITY: u64 = 4096;
 static RING: [AtomicU8; CAPACITY as usize] = [const { AtomicU8::new(0) }; _];
 static COUNT: AtomicU64 = AtomicU64::new(0);
 
-fn slot(arrival: u64) -> &'static AtomicU8 {
-    &RING[(arrival % CAPACITY) as usize]
+fn slot(sequence: u64) -> &'static AtomicU8 {
+    &RING[(sequence % CAPACITY) as usize]
 }
 
 pub fn count() -> u64 {
     COUNT.load(Acquire)
 }
 
-/// Returns the signal's place in the order. The caller holds the registry's lock.
+/// Returns the signal's sequence number. The caller holds the registry's lock.
 pub fn record(signum: c_int) -> u64 {
-    let arrival = count();
-    slot(arrival).store(signum as u8, Relaxed);
-    COUNT.store(arrival + 1, Release);
-    arrival
+    let sequence = count();
+    slot(sequence).store(signum as u8, Relaxed);
+    COUNT.store(sequence + 1, Release);
+    sequence
 }
 
-/// The place of the next `signum` after `arrival`, or the last place if that is forgotten.
-pub fn next(signum: c_int, arrival: u64) -> u64 {
+/// The number of the next `signum` after `sequence`, or the latest if that is forgotten.
+pub fn next(signum: c_int, sequence: u64) -> u64 {
     let end = count();
-    let start = end.saturating_sub(CAPACITY).max(arrival + 1);
-    (start..end).find(|arrival| slot(*arrival).load(Relaxed) == signum as u8).unwrap_or(end)
+    let start = end.saturating_sub(CAPACITY).max(sequence + 1);
+    (start..end).find(|sequence| slot(*sequence).load(Relaxed) == signum as u8).unwrap_or(end)
 }
