@@ -64,10 +64,12 @@ TEST(dns_getaddrinfo_without_a_callback_blocks) {
 TEST(dns_getaddrinfo_translates_errors) {
   look_up("127.0.0.1", NULL, &(struct addrinfo){.ai_flags = -1});
   look_up("127.0.0.1", NULL, &(struct addrinfo){.ai_family = AF_UNIX});
-  look_up("127.0.0.1", NULL, &(struct addrinfo){.ai_socktype = 99});
   look_up("127.0.0.1", "80", &(struct addrinfo){.ai_socktype = SOCK_RAW});
+  CHECK_NOTES("EAI_BADFLAGS EAI_FAMILY EAI_SERVICE");
+  if (ON_MUSL) return;  // It never gives the next two
+  look_up("127.0.0.1", NULL, &(struct addrinfo){.ai_socktype = 99});
   look_up("::1", NULL, &(struct addrinfo){.ai_family = AF_INET, .ai_flags = AI_NUMERICHOST});
-  CHECK_NOTES("EAI_BADFLAGS EAI_FAMILY EAI_SOCKTYPE EAI_SERVICE EAI_ADDRFAMILY");
+  CHECK_NOTES("EAI_SOCKTYPE EAI_ADDRFAMILY");
 }
 
 TEST(dns_getaddrinfo_refuses_bad_arguments) {
@@ -116,7 +118,7 @@ TEST(dns_getnameinfo_calls_back_later) {
   address.sin_port = 0;
   AWAIT_NOTES("127.0.0.1/8080");
   CHECK_OK(uv_getnameinfo(loop, NEW(uv_getnameinfo_t), on_names, (void*)&address, -1));
-  AWAIT_NOTES("EAI_BADFLAGS");
+  AWAIT_NOTES(ON_MUSL ? "EAI_NONAME" : "EAI_BADFLAGS");
 }
 
 TEST(dns_getnameinfo_without_a_callback_blocks) {

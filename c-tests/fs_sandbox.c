@@ -88,6 +88,8 @@ static void interrupt_or_forward(int signum, siginfo_t* info, void* context) {
     interruptions_left--;
   else if (info->si_syscall == SYS_openat)
     result = syscall(SYS_open, b, c, registers[REG_R10]);
+  else if (info->si_syscall == SYS_open)
+    result = syscall(SYS_openat, AT_FDCWD, a, b, c);
   else if (info->si_syscall == SYS_mkdir)
     result = syscall(SYS_mkdirat, AT_FDCWD, a, b);
   else if (info->si_syscall == SYS_readlink)
@@ -104,7 +106,7 @@ static void interrupt_or_forward(int signum, siginfo_t* info, void* context) {
 static void make_interrupted_calls(void) {
   struct sigaction action = {.sa_sigaction = interrupt_or_forward, .sa_flags = SA_SIGINFO};
   CHECK_OK(sigaction(SIGSYS, &action, NULL));
-  trap_syscall(SYS_openat);
+  trap_syscall(ON_MUSL ? SYS_open : SYS_openat);
   trap_syscall(SYS_mkdir);
   trap_syscall(SYS_readlink);
   trap_syscall(SYS_getdents64);

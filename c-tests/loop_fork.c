@@ -182,7 +182,7 @@ TEST(fork_does_not_hold_up_a_signal_on_another_thread) {
   SKIP_UNDER_SANITIZER("holds up other threads during a fork");
   // A program that imports this would get fork() from every uv_spawn.
   int (*register_atfork)(void (*)(void), void*, void*, void*) =
-      dlsym(RTLD_DEFAULT, "__register_atfork");
+      dlsym(RTLD_DEFAULT, ON_MUSL ? "pthread_atfork" : "__register_atfork");
   CHECK_OK(register_atfork(wait_for_other_thread, NULL, NULL, NULL));
   start_signal(&watcher, NULL, SIGUSR1);
   uv_thread_t thread;

@@ -9,8 +9,15 @@
 #define NAMED __attribute__((noinline)) static
 #define NO_TAIL_CALL() __asm__ volatile("")
 
-#define TEST_ABORTS(name, pattern)                                     \
+#define TEST_ABORTS(name, pattern) TEST_ABORTS_UNLESS((void)0, name, pattern)
+
+// For a scene whose mistake is a plain free().
+#define TEST_ABORTS_ON_FREE(name, pattern) \
+  TEST_ABORTS_UNLESS(SKIP_ON_MUSL("its free() leaves the memory as it was"), name, pattern)
+
+#define TEST_ABORTS_UNLESS(skip, name, pattern)                        \
   TEST_DIFFERENCE(name, "has no UVRS_CHECK") {                         \
+    skip;                                                              \
     SKIP_UNDER_SANITIZER("it may see the mistake first");              \
     int status = status_with("UVRS_CHECK=1", #name);                   \
     check_matches(read_file("scene-output"), "uvrs: error: " pattern); \

@@ -53,7 +53,8 @@ TEST_ABORTS(misuse_init_while_closing, "a handle was initialised again*closed in
   uv_timer_init(loop, timer);
 }
 
-TEST_ABORTS(misuse_free_of_active_handle, LOST "*timer handle*make_timer*noticed in*uv_run*fix:*") {
+TEST_ABORTS_ON_FREE(misuse_free_of_active_handle,
+                    LOST "*timer handle*make_timer*noticed in*uv_run*fix:*") {
   uv_timer_t* timer = make_timer();
   CHECK_OK(uv_timer_start(timer, note_timer, 0, 0));
   free(timer);

@@ -41,7 +41,7 @@ TEST_ABORTS(misuse_file_request_cleaned_up_early, REUSED("fs") "uv_fs_req_cleanu
   uv_fs_req_cleanup(&request);
 }
 
-TEST_ABORTS(misuse_freed_write, LOST("write") "write_bytes*") {
+TEST_ABORTS_ON_FREE(misuse_freed_write, LOST("write") "write_bytes*") {
   uv_write_t* request = NEW(uv_write_t);
   close_later(open_pipe(&stream, SOCK_STREAM, 0));
   write_bytes(request, "text");
@@ -59,7 +59,7 @@ TEST_ABORTS(misuse_freed_shutdown, LOST("shutdown")) {
 
 static void wait_for_ever(uv_work_t* work) { pause(); }
 
-TEST_ABORTS(misuse_freed_work, LOST("work")) {
+TEST_ABORTS_ON_FREE(misuse_freed_work, LOST("work")) {
   static uv_work_t blocker;
   uv_work_t* work = NEW(uv_work_t);
   CHECK_OK(setenv("UV_THREADPOOL_SIZE", "1", 1));

@@ -40,6 +40,7 @@ TEST(os_cwd_follows_chdir) {
 }
 
 TEST_DIFFERENCE(os_cwd_may_exceed_path_max, "gives UV_ERANGE and no size") {
+  SKIP_ON_MUSL("its getcwd stops at PATH_MAX");
   SKIP_UNDER_EMULATOR("libc's own getcwd fails at that length");
   enum { DEPTH = PATH_MAX / NAME_MAX + 1 };
   char name[NAME_MAX + 1] = {0}, path[3 * PATH_MAX];

@@ -114,7 +114,7 @@ TEST(pool_threads_have_all_started_once_a_job_is_queued) {
   CPU_SET(sched_getcpu(), &one_core);
   CHECK_OK(sched_setaffinity(0, sizeof one_core, &one_core));
   // The workers inherit this, and under it no new thread takes the core from its maker.
-  CHECK_OK(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}));
+  CHECK_OK(pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0}));
   queue(NULL, count_job);
   CHECK_EQ(count_workers(), 64);
   run_to_end();
@@ -412,7 +412,7 @@ static void exit_on_a_worker(void) {
 
 TEST_DIFFERENCE(pool_job_may_call_exit, "aborts") {
   SKIP_UNDER_SANITIZER("exits with memory in use");
-  CHECK_EQ(run_in_fork(exit_on_a_worker), W_EXITCODE(7, 0));
+  CHECK_EQ(WEXITSTATUS(run_in_fork(exit_on_a_worker)), 7);
 }
 
 static void shut_down_from_job(uv_work_t* job) { uv_library_shutdown(); }

@@ -155,6 +155,7 @@ static void answer_eperm(int signum, siginfo_t* info, void* context) {
 }
 
 TEST(spawn_and_fork_let_a_sandbox_answer_from_its_handler) {
+  SKIP_ON_MUSL("blocks signals around a fork");
   SKIP_UNDER_SANITIZER("it blocks signals around a fork, and clones at exit");
   struct sigaction action = {.sa_sigaction = answer_eperm, .sa_flags = SA_SIGINFO};
   CHECK_OK(sigaction(SIGSYS, &action, NULL));

@@ -99,6 +99,7 @@ static void lock_twice(void) {
 }
 
 TEST_DIFFERENCE(rwlock_that_can_never_be_taken_is_named, "aborts without a word") {
+  SKIP_ON_MUSL("does not notice, and waits for ever");
   CHECK_EQ(WTERMSIG(run_in_fork(lock_twice)), SIGABRT);
   CHECK(strstr(read_file("stderr"), "uvrs: uv_rwlock_wrlock failed: this thread holds") != NULL);
 }

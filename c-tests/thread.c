@@ -30,6 +30,7 @@ static void recognise_self(void* recognised) {
 }
 
 TEST(thread_finds_its_id_stored_when_it_starts) {
+  SKIP_ON_MUSL("stores it only after starting the thread");
   for (int round = 0; round < 200; round++) {
     bool recognised = false;
     thread = uv_thread_self();
@@ -41,12 +42,14 @@ TEST(thread_finds_its_id_stored_when_it_starts) {
 }
 
 TEST(thread_cannot_join_itself) {
+  SKIP_ON_MUSL("waits for ever");
   SKIP_UNDER_SANITIZER("reports the join");
   uv_thread_t self = uv_thread_self();
   CHECK_EQ(uv_thread_join(&self), -EDEADLK);
 }
 
 TEST(thread_that_is_detached_cannot_be_joined) {
+  SKIP_ON_MUSL("crashes on purpose");
   SKIP_UNDER_SANITIZER("reports the join");
   start_waiting_thread();
   CHECK_OK(uv_thread_detach(&thread));
@@ -66,12 +69,12 @@ static size_t stack_given(unsigned flags, size_t wanted) {
   CHECK_OK(
       uv_thread_create_ex(&thread, &(uv_thread_options_t){flags, wanted}, measure_stack, &size));
   CHECK_OK(uv_thread_join(&thread));
-  return size;
+  return ON_MUSL ? size - size % getpagesize() : size;  // It adds what is left of a page
 }
 
 TEST(thread_stack_is_rounded_up) {
   SKIP_UNDER_SANITIZER("enlarges stacks");
-  CHECK_EQ(stack_given(UV_THREAD_HAS_STACK_SIZE, 1), PTHREAD_STACK_MIN);
+  CHECK_EQ(stack_given(UV_THREAD_HAS_STACK_SIZE, 1), MAX(PTHREAD_STACK_MIN, 8192));
   CHECK_EQ(stack_given(UV_THREAD_HAS_STACK_SIZE, (1 << 20) + 1), (1 << 20) + getpagesize());
 }
 
@@ -134,7 +137,7 @@ TEST(thread_priority_is_its_own_nice_value) {
 
 TEST(thread_priority_spans_a_real_time_policy) {
   start_waiting_thread();
-  if (pthread_setschedparam(thread, SCHED_RR, &(struct sched_param){1}) != 0)
+  if (pthread_setschedparam(thread, SCHED_RR, &(struct sched_param){.sched_priority = 1}) != 0)
     SKIP("real-time scheduling is not allowed");
   for (int level = UV_THREAD_PRIORITY_LOWEST, priority; level <= UV_THREAD_PRIORITY_HIGHEST;
        level++) {

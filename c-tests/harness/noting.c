@@ -12,15 +12,26 @@ void note_prepare(uv_prepare_t* prepare) { note("%s", name_of(prepare)); }
 void note_check(uv_check_t* check) { note("%s", name_of(check)); }
 void note_async(uv_async_t* async) { note("%s", name_of(async)); }
 
+#define NAMED(name) [SIG##name] = #name
+
+static const char* signal_name(int signum) {
+  static const char* const names[NSIG] = {
+      NAMED(HUP),  NAMED(INT),  NAMED(QUIT), NAMED(ILL),   NAMED(TRAP), NAMED(ABRT),
+      NAMED(BUS),  NAMED(KILL), NAMED(USR1), NAMED(SEGV),  NAMED(USR2), NAMED(PIPE),
+      NAMED(ALRM), NAMED(TERM), NAMED(CHLD), NAMED(CONT),  NAMED(TSTP), NAMED(TTIN),
+      NAMED(TTOU), NAMED(URG),  NAMED(PROF), NAMED(WINCH), NAMED(SYS)};
+  return names[signum] != NULL ? names[signum] : strsignal(signum);
+}
+
 void note_signal(uv_signal_t* signal, int signum) {
-  note("%s:%s", name_of(signal), sigabbrev_np(signum));
+  note("%s:%s", name_of(signal), signal_name(signum));
 }
 
 void note_exit(uv_process_t* child, int64_t status, int signum) {
   CHECK(!uv_is_active(HANDLE(child)));
   if (signum == 0) return note("exit:%d", (int)status);
   CHECK_EQ(status, 0);
-  note("killed:%s", sigabbrev_np(signum));
+  note("killed:%s", signal_name(signum));
 }
 
 void note_connection(uv_stream_t* server, int status) {

@@ -70,6 +70,13 @@ _Noreturn void skip(const char* why);
 #define SKIP_UNDER_EMULATOR(why) (under_emulator ? skip("emulator: " why) : (void)0)
 #define SKIP_UNDER_SANITIZER(why) (under_sanitizer ? skip("sanitizer: " why) : (void)0)
 
+#ifdef __GLIBC__
+#define ON_MUSL false
+#else
+#define ON_MUSL true
+#endif
+#define SKIP_ON_MUSL(why) (ON_MUSL ? skip("musl: " why) : (void)0)
+
 // For a test that makes a mistake on purpose, which UVRS_CHECK would report.
 #define MISUSES(what) (getenv("UVRS_CHECK") ? skip("misuse: " what) : (void)0)
 
