@@ -9,16 +9,6 @@ AARCH64_SYSROOT ?= /usr/aarch64-linux-gnu
 
 AARCH64_SETTINGS = BUILD=$(AARCH64) RUST_TARGET=$(AARCH64_TARGET) CC=aarch64-linux-gnu-gcc
 
-# Where rustup has not added the target, Cargo builds `core` and `alloc` from their source.
-RUST_SOURCE := $(BUILD)/rust-src/lib/rustlib/src/rust/library
-HAS_AARCH64_TARGET = $(wildcard $(shell rustc --print target-libdir --target $(AARCH64_TARGET)))
-FROM_RUST_SOURCE = RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=core,alloc \
-  __CARGO_TESTS_ONLY_SRC_ROOT=$(abspath $(RUST_SOURCE))
-
-$(RUST_SOURCE):
-	$(CONDA) create --yes --quiet --no-deps --prefix $(abspath $(BUILD)/rust-src) -c conda-forge \
-	  rust-src=$(word 2,$(shell rustc --version))
-
 $(AARCH64)/reference/lib/libuv.so.1:
 	$(CONDA) create --yes --quiet --no-deps --prefix $(abspath $(AARCH64)/reference) \
 	  --platform linux-aarch64 -c conda-forge libuv=1.52.1
@@ -26,7 +16,7 @@ $(AARCH64)/reference/lib/libuv.so.1:
 .PHONY: check-aarch64
 
 check-aarch64: $(AARCH64_REFERENCE)/lib/libuv.so.1 $(LAUNCHER) ## Compare the ABI and run the C suite on AArch64
-	$(if $(HAS_AARCH64_TARGET),,$(MAKE) $(RUST_SOURCE) && $(FROM_RUST_SOURCE)) \
+	+$(call with-rust-target,$(AARCH64_TARGET),$(NO_STD)) \
 	  $(MAKE) $(AARCH64_SETTINGS) $(AARCH64)/libuv.so.1 $(PRELOAD:$(BUILD)/%=$(AARCH64)/%)
 	$(MAKE) $(AARCH64_SETTINGS) REFERENCE=$(AARCH64_REFERENCE) compat-abi
 	QEMU_LD_PREFIX=$(AARCH64_SYSROOT) CC=aarch64-linux-gnu-gcc EMULATOR=$(AARCH64_EMULATOR) \
