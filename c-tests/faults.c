@@ -1,8 +1,8 @@
-// UVRS_FAULTS. Each kind of fault has so many chances to show that any seed would do.
+// UVRS_FAULTS: reads, writes, order, and the seed.
 
-#include "harness/switches.h"
+#include "faults.h"
 
-#define FAULTY(name) TEST_WITH("UVRS_FAULTS=1", name)
+#include <poll.h>
 
 enum { ROUNDS = 200 };
 
@@ -44,13 +44,13 @@ static void receive_messages(void* stream, int from) {
   }
 }
 
-FAULTY(faults_make_reads_short_or_empty_and_lose_nothing) {
+FAULTY("reads", faults_make_reads_short_or_empty_and_lose_nothing) {
   static uv_tcp_t tcp;
   receive_messages(&tcp, close_later(open_tcp(&tcp)));
   CHECK(short_reads > 0 && empty_reads > 0);
 }
 
-FAULTY(faults_leave_reads_of_a_message_socket_whole) {
+FAULTY("reads", faults_leave_reads_of_a_message_socket_whole) {
   connect_peer(SOCK_SEQPACKET);
   receive_messages(&near, peer);
   CHECK_EQ(short_reads + empty_reads, 0);
@@ -61,7 +61,7 @@ static void stop_at_once(uv_stream_t* stream, ssize_t count, const uv_buf_t* buf
   uv_read_stop(stream);
 }
 
-FAULTY(faults_make_no_read_after_a_stop) {
+FAULTY("reads", faults_make_no_read_after_a_stop) {
   connect_peer(SOCK_STREAM);
   for (int round = 0; round < ROUNDS; round++) {
     put(peer, message);
@@ -71,7 +71,7 @@ FAULTY(faults_make_no_read_after_a_stop) {
   }
 }
 
-FAULTY(faults_lose_no_passed_handle) {
+FAULTY("reads", faults_lose_no_passed_handle) {
   static uv_pipe_t far;
   static uv_tcp_t passed;
   CHECK_OK(uv_pipe_init(loop, &far, 1));
@@ -108,13 +108,13 @@ static void try_messages(void) {
   }
 }
 
-FAULTY(faults_make_try_writes_partial_or_refused) {
+FAULTY("writes", faults_make_try_writes_partial_or_refused) {
   connect_peer(SOCK_STREAM);
   try_messages();
   CHECK(partial_writes > 0 && refused_writes > 0);
 }
 
-FAULTY(faults_keep_a_small_write_to_a_pipe_atomic) {
+FAULTY("writes", faults_keep_a_small_write_to_a_pipe_atomic) {
   uv_file ends[2];
   CHECK_OK(uv_pipe(ends, 0, 0));
   CHECK_OK(uv_pipe_init(loop, &near, 0));
@@ -137,12 +137,12 @@ static int write_messages(void) {
   return late;
 }
 
-FAULTY(faults_delay_the_callback_of_a_write_but_not_its_bytes) {
+FAULTY("writes", faults_delay_the_callback_of_a_write_but_not_its_bytes) {
   connect_peer(SOCK_STREAM);
   CHECK(write_messages() > 0);
 }
 
-FAULTY(faults_keep_write_callbacks_ahead_of_shutdown_and_close) {
+FAULTY("writes", faults_keep_write_callbacks_ahead_of_shutdown_and_close) {
   for (int round = 0; round < ROUNDS; round++) {
     int fd = open_pipe(&near, SOCK_STREAM, 0);
     CHECK_OK(write_text(&near, message));
@@ -163,18 +163,18 @@ static void check_writes_are_undisturbed(void) {
   CHECK_EQ(partial_writes + refused_writes + write_messages(), 0);
 }
 
-FAULTY(faults_spare_writes_to_a_blocking_stream) {
+FAULTY("writes", faults_spare_writes_to_a_blocking_stream) {
   connect_peer(SOCK_STREAM);
   CHECK_OK(uv_stream_set_blocking(STREAM(&near), 1));
   check_writes_are_undisturbed();
 }
 
-FAULTY(faults_spare_writes_to_a_message_socket) {
+FAULTY("writes", faults_spare_writes_to_a_message_socket) {
   connect_peer(SOCK_SEQPACKET);
   check_writes_are_undisturbed();
 }
 
-FAULTY(faults_spare_writes_to_standard_output) {
+FAULTY("writes", faults_spare_writes_to_standard_output) {
   uv_os_sock_t ends[2];
   CHECK_OK(uv_socketpair(SOCK_STREAM, 0, ends, 0, 0));
   CHECK_EQ(dup2(close_later(ends[0]), STDOUT_FILENO), STDOUT_FILENO);
@@ -208,7 +208,7 @@ static bool are_notes_shuffled(void) {
   return strcmp(notes, in_order) != 0;
 }
 
-FAULTY(faults_shuffle_ready_descriptors) {
+FAULTY("order", faults_shuffle_ready_descriptors) {
   int shuffled = 0;
   poll_what_is_always_ready();
   for (int round = 0; round < ROUNDS; round++) {
@@ -229,24 +229,97 @@ static int count_shuffled_rounds_of_jobs(void) {
       jobs[i].data = names[i];
       CHECK_OK(uv_queue_work(loop, &jobs[i], do_nothing, note_job));
     }
-    usleep(2000);  // They are likelier to come home together.
     run_to_end();
     shuffled += are_notes_shuffled();
   }
   return shuffled;
 }
 
-FAULTY(faults_shuffle_pool_jobs) {
+FAULTY("order", faults_shuffle_pool_jobs) {
   CHECK_OK(setenv("UV_THREADPOOL_SIZE", "2", 1));
   CHECK(count_shuffled_rounds_of_jobs() > 10);
 }
 
-FAULTY(faults_keep_the_order_of_a_pool_of_one) {
+FAULTY("order", faults_keep_the_order_of_a_pool_of_one) {
   CHECK_OK(setenv("UV_THREADPOOL_SIZE", "1", 1));
   CHECK_EQ(count_shuffled_rounds_of_jobs(), 0);
 }
 
+static uv_sem_t gate;
+
+static void wait_at_gate(uv_work_t* work) { uv_sem_wait(&gate); }
+static void open_gate(uv_work_t* work, int status) { uv_sem_post(&gate); }
+
+static void run_job_that_awaits_a_callback(void (*run)(void)) {
+  uv_work_t blocked = {.data = "blocked"}, opener;
+  CHECK_OK(uv_sem_init(&gate, 0));
+  CHECK_OK(uv_queue_work(loop, &blocked, wait_at_gate, note_job));
+  CHECK_OK(uv_queue_work(loop, &opener, do_nothing, open_gate));
+  run();
+  CHECK_NOTES("blocked");
+  uv_sem_destroy(&gate);
+}
+
+static void run_without_waiting(void) {
+  while (uv_run(loop, UV_RUN_NOWAIT)) usleep(1000);
+}
+
+static void run_embedded(void) {
+  struct pollfd backend = {uv_backend_fd(loop), POLLIN, 0};
+  while (uv_run(loop, UV_RUN_NOWAIT)) CHECK(poll(&backend, 1, uv_backend_timeout(loop)) >= 0);
+}
+
+FAULTY("order", faults_do_not_wait_for_ever_for_a_blocked_job) {
+  run_job_that_awaits_a_callback(run_to_end);
+  run_job_that_awaits_a_callback(run_without_waiting);
+  run_job_that_awaits_a_callback(run_embedded);
+}
+
+// Kinds
+
+FAULTY(" Order ,DELAYS", faults_of_other_kinds_stay_off) {
+  connect_peer(SOCK_STREAM);
+  check_writes_are_undisturbed();
+}
+
+TEST_FAULTS(faults_name_a_list_of_kinds_that_makes_no_sense) {
+  check_matches(run_with("UVRS_FAULT_KINDS=reads,delay", "faults_of_other_kinds_stay_off"),
+                "uvrs: ignoring UVRS_FAULT_KINDS, which takes a list of reads, *");
+}
+
 // Seeds
+
+static uv_fs_t stats[26];
+
+// Each goes twice, so that new jobs mix with those that are under way.
+static void print_stat(uv_fs_t* request) {
+  putchar('a' + (request - stats));
+  uv_fs_req_cleanup(request);
+  if (request->data == NULL) CHECK_OK(uv_fs_stat(loop, request, ".", print_stat));
+  request->data = request;
+}
+
+SCENE(print_job_order) {
+  for (size_t i = 0; i < COUNT_OF(stats); i++)
+    CHECK_OK(uv_fs_stat(loop, &stats[i], ".", print_stat));
+  run_to_end();
+}
+
+SCENE(print_seed_of_child) {
+  CHECK_OK(system("echo child: $UVRS_FAULTS"));
+  char** command = role_command("print_no_seed", NULL);
+  execvp(command[0], command);
+}
+
+ROLE(print_no_seed) { return 0; }
+
+TEST_FAULTS(faults_pass_a_random_seed_on_to_children) {
+  const char* output = run_with("UVRS_FAULTS=random", "print_seed_of_child");
+  char expected[96];
+  long seed = atol(output + strlen("uvrs: UVRS_FAULTS="));
+  snprintf(expected, sizeof expected, "uvrs: UVRS_FAULTS=%ld\nchild: %ld\n", seed, seed);
+  CHECK_STR(output, expected);
+}
 
 SCENE(print_choices) {
   connect_peer(SOCK_STREAM);
@@ -261,21 +334,32 @@ SCENE(print_choices) {
   }
 }
 
-static void check_choices(const char* setting, const char* earlier, bool are_same) {
+static bool repeats(const char* earlier, const char* setting, const char* scene) {
   char* kept = strdup(earlier);
-  CHECK_EQ(strcmp(run_with(setting, "print_choices"), kept) == 0, are_same);
+  bool is_same = strcmp(run_with(setting, scene), kept) == 0;
   free(kept);
+  return is_same;
 }
 
-TEST_DIFFERENCE(faults_follow_the_seed, "has no UVRS_FAULTS") {
-  check_choices("UVRS_FAULTS=7", run_with("UVRS_FAULTS=7", "print_choices"), true);
-  check_choices("UVRS_FAULTS=8", run_with("UVRS_FAULTS=7", "print_choices"), false);
+TEST_FAULTS(faults_fix_the_order_of_pool_callbacks) {
+  int same = 0;
+  for (int run = 0; run < 3; run++)
+    same += repeats(run_with("UVRS_FAULTS=3", "print_job_order"), "UVRS_FAULTS=3", "print_job_order");
+  CHECK(same >= 2);  // A thread that gets no core for a quarter of a second is not waited for.
+  CHECK(!repeats(run_with("UVRS_FAULTS=3", "print_job_order"), "UVRS_FAULTS=4", "print_job_order"));
 }
 
-TEST_DIFFERENCE(faults_print_a_random_seed_that_repeats_the_run, "has no UVRS_FAULTS") {
+TEST_FAULTS(faults_follow_the_seed) {
+  CHECK_OK(setenv("UVRS_FAULT_KINDS", "reads,writes,order", 1));  // The scene does not await delays.
+  CHECK(repeats(run_with("UVRS_FAULTS=7", "print_choices"), "UVRS_FAULTS=7", "print_choices"));
+  CHECK(!repeats(run_with("UVRS_FAULTS=7", "print_choices"), "UVRS_FAULTS=8", "print_choices"));
+}
+
+TEST_FAULTS(faults_print_a_random_seed_that_repeats_the_run) {
   char setting[64];
   int length;
+  CHECK_OK(setenv("UVRS_FAULT_KINDS", "reads,writes,order", 1));
   const char* output = run_with("UVRS_FAULTS=random", "print_choices");
   CHECK_EQ(sscanf(output, "uvrs: %63s %n", setting, &length), 1);
-  check_choices(setting, output + length, true);
+  CHECK(repeats(output + length, setting, "print_choices"));
 }

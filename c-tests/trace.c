@@ -67,6 +67,83 @@ TEST_TRACE(trace_shows_pool_jobs_and_their_wait) {
                 "*b queued work\n*e queued work\n*B work *B compute '0x*' 'work'\n*B computed *");
 }
 
+static void clean_up(uv_fs_t* request) { uv_fs_req_cleanup(request); }
+
+SCENE(filing) {
+  uv_fs_t request;
+  static char long_path[4000];
+  memset(long_path, '\1', sizeof long_path - 1);
+  int fd = uv_fs_open(NULL, &request, "a\"\n\xff", O_WRONLY | O_CREAT, 0644, NULL);
+  CHECK_OK(uv_fs_write(loop, &request, close_later(fd), &(uv_buf_t){"12345", 5}, 1, 0, clean_up));
+  run_to_end();
+  CHECK_EQ(uv_fs_rename(NULL, &request, "absent", "new", NULL), UV_ENOENT);
+  CHECK_EQ(uv_fs_link(NULL, &request, long_path, long_path, NULL), UV_ENAMETOOLONG);
+}
+
+TEST_TRACE(trace_names_file_requests_whatever_their_paths) {
+  CHECK_STR(run_with("UVRS_TRACE=trace.json", "filing"), "");
+  const char* events = events_in("trace.json");
+  CHECK(strstr(events, "B open 'a\"\\n\\ufffd'\n") != NULL);
+  check_matches(events,
+                "*B write '/*/a\"*' [3-9]*E - 5 'OK'\n*B rename 'absent' 'new'\nE - 0 'ENOENT'\n"
+                "B link '?x01*' '?x01*'\nE - 0 'ENAMETOOLONG'\n*");
+}
+
+SCENE(talking) {
+  static uv_pipe_t pipe;
+  int peer = open_pipe(&pipe, SOCK_STREAM, 0);
+  CHECK(signal(SIGPIPE, SIG_IGN) != SIG_ERR);
+  CHECK_OK(write_text(&pipe, "hello"));
+  CHECK_STR(get(peer), "hello");
+  put(peer, "bye");
+  close(peer);
+  start_reading(&pipe);
+  run_to_end();
+  CHECK_EQ(uv_try_write(STREAM(&pipe), &(uv_buf_t){"x", 1}, 1), UV_EPIPE);
+}
+
+TEST_TRACE(trace_gives_the_size_and_status_of_reads_and_writes) {
+  run_with("UVRS_TRACE=trace.json", "talking");
+  check_matches(events_in("trace.json"),
+                "*i write '0x*' * 5 'OK'\n*i read * 3 'OK'\n*i read * 0 'EOF'\n*i write * 0 'EPIPE'\n*");
+}
+
+static void kill_once_waiting(void* unused) {
+  while (strstr(read_file("trace.json"), "\"wait\"") == NULL) usleep(1000);
+  kill(getpid(), SIGKILL);
+}
+
+SCENE(hanging) {
+  static uv_async_t async;
+  uv_thread_t killer;
+  CHECK_OK(uv_async_init(loop, &async, NULL));
+  CHECK_OK(uv_thread_create(&killer, kill_once_waiting, NULL));
+  run_to_end();
+}
+
+TEST_TRACE(trace_ends_with_the_wait_of_a_hung_program) {
+  CHECK_EQ(WTERMSIG(status_with("UVRS_TRACE=trace.json", "hanging")), SIGKILL);
+  check_matches(events_in("trace.json"), "*\nB wait -1 1 0\n");
+}
+
+static void work_on_little_stack(void* unused) {
+  scene_filing();
+  scene_talking();
+}
+
+SCENE(cramped) {
+  uv_thread_t thread;
+  uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, 32 * 1024};
+  CHECK_OK(uv_thread_create_ex(&thread, &options, work_on_little_stack, NULL));
+  CHECK_OK(uv_thread_join(&thread));
+}
+
+TEST_TRACE(trace_fits_a_small_stack) {
+  SKIP_UNDER_SANITIZER("frames are larger");
+  CHECK_STR(run_with("UVRS_TRACE=trace.json", "cramped"), "");
+  check_matches(events_in("trace.json"), "*B link *i read *");
+}
+
 SCENE(spawning) {
   static uv_process_t child, absent;
   static char long_word[5000];
@@ -126,6 +203,14 @@ static void check_child_has_own_file(const char* scene) {
 TEST_TRACE(trace_of_a_fork_is_its_own) { check_child_has_own_file("forking"); }
 
 TEST_TRACE(trace_of_a_child_is_its_own) { check_child_has_own_file("starting_another"); }
+
+TEST_TRACE(trace_makes_no_files_beside_a_device) {
+  CHECK_OK(symlink("/dev/null", "null"));
+  CHECK_STR(run_with("UVRS_TRACE=null", "forking"), "");
+  glob_t found;
+  CHECK_EQ(glob("null?*", 0, NULL, &found), GLOB_NOMATCH);
+  globfree(&found);
+}
 
 TEST_TRACE(trace_path_takes_the_pid) {
   run_with("UVRS_TRACE=a%pb", "ticking");

@@ -4,6 +4,7 @@
 // Rust's own start-up ignores SIGPIPE and reopens closed descriptors, which the program would see.
 #![no_main]
 
+mod faults;
 mod notices;
 mod obstacle;
 mod options;
@@ -49,6 +50,8 @@ fn start(mut options: Options) -> Result<Infallible, Failure> {
     if let Some((file, obstacle)) = obstacle::find(name) {
         return Err(Failure::own(format!("cannot be swapped into {file:?}: {obstacle}")));
     }
+    faults::choose_seed(&mut options)?;
+    let name = Path::new(&options.command[0]);
     if options.has_switch() {
         supervise::end_like(run::run(&options)?);
     }

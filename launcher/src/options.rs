@@ -3,6 +3,7 @@
 use crate::Variables;
 use lexopt::Arg::{Long, Short, Value};
 use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::{env, path};
 
 const VERSION: &str = concat!("uvrs ", env!("CARGO_PKG_VERSION"), "\n");
@@ -32,6 +33,7 @@ pub struct Options {
     /// Each option is passed on as the variable that means the same.
     pub variables: Variables,
     pub command: Vec<OsString>,
+    pub repeat: Option<NonZeroU32>,
 }
 
 impl Options {
@@ -51,11 +53,19 @@ impl Options {
 pub fn parse() -> Result<Request, lexopt::Error> {
     let mut parser = lexopt::Parser::from_env();
     let mut variables = Variables::new();
+    let mut repeat = None;
     loop {
         match parser.next()?.ok_or("no program is named")? {
             Long("check") => variables.push(("UVRS_CHECK", "1".into())),
             Long("virtual-clock") => variables.push(("UVRS_CLOCK", "virtual".into())),
             Long("faults") => variables.push(("UVRS_FAULTS", value(&mut parser, "--faults")?)),
+            Long("fault-kinds") => {
+                variables.push(("UVRS_FAULT_KINDS", value(&mut parser, "--fault-kinds")?))
+            }
+            Long("repeat") => {
+                let runs = value(&mut parser, "--repeat")?.to_string_lossy().trim_ascii().parse();
+                repeat = Some(runs.or(Err("--repeat takes a whole number from 1 up"))?);
+            }
             Long("trace") => {
                 // Absolute, because the program may change its directory.
                 let file = path::absolute(value(&mut parser, "--trace")?);
@@ -65,7 +75,7 @@ pub fn parse() -> Result<Request, lexopt::Error> {
             Short('V') | Long("version") => return Ok(Request::Print(VERSION)),
             Value(program) => {
                 let command = [program].into_iter().chain(parser.raw_args()?).collect();
-                return Ok(Request::Run(Options { variables, command }));
+                return Ok(Request::Run(Options { variables, command, repeat }));
             }
             other => return Err(other.unexpected()),
         }

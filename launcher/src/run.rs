@@ -2,7 +2,7 @@
 
 use crate::options::Options;
 use crate::supervise::Supervisor;
-use crate::{Failure, Variables, notices, sys};
+use crate::{Failure, Variables, faults, notices, sys};
 use process_tree::{Run, Segment, Shared};
 use std::ffi::CStr;
 use std::io;
@@ -26,6 +26,9 @@ pub fn run(options: &Options) -> Result<ExitStatus, Failure> {
         return Err(Failure::to_run(Path::new(&options.command[0]), error));
     }
     notices::print(&run.usage);
+    if options.repeat.is_some() && !status.success() {
+        faults::print_last(&run.faults);
+    }
     Ok(status)
 }
 

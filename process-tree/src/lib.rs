@@ -4,6 +4,7 @@
 #![cfg_attr(not(test), no_std)]
 
 mod clock;
+pub mod faults;
 mod keeper;
 mod procfs;
 mod run;

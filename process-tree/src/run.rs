@@ -1,5 +1,6 @@
 //! What the processes under a launcher tell it, for its summary.
 
+use crate::faults::Log;
 use crate::usage::Usage;
 use crate::{Segment, Shared};
 use core::ffi::CStr;
@@ -11,6 +12,7 @@ pub struct Run {
     /// The `errno` with which the program could not be started.
     pub exec_error: AtomicI32,
     pub usage: Usage,
+    pub faults: Log,
 }
 
 // SAFETY: each field is made of atomic integers.

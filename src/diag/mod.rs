@@ -6,19 +6,21 @@
 mod check;
 mod clock;
 mod faults;
+mod files;
 mod sanitizer;
 mod settings;
 mod text;
 mod trace;
 
 use core::mem::MaybeUninit;
-use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicPtr, AtomicU8};
 
+use process_tree::Run;
 use text::{Bytes, say};
 
 use crate::raw::{Buf, Ptr, Result};
-use crate::reactor::probe::{self, Event, Probe, Span, Subject, Wait};
+use crate::reactor::probe::{self, Event, Operation, Probe, Span, Subject, Wait};
 use crate::reactor::{Handle, Loop};
 use crate::sys::poller::Readiness;
 
@@ -48,13 +50,25 @@ fn turn_on(switch: Switch) {
 /// Reads the settings, as the library loads.
 pub fn start() {
     settings::read_environment();
+    if let Some(run) = probe::active().and_then(|_| Run::attach()) {
+        RUN.store(core::ptr::from_ref(run).cast_mut(), Relaxed);
+    }
+}
+
+static RUN: AtomicPtr<Run> = AtomicPtr::new(core::ptr::null_mut());
+
+/// What this process shares with the launcher, if there is one.
+#[allow(unsafe_code)]
+fn run() -> Option<&'static Run> {
+    // SAFETY: it is null or came from a static reference.
+    unsafe { RUN.load(Relaxed).as_ref() }
 }
 
 /// What the switches keep in each loop.
 #[derive(Default)]
 pub struct LoopState {
     clock: clock::Runner,
-    faults: faults::Rolls,
+    faults: faults::LoopState,
 }
 
 /// Passes what happens on to the switches that are on.
@@ -102,20 +116,23 @@ impl Probe for Switches {
         timeout: Option<u64>,
         wait: &Wait<'_>,
     ) -> &'a [Readiness] {
+        let timeout = faults::limit_wait(&event_loop, timeout);
         let is_sleep = is_on(Switch::CLOCK) && timeout != Some(0);
         let timeout = if is_sleep { clock::before_wait(event_loop, timeout) } else { timeout };
-        let batch = wait(buf, timeout);
+        let batch = trace::around_wait(&event_loop, timeout, || wait(buf, timeout));
         if is_on(Switch::CLOCK) {
             clock::after_wait(event_loop, batch.iter().any(|event| event.token().is_some()));
         }
-        if is_on(Switch::FAULTS) {
-            faults::shuffle_ready(&event_loop, batch);
-        }
+        faults::shuffle_ready(&event_loop, batch);
         batch
     }
 
+    fn inject(&self, operation: Operation) -> Result {
+        faults::inject(operation)
+    }
+
     fn short_reads(&self, stream: Ptr<Handle>) -> u32 {
-        if is_on(Switch::FAULTS) { faults::short_reads(stream) } else { 0 }
+        faults::short_reads(stream)
     }
 
     fn shorten_read(&self, stream: Ptr<Handle>, buf: Buf) -> Result<Buf> {
@@ -123,11 +140,11 @@ impl Probe for Switches {
     }
 
     fn shorten_write(&self, stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>> {
-        if is_on(Switch::FAULTS) { faults::shorten_write(stream, bufs) } else { Ok(None) }
+        faults::shorten_write(stream, bufs)
     }
 
     fn delays_write_callbacks(&self, stream: Ptr<Handle>) -> bool {
-        is_on(Switch::FAULTS) && faults::delays_write_callbacks(stream)
+        faults::delays_write_callbacks(stream)
     }
 }
 

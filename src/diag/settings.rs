@@ -4,11 +4,11 @@ use core::ffi::CStr;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Bytes, Switch, check, clock, say, trace, turn_on};
-use crate::sys;
+use process_tree::faults::Kinds;
 
-/// What UVRS_FAULTS chose.
-pub static SEED: AtomicU64 = AtomicU64::new(0);
+use super::text::truncated;
+use super::{Bytes, Switch, check, clock, faults, say, trace, turn_on};
+use crate::sys;
 
 /// How many milliseconds a callback may take before UVRS_CHECK reports it. Zero means any number.
 pub static BLOCKED_MS: AtomicU64 = AtomicU64::new(5000);
@@ -21,11 +21,12 @@ struct Variable {
     apply: fn(Value) -> Option<()>,
 }
 
-const VARIABLES: [Variable; 5] = [
+const VARIABLES: [Variable; 6] = [
     Variable { name: c"UVRS_CHECK", takes: "1, on, 0 or off", apply: set_check },
     Variable { name: c"UVRS_BLOCKED_MS", takes: "milliseconds or off", apply: set_blocked_ms },
     Variable { name: c"UVRS_CLOCK", takes: "virtual, real or off", apply: set_clock },
     Variable { name: c"UVRS_FAULTS", takes: "a whole number, random or off", apply: set_faults },
+    Variable { name: c"UVRS_FAULT_KINDS", takes: Kinds::SYNTAX, apply: set_fault_kinds },
     Variable { name: c"UVRS_TRACE", takes: "a path or off", apply: set_trace },
 ];
 
@@ -97,13 +98,22 @@ fn set_clock(value: Value) -> Option<()> {
 
 fn set_faults(value: Value) -> Option<()> {
     let seed = if value.is("random") { pick_seed() } else { value.number()? };
-    SEED.store(seed, Relaxed);
+    faults::set_seed(seed);
     value.flip(Switch::FAULTS, seed != 0)
 }
 
-/// A seed that differs from run to run, and is short enough to type.
+fn set_fault_kinds(value: Value) -> Option<()> {
+    Kinds::parse(value.0).map(faults::set_kinds)
+}
+
+/// Picks one for this process and its children.
+#[allow(unsafe_code)]
 fn pick_seed() -> u64 {
-    let seed = sys::clock::monotonic() % 999_999_937 + 1;
+    let seed = process_tree::faults::random_seed();
+    let text = truncated::<24>(format_args!("{seed}\0"));
+    let text = CStr::from_bytes_until_nul(text.as_bytes()).unwrap_or_default();
+    // SAFETY: the library is loading, and reading the variables has assumed as much.
+    unsafe { sys::env::replace_var(c"UVRS_FAULTS", text) };
     say!("UVRS_FAULTS={seed}");
     seed
 }

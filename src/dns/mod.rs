@@ -10,6 +10,7 @@ use core::ptr;
 
 use crate::pool::{self, Task};
 use crate::raw::{Error, OwnedStr, Private, Ptr, Result, Status, extends, tagged};
+use crate::reactor::probe::{self, Operation};
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::resolver::{self, Hints};
 use crate::sys::socket::Address;
@@ -122,8 +123,10 @@ impl Task for GetAddrInfo {
 
     fn run(request: Ptr<Self>) {
         let [host, service] = &*request.query.names.borrow();
-        let found =
-            resolver::addresses_of(host.as_deref(), service.as_deref(), request.query.hints);
+        let lookup = Operation::Lookup(request.request(), host.as_deref().unwrap_or_default());
+        let found = probe::inject(lookup).and_then(|()| {
+            resolver::addresses_of(host.as_deref(), service.as_deref(), request.query.hints)
+        });
         request.retcode.set(found.map(|list| request.addrinfo.set(list)).status());
     }
 

@@ -10,7 +10,7 @@ use super::request::{FsAction, FsCb, FsKind, FsRequest};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, OwnedStr, Ptr, Result, Status, Str};
 use crate::reactor::{In, Loop, Uninit};
-use crate::sys::fd::OwnedFd;
+use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::metadata::Stat;
 
 /// A request that is being prepared, or the error that ended that.
@@ -87,6 +87,10 @@ impl Call {
         self.prepare(|_| if are_arguments_valid { Ok(()) } else { Err(Error::EINVAL) })
     }
 
+    pub fn with_file(self, file: Fd) -> Self {
+        Self(self.0.inspect(|request| request.file.set(file)))
+    }
+
     /// Does `work`, now or on the pool, and returns what the C function does.
     pub fn run<T: Output>(
         self,
@@ -145,7 +149,7 @@ impl Call {
 
     fn dispatch(self, action: FsAction) -> c_int {
         match self.synchronous() {
-            Some(request) => request.return_now(action.call(request)),
+            Some(request) => request.perform(|| action.call(request)),
             None => self.prepare(|request| request.enqueue(action)).0.map(drop).status(),
         }
     }
@@ -162,6 +166,14 @@ fn copy_paths(request: &FsRequest, paths: &[Str]) -> Result {
     }
     request.work.paths.set(copies);
     Ok(())
+}
+
+#[cfg(feature = "diag")]
+impl FsRequest {
+    /// `path` and `new_path`, while its work has yet to start.
+    pub(crate) fn paths(&self) -> [Option<&CStr>; 2] {
+        [&self.path, &self.new_path].map(|field| path_in(field).ok())
+    }
 }
 
 /// Only for the work that follows [`Call::with_paths`].

@@ -18,4 +18,4 @@ use call::Call;
 pub use directory::{Dir, Dirent};
 pub use event::FsEvent;
 pub use poll::FsPoll;
-pub use request::FsRequest;
+pub use request::{FsKind, FsRequest};

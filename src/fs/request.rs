@@ -7,10 +7,11 @@ use core::ptr;
 
 use crate::pool::{self, Task};
 use crate::raw::{
-    Buf, Buffers, Deferred, Error, Padding, Private, Ptr, Result, Status, c_enum, extends, has,
-    tagged,
+    Buf, Buffers, Deferred, Error, Private, Ptr, Result, Status, c_enum, extends, has, tagged,
 };
+use crate::reactor::probe::{self, Operation, Span};
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
+use crate::sys::fd::Fd;
 use crate::sys::metadata::Stat;
 
 /// One call on the file system.
@@ -37,7 +38,8 @@ pub struct FsRequest {
     pub statbuf: Cell<Stat>,
     /// The second path of a call that takes two.
     pub new_path: Cell<*const c_char>,
-    _spare: Padding<2>,
+    /// The descriptor that the call was given.
+    pub(crate) file: Private<Cell<Fd>, 2>,
     /// Always NULL.
     pub bufs: *mut Buf,
     pub(super) work: Private<FsWork, 17>,
@@ -117,19 +119,13 @@ impl FsRequest {
             path: Cell::new(ptr::null()),
             statbuf: Cell::default(),
             new_path: Cell::new(ptr::null()),
-            _spare: Padding::default(),
+            file: Private::new(Cell::new(Fd::NONE)),
             bufs: ptr::null_mut(),
             work: Private::default(),
         }
     }
 
-    /// Concludes a synchronous call, and returns what the C function does.
-    pub(super) fn return_now(&self, result: Result<usize>) -> c_int {
-        self.result.set(result.status());
-        self.result.get() as c_int
-    }
-
-    pub(super) fn outcome(&self) -> Result {
+    pub(crate) fn outcome(&self) -> Result {
         Error::from_code(self.result.get() as c_int).map_or(Ok(()), Err)
     }
 
@@ -165,6 +161,13 @@ impl Uninit<FsRequest> {
 }
 
 impl Ptr<FsRequest> {
+    /// Does the work on this thread, and returns what a synchronous C function does.
+    pub(super) fn perform(self, work: impl Fn() -> Result<usize>) -> c_int {
+        let outcome = || probe::inject(Operation::File(self.request())).and_then(|()| work());
+        probe::span(|| Span::File(self.request()), || self.result.set(outcome().status()));
+        self.result.get() as c_int
+    }
+
     pub(super) fn enqueue(self, action: FsAction) -> Result {
         self.work.action.set(Some(action));
         pool::submit(self, self.r#loop.ok_or(Error::EINVAL)?)
@@ -174,7 +177,7 @@ impl Ptr<FsRequest> {
 impl Task for FsRequest {
     fn run(request: Ptr<Self>) {
         if let Some(action) = request.work.action.get() {
-            request.result.set(action.call(request).status());
+            request.perform(|| action.call(request));
         }
     }
 

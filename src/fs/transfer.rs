@@ -4,30 +4,24 @@ use core::ffi::c_int;
 
 use super::Call;
 use super::request::FsRequest;
-use crate::raw::{Buf, Buffers, Ptr, Result, total_len};
+use crate::raw::{Buf, Buffers, Result, total_len};
 use crate::sys::fd::Fd;
 use crate::sys::file::{MAX_TRANSFER, batch_of};
 
 impl Call {
     pub(super) fn read(self, file: Fd, bufs: &[Buf], offset: Option<i64>) -> c_int {
-        let call = self.require(!bufs.is_empty());
+        let call = self.with_file(file).require(!bufs.is_empty());
         if let Some(request) = call.synchronous() {
-            return request.return_now(file.read_at(bufs, offset));
+            return request.perform(|| file.read_at(bufs, offset));
         }
         call.with_buffers(bufs)
             .run(move |it| file.read_at(it.work.buffers.take().remaining(), offset))
     }
 
     pub(super) fn write(self, file: Fd, bufs: &[Buf], offset: Option<i64>) -> c_int {
-        let call = self.require(!bufs.is_empty());
-        let write = move |request: Ptr<FsRequest>, buffers: &mut Buffers| {
-            write_all(file, buffers, offset, request.max_count())
-        };
-        if let Some(request) = call.synchronous() {
-            return request
-                .return_now(Buffers::copy_of(bufs).and_then(|mut it| write(request, &mut it)));
-        }
-        call.with_buffers(bufs).run(move |request| write(request, &mut request.work.buffers.take()))
+        self.with_file(file).require(!bufs.is_empty()).with_buffers(bufs).run(move |request| {
+            write_all(file, &mut request.work.buffers.take(), offset, request.max_count())
+        })
     }
 
     fn with_buffers(self, bufs: &[Buf]) -> Self {
@@ -36,6 +30,17 @@ impl Call {
 }
 
 impl FsRequest {
+    /// Has a write that is about to start send only half of its first buffer, if that is anything.
+    #[cfg(feature = "diag")]
+    pub(crate) fn halve_write(&self) -> bool {
+        let whole = self.work.buffers.take();
+        let first = whole.remaining().first().filter(|buf| buf.len() > 1);
+        let half = first.and_then(|buf| Buffers::copy_of(&[buf.take(buf.len() / 2)]).ok());
+        let is_halved = half.is_some();
+        self.work.buffers.set(half.unwrap_or(whole));
+        is_halved
+    }
+
     /// A synchronous call returns its count as an `int`.
     pub(super) fn max_count(&self) -> usize {
         if self.cb.is_none() { c_int::MAX as usize } else { isize::MAX as usize }

@@ -36,6 +36,8 @@ pub struct JobHeader {
     notification: Notification,
     binding: Cell<Option<Binding>>,
     state: AtomicU8,
+    /// For the probe, which counts a loop's jobs.
+    pub number: Cell<u16>,
     pub(super) ticket: Cell<Ticket>,
 }
 has!(JobHeader: Notification = notification);

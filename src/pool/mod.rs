@@ -99,8 +99,9 @@ pub fn cancel(request: Ptr<Request>) -> Result {
 
 /// Calls back the jobs that are done.
 pub fn run_finished(event_loop: Ptr<Loop>) {
+    let jobs = event_loop.reactor.remote.received::<JobHeader>();
     probe::emit(Event::JobsReceived(event_loop));
-    event_loop.reactor.remote.received::<JobHeader>().drain(|job| {
+    jobs.drain(|job| {
         event_loop.reactor.counters.count_event();
         job.finish();
     });

@@ -21,6 +21,11 @@ pub struct Children {
 }
 
 impl Children {
+    #[cfg(feature = "diag")]
+    pub fn is_empty(&self) -> bool {
+        self.running.is_empty()
+    }
+
     pub fn has_referenced(&self) -> bool {
         self.running.iter().any(|child| child.is(Flags::REFERENCED))
     }

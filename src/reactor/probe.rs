@@ -3,7 +3,7 @@
 //! `diag` installs a [`Probe`] as the library loads, if any switch is on. Without one, each use of
 //! this module costs one test of a pointer; without the `diag` feature, nothing.
 
-use core::ffi::c_int;
+use core::ffi::{CStr, c_int};
 use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
@@ -31,6 +31,9 @@ pub trait Probe: Sync {
         timeout: Option<u64>,
         wait: &Wait<'_>,
     ) -> &'a [Readiness];
+
+    /// The error, if any, that is to take the place of an operation.
+    fn inject(&self, operation: Operation) -> Result;
 
     /// How many short reads to make of a ready stream, before reading it as usual.
     fn short_reads(&self, stream: Ptr<Handle>) -> u32;
@@ -73,6 +76,22 @@ pub enum Event {
     JobsReceived(Ptr<Loop>),
     /// Bytes are about to go out on a stream or a socket.
     Sending,
+    /// What came of reading a stream or a socket.
+    Read(Ptr<Handle>, Result<usize>),
+    Wrote(Ptr<Handle>, Result<usize>),
+}
+
+/// Something that is about to be asked of the system.
+#[derive(Clone, Copy)]
+pub enum Operation<'a> {
+    /// Of a stream that is ready. After an error, it is left alone for a moment.
+    Read(Ptr<Handle>),
+    Write(Ptr<Handle>),
+    Connect(Ptr<Handle>),
+    Accept(Ptr<Handle>),
+    File(Ptr<Request>),
+    /// With the name of the host.
+    Lookup(Ptr<Request>, &'a CStr),
 }
 
 /// Something with a beginning and an end.
@@ -86,6 +105,8 @@ pub enum Span<'a> {
     Job(Ptr<Request>),
     /// One of those threads sleeps.
     Park,
+    /// A file request does its work, on any thread.
+    File(Ptr<Request>),
     /// With the place where the child's pid, or the error, is left.
     Spawn(&'a Command<'a>, &'a core::cell::Cell<Result<c_int>>),
 }
@@ -166,6 +187,11 @@ pub fn emit(event: Event) {
     if let Some(probe) = active() {
         probe.event(event);
     }
+}
+
+#[inline(always)]
+pub fn inject(operation: Operation) -> Result {
+    active().map_or(Ok(()), |probe| probe.inject(operation))
 }
 
 /// Runs `body`, inside the span that `describe` makes if there is a probe.

@@ -34,7 +34,7 @@ pub struct Watchers {
     pub(super) edge_poller: Cell<Option<EdgePoller>>,
     pub block_profiler: Cell<bool>,
     /// The program has asked for the poller's descriptor, and may be watching it.
-    pub(super) is_embedded: AtomicBool,
+    pub is_embedded: AtomicBool,
 }
 
 /// The part of a handle that watches its descriptor.

@@ -7,6 +7,7 @@ use super::tcp::Tcp;
 use super::{ConnectionCb, DUPLEX, Stream, StreamExtras, Transport};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Ptr, Result};
+use crate::reactor::probe::{self, Operation};
 use crate::reactor::{Flags, Handle, HandleKind};
 use crate::sys::fd::{self, Fd, OwnedFd};
 use crate::sys::poller::Events;
@@ -53,7 +54,8 @@ impl Ptr<Stream> {
 
     pub(super) fn on_connection(self) {
         let enqueue = |fd| self.reserve_accept_queue(1)?.accept_queue.borrow_mut().try_push(fd);
-        match self.fd().and_then(accept_next).and_then(enqueue) {
+        let server = probe::inject(Operation::Accept(self.handle())).and(self.fd());
+        match server.and_then(accept_next).and_then(enqueue) {
             Ok(()) => {
                 self.call(self.state.connection_cb.get(), (0,));
                 self.update_accept_interest();

@@ -7,6 +7,7 @@ use super::connect::{Connect, ConnectCb};
 use super::{DUPLEX, Stream, Transport, access_of};
 use crate::poll::PollEvents;
 use crate::raw::{Error, LentStr, OwnedStr, Ptr, Result, TextOut, c_flags, extends, has, tagged};
+use crate::reactor::probe::{self, Operation};
 use crate::reactor::{Flags, Handle, HandleKind, Uninit};
 use crate::sys::fd::{self, Fd};
 use crate::sys::socket::{self, Address, Family, MAX_LOCAL_NAME, SocketFile};
@@ -127,7 +128,10 @@ impl Ptr<Pipe> {
             return Err(Error::EINVAL);
         }
         self.stream().ensure_may_connect()?;
-        let start = self.stream().socket_for(Family::LOCAL).and_then(|it| it.connect(address));
+        let start = self.stream().socket_for(Family::LOCAL).and_then(|socket| {
+            probe::inject(Operation::Connect(self.handle()))?;
+            socket.connect(address)
+        });
         self.stream().await_connection(connect, callback, start.map(|()| self.set(DUPLEX)));
         Ok(())
     }

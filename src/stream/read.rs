@@ -3,6 +3,7 @@
 use super::{ReadCb, Stream};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Buf, Error, Ptr, Result, Status};
+use crate::reactor::probe::{Event, Operation};
 use crate::reactor::{AllocCb, Flags, probe};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
@@ -47,6 +48,9 @@ impl Ptr<Stream> {
     }
 
     pub(super) fn read(self) {
+        if self.is(Flags::READING) && probe::inject(Operation::Read(self.handle())).is_err() {
+            return self.back_off();
+        }
         // Injected short and empty reads come first, and do not mean that the stream is drained.
         let injected = probe::active().map_or(0, |it| it.short_reads(self.handle()));
         for round in 0..injected + MAX_READS_AT_ONCE {
@@ -62,8 +66,10 @@ impl Ptr<Stream> {
         let read_cb = self.read_cb.get();
         let mut buf = Buf::EMPTY;
         self.handle().call(self.alloc_cb.get(), (SUGGESTED_SIZE, &raw mut buf));
-        let complete =
-            |outcome: Result<usize>| self.call(read_cb, (outcome.status(), &raw const buf));
+        let complete = |outcome: Result<usize>| {
+            probe::emit(Event::Read(self.handle(), outcome));
+            self.call(read_cb, (outcome.status(), &raw const buf));
+        };
 
         if buf.is_missing() {
             complete(Err(Error::ENOBUFS));

@@ -5,6 +5,7 @@ use core::ffi::{c_int, c_uint};
 use super::connect::{Connect, ConnectCb};
 use super::{DUPLEX, Stream};
 use crate::raw::{Error, Ptr, Result, c_flags, extends, has, tagged};
+use crate::reactor::probe::{self, Operation};
 use crate::reactor::{Flags, Handle, HandleKind, Loop, Uninit};
 use crate::sys::fd::Fd;
 use crate::sys::socket::{Address, Family, SockOpt};
@@ -106,7 +107,8 @@ impl Ptr<Tcp> {
         if start.is_ok() {
             let socket = self.stream().socket_for(address.family())?;
             self.set(DUPLEX);
-            start = socket.connect(&address.with_default_scope());
+            start = probe::inject(Operation::Connect(self.handle()))
+                .and_then(|()| socket.connect(&address.with_default_scope()));
             if start != Err(Error::ECONNREFUSED) {
                 start?;
             }

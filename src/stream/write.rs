@@ -7,7 +7,7 @@ use super::{Stream, gather};
 use crate::raw::{
     Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, tagged, total_len,
 };
-use crate::reactor::probe::Event;
+use crate::reactor::probe::{Event, Operation};
 use crate::reactor::{Flags, Handle, HandleKind, Payload, Request, RequestKind, Uninit, probe};
 use crate::sys::fd::MAX_BUFS;
 use crate::sys::poller::Events;
@@ -184,12 +184,13 @@ impl Ptr<Stream> {
     pub(super) fn send(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>) -> Result<usize> {
         let fd = self.fd()?;
         probe::emit(Event::Sending);
-        match send_handle.map(Ptr::part::<Handle>) {
+        probe::inject(Operation::Write(self.handle()))?;
+        let outcome = match send_handle.map(Ptr::part::<Handle>) {
             Some(send_handle) => socket::send_with_fd(fd, bufs, send_handle.fileno()?),
             None => fd.write(bufs),
-        }
-        .map_err(socket::full_as_again)
-        .inspect(|&sent| self.learn_transport(bufs, sent))
+        };
+        probe::emit(Event::Wrote(self.handle(), outcome));
+        outcome.map_err(socket::full_as_again).inspect(|&sent| self.learn_transport(bufs, sent))
     }
 
     fn finish_write(self, write: Ptr<Write>, outcome: Result) {

@@ -51,6 +51,11 @@ impl<T> Lock<T> {
         Guard(self)
     }
 
+    /// Gives nothing to a signal handler that has interrupted the holder.
+    pub fn lock_unless_held(&self) -> Option<Guard<'_, T>> {
+        (!self.state.is_mine()).then(|| self.lock())
+    }
+
     pub fn try_lock(&self) -> Option<Guard<'_, T>> {
         self.state.try_acquire().then(|| Guard(self))
     }
@@ -59,7 +64,7 @@ impl<T> Lock<T> {
     ///
     /// It does nothing if the `fork()` comes from a signal handler that interrupted the holder.
     pub fn before_fork(&self) -> Option<ManuallyDrop<Guard<'_, T>>> {
-        let guard = (!self.state.is_mine()).then(|| ManuallyDrop::new(self.lock()))?;
+        let guard = ManuallyDrop::new(self.lock_unless_held()?);
         self.state.is_held_for_fork.store(true, Relaxed);
         Some(guard)
     }

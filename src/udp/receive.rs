@@ -6,6 +6,7 @@ use arrayvec::ArrayVec;
 
 use super::{Udp, UdpFlags, UdpRecvCb};
 use crate::raw::{Buf, Error, Ptr, Result, Status};
+use crate::reactor::probe::{self, Event};
 use crate::reactor::{AllocCb, Flags};
 use crate::sys::poller::Events;
 use crate::sys::socket::{Address, Family, MAX_DATAGRAMS, Queue, Received};
@@ -131,6 +132,7 @@ impl Ptr<Udp> {
         sender: Option<&Address>,
         flags: UdpFlags,
     ) {
+        probe::emit(Event::Read(self.handle(), outcome));
         let sender = sender.map_or(ptr::null(), Address::raw);
         self.call(callback, (outcome.status(), &raw const buf, sender, flags.bits()));
     }

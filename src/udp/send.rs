@@ -89,7 +89,11 @@ impl Ptr<Udp> {
         let mut sent = 0;
         while sent < count {
             let outcome = datagram(sent).and_then(|first| match count {
-                1 => socket.send_datagram(first).map(|_| 1),
+                1 => {
+                    let outcome = socket.send_datagram(first);
+                    probe::emit(Event::Wrote(self.handle(), outcome));
+                    outcome.map(|_| 1)
+                }
                 _ => socket.send_datagrams((sent..count).map_while(|index| datagram(index).ok())),
             });
             match outcome {
@@ -172,6 +176,7 @@ impl Ptr<Udp> {
         self.sends.drain_finished(|send, outcome, len| {
             self.send_queue_size.update(|size| size - len);
             self.send_queue_count.update(|count| count - 1);
+            probe::emit(Event::Wrote(self.handle(), outcome.map(|()| len)));
             send.retire_from(self.r#loop);
             send.call(send.cb.get(), (outcome.status(),));
         });

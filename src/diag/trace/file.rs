@@ -50,7 +50,7 @@ enum State {
     New,
     Forked,
     Writing,
-    Failed,
+    Off,
 }
 
 /// While the library loads.
@@ -67,11 +67,12 @@ pub fn start(pattern: &[u8]) {
 }
 
 pub fn append(event: Arguments) {
-    let mut file = FILE.lock();
-    if file.state != State::Failed
+    // Signal handlers make file calls.
+    let Some(mut file) = FILE.lock_unless_held() else { return };
+    if file.state != State::Off
         && let Err(error) = preserving_errno(|| file.append(event))
     {
-        file.state = State::Failed;
+        file.state = State::Off;
         let (path, message) =
             (file.path().unwrap_or_default(), error.message().unwrap_or_default());
         say!("UVRS_TRACE cannot write {}: {}", Bytes(path.to_bytes()), Bytes(message.to_bytes()));
@@ -81,7 +82,11 @@ pub fn append(event: Arguments) {
 impl File {
     fn append(&mut self, event: Arguments) -> Result {
         if self.state != State::Writing {
-            self.journal = Some(self.create()?);
+            self.journal = self.create()?;
+            if self.journal.is_none() {
+                self.state = State::Off;
+                return Ok(());
+            }
             (self.state, self.end) = (State::Writing, 0);
         } else if !self.journal.as_ref().is_some_and(Journal::is_held) {
             self.journal = None;
@@ -104,14 +109,21 @@ impl File {
         Ok(())
     }
 
-    /// The name as given goes to the first process that asks, for as long as it lives.
-    fn create(&mut self) -> Result<Journal> {
-        self.choose_path(self.state == State::Forked);
-        match Journal::claim(self.path()?, true) {
-            Err(Error::EAGAIN) => self.choose_path(true),
-            claimed => return claimed,
+    /// The name as given goes to the first process that asks, for as long as it lives. The others
+    /// get a file beside it, or none if it is something like /dev/null.
+    fn create(&mut self) -> Result<Option<Journal>> {
+        self.choose_path(false);
+        if self.state == State::New {
+            match Journal::claim(self.path()?, true) {
+                Err(Error::EAGAIN) => {}
+                claimed => return claimed.map(Some),
+            }
         }
-        Journal::claim(self.path()?, true)
+        if journal::is_special(self.path()?) {
+            return Ok(None);
+        }
+        self.choose_path(true);
+        Journal::claim(self.path()?, true).map(Some)
     }
 
     /// Puts the process's number for "%p", or else if asked, before the extension.

@@ -1,6 +1,7 @@
 //! UVRS_TRACE: a timeline in Chrome's trace-event format.
 
 mod file;
+mod io;
 
 use core::cell::Cell;
 use core::ffi::{CStr, c_int};
@@ -12,7 +13,7 @@ use arrayvec::{ArrayString, ArrayVec};
 pub(super) use file::start;
 
 use super::text::{Bytes, Json, Thousandths, truncated};
-use super::{address_of, type_name};
+use super::{Switch, address_of, is_on, type_name};
 use crate::raw::{Ptr, Result};
 use crate::reactor::probe::{Event, Phase, Span, Subject};
 use crate::reactor::{Loop, Request};
@@ -73,10 +74,15 @@ fn record(phase: &str, time: u64, fields: Arguments) {
 /// Begins a slice now, and not when its length is known, so that a crash inside it shows.
 fn begin(category: &str, name: &[u8], subject: Subject) {
     let role = if matches!(subject, Subject::Handle(_)) { "handle" } else { "request" };
-    let (name, address, kind) = (Json(name), address_of(subject), type_name(subject));
-    let args = format_args!(r#""{role}":"{address:#x}","type":"{kind}""#);
+    let (address, kind) = (address_of(subject), type_name(subject));
+    now("B", category, name, format_args!(r#""{role}":"{address:#x}","type":"{kind}""#));
+}
+
+/// Writes an event that has no length.
+fn now(phase: &str, category: &str, name: &[u8], args: Arguments) {
+    let name = Json(name);
     let fields = format_args!(r#","cat":"{category}","name":{name},"args":{{{args}}}"#);
-    record("B", clock::monotonic(), fields);
+    record(phase, clock::monotonic(), fields);
 }
 
 fn end() {
@@ -97,6 +103,8 @@ pub fn event(event: Event) {
         Event::LoopInitialised(event_loop) => about_loop(event_loop, "init", clock::monotonic()),
         Event::RequestAccepted(request, _) if request.job.is_pooled() => waiting("b", request),
         Event::RequestRetired(request) if request.job.is_cancelled() => waiting("e", request),
+        Event::Read(handle, outcome) => io::transfer("read", handle, outcome),
+        Event::Wrote(handle, outcome) => io::transfer("write", handle, outcome),
         _ => {}
     }
 }
@@ -106,9 +114,29 @@ pub fn span(span: Span, body: &mut dyn FnMut()) {
         Span::Phase(event_loop, which) => phase(event_loop, which, body),
         Span::Callback(subject, function @ 1..) => callback(subject, function, body),
         Span::Job(request) => job(request, body),
+        Span::File(request) => io::file_request(request, body),
         Span::Spawn(command, outcome) => spawn(command, outcome, body),
         _ => body(),
     }
+}
+
+/// Begins a slice before the loop sleeps, so that a program that hangs there shows it.
+pub fn around_wait<R>(event_loop: &Loop, timeout: Option<u64>, wait: impl FnOnce() -> R) -> R {
+    if !is_on(Switch::TRACE) || timeout == Some(0) {
+        return wait();
+    }
+    let (handles, requests) = (event_loop.active_handles.get(), event_loop.active_reqs.count.get());
+    let timeout = timeout.map_or(-1, u64::cast_signed);
+    let args = format_args!(r#""timeout":{timeout},"handles":{handles},"requests":{requests}"#);
+    now("B", "loop", b"wait", args);
+    let batch = wait();
+    end();
+    batch
+}
+
+#[inline(never)] // Keeps the buffer out of the caller's frame.
+pub fn fault(fault: Arguments) {
+    now("i", "fault", truncated::<256>(fault).as_bytes(), format_args!(""));
 }
 
 fn callback(subject: Subject, function: usize, call: &mut dyn FnMut()) {

@@ -46,7 +46,7 @@ pub extern "C" fn uv_fs_close(
     file: File,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Close, cb).run(move |_| file.close())
+    Call::new(r#loop, req, FsKind::Close, cb).with_file(file).run(move |_| file.close())
 }
 
 /// Reads into the first 1024 of `bufs` from `offset`, or from the file's position if that is
@@ -99,6 +99,7 @@ pub extern "C" fn uv_fs_sendfile(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Sendfile, cb)
+        .with_file(in_fd)
         .run(move |req| send(out_fd, in_fd, in_offset, length.min(req.max_count())))
 }
 
@@ -110,7 +111,7 @@ pub extern "C" fn uv_fs_fstat(
     file: File,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Fstat, cb).run(move |_| file.stat())
+    Call::new(r#loop, req, FsKind::Fstat, cb).with_file(file).run(move |_| file.stat())
 }
 
 /// ftruncate(2).
@@ -122,7 +123,9 @@ pub extern "C" fn uv_fs_ftruncate(
     offset: i64,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Ftruncate, cb).run(move |_| file.truncate(offset))
+    Call::new(r#loop, req, FsKind::Ftruncate, cb)
+        .with_file(file)
+        .run(move |_| file.truncate(offset))
 }
 
 /// fsync(2).
@@ -133,7 +136,7 @@ pub extern "C" fn uv_fs_fsync(
     file: File,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Fsync, cb).run(move |_| file.sync())
+    Call::new(r#loop, req, FsKind::Fsync, cb).with_file(file).run(move |_| file.sync())
 }
 
 /// fdatasync(2).
@@ -144,7 +147,7 @@ pub extern "C" fn uv_fs_fdatasync(
     file: File,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Fdatasync, cb).run(move |_| file.sync_data())
+    Call::new(r#loop, req, FsKind::Fdatasync, cb).with_file(file).run(move |_| file.sync_data())
 }
 
 /// fchmod(2).
@@ -156,7 +159,9 @@ pub extern "C" fn uv_fs_fchmod(
     mode: c_int,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Fchmod, cb).run(move |_| file.change_mode(mode.cast_unsigned()))
+    Call::new(r#loop, req, FsKind::Fchmod, cb)
+        .with_file(file)
+        .run(move |_| file.change_mode(mode.cast_unsigned()))
 }
 
 /// fchown(2).
@@ -169,7 +174,9 @@ pub extern "C" fn uv_fs_fchown(
     gid: Gid,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Fchown, cb).run(move |_| file.change_owner(uid, gid))
+    Call::new(r#loop, req, FsKind::Fchown, cb)
+        .with_file(file)
+        .run(move |_| file.change_owner(uid, gid))
 }
 
 /// Like uv_fs_utime(), for an open file.
@@ -183,5 +190,6 @@ pub extern "C" fn uv_fs_futime(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Futime, cb)
+        .with_file(file)
         .run(move |_| file.change_times([atime, mtime].map(time_change)))
 }

@@ -26,6 +26,16 @@ pub fn with_secure_var<T>(name: &CStr, read: impl FnOnce(&CStr) -> T) -> Option<
     unsafe { Str::from_raw(secure_getenv(name.as_ptr())) }.get().map(read)
 }
 
+/// Gives a variable that is set already a new value.
+///
+/// # Safety
+///
+/// No other thread is changing the environment.
+pub unsafe fn replace_var(name: &CStr, value: &CStr) {
+    // SAFETY: both are terminated. Only one pointer changes, so readers are safe.
+    unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 1) };
+}
+
 /// Every `name=value`, or `None` after `clearenv`.
 pub fn with_all<T>(read: impl FnOnce(Option<StrArray>) -> T) -> T {
     // SAFETY: libc keeps it null, or an array that ends in null.

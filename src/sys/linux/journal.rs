@@ -1,8 +1,11 @@
-//! A regular file that one process at a time writes, and that outlives it.
+//! A file that one process at a time writes, and that outlives it.
 
 use core::ffi::CStr;
+use core::fmt::Write;
 
-use super::fd::{self, Fd, Identity, OwnedFd};
+use arrayvec::ArrayString;
+
+use super::fd::{self, Fd, FileKind, Identity, OwnedFd};
 use super::{check, transfer};
 use crate::raw::{Error, Result};
 
@@ -23,7 +26,7 @@ impl Journal {
         unsafe {
             check(libc::lseek(file.0, 0, libc::SEEK_CUR))?;
             check(libc::flock(file.0, libc::LOCK_EX | libc::LOCK_NB))?;
-            if empty {
+            if empty && file.kind()? == FileKind::Regular {
                 check(libc::ftruncate(file.0, 0))?;
             }
         }
@@ -56,6 +59,28 @@ impl Drop for Journal {
         if self.is_held() {
             drop(OwnedFd::new(self.fd));
         }
+    }
+}
+
+/// Whether `path` is a device, or a name for a descriptor such as `/dev/stdout`.
+pub fn is_special(path: &CStr) -> bool {
+    // SAFETY: `path` is terminated, and a successful call fills the struct.
+    let [link, target] = [libc::lstat, libc::stat].map(|stat| unsafe {
+        fd::filled_by(|out| stat(path.as_ptr(), out))
+            .is_ok_and(|it| it.st_mode & libc::S_IFMT != libc::S_IFREG)
+    });
+    target || link && [&b"/dev/"[..], b"/proc/"].iter().any(|it| path.to_bytes().starts_with(it))
+}
+
+impl Fd {
+    /// As much of its file's path as fits in `room`.
+    pub fn path(self, room: &mut [u8]) -> Option<&[u8]> {
+        let mut link = ArrayString::<32>::new();
+        write!(link, "/proc/self/fd/{}\0", self.is_open().then_some(self.0)?).ok()?;
+        // SAFETY: `link` is terminated, and the length is the slice's own.
+        let len =
+            unsafe { libc::readlink(link.as_ptr().cast(), room.as_mut_ptr().cast(), room.len()) };
+        room.get(..usize::try_from(len).ok()?)
     }
 }
 

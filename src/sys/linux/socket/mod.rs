@@ -79,6 +79,21 @@ impl Fd {
         }
     }
 
+    /// Aborts a TCP connection as a reset from the network would, at both ends. The descriptor stays
+    /// open. Returns whether that worked.
+    pub fn reset(self) -> bool {
+        let nowhere = libc::sockaddr { sa_family: libc::AF_UNSPEC as _, sa_data: [0; _] };
+        // SAFETY: the length is the address's own.
+        unsafe {
+            let is_reset = libc::connect(self.0, &nowhere, size_of_val(&nowhere) as _) == 0;
+            if is_reset {
+                // It reports ENOTCONN, but makes later reads find the end, as after a real reset.
+                libc::shutdown(self.0, libc::SHUT_RDWR);
+            }
+            is_reset
+        }
+    }
+
     pub fn listen(self, backlog: c_int) -> Result {
         // SAFETY: takes no pointer.
         check(unsafe { libc::listen(self.0, backlog) }).map(drop)

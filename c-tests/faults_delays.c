@@ -1,0 +1,103 @@
+// UVRS_FAULT_KINDS=delays. These tests look at what happens first, and never at how long it takes.
+
+#include "faults.h"
+
+enum { ROUNDS = 40 };
+
+static int finished, finished_before[ROUNDS];
+
+static void count_request(uv_fs_t* request) {
+  CHECK_OK(request->result);
+  finished_before[(intptr_t)request->data] = finished++;
+  uv_fs_req_cleanup(request);
+}
+
+static void make_folders(void) {
+  static uv_fs_t requests[ROUNDS];
+  for (intptr_t i = 0; i < ROUNDS; i++) {
+    char name[8];
+    snprintf(name, sizeof name, "%d", (int)i);
+    requests[i].data = (void*)i;
+    CHECK_OK(uv_fs_mkdir(loop, &requests[i], name, 0755, count_request));
+  }
+  run_to_end();
+  CHECK_EQ(finished, ROUNDS);
+}
+
+static int count_overtaken(void) {
+  int overtaken = 0;
+  for (int i = 0; i < ROUNDS; i++) overtaken += finished_before[i] > i;
+  return overtaken;
+}
+
+FAULTY("delays", faults_let_later_file_requests_overtake_a_delayed_one) {
+  make_folders();
+  CHECK(count_overtaken() > 0);
+}
+
+FAULTY("delays", faults_delay_a_pool_of_one_in_order) {
+  CHECK_OK(setenv("UV_THREADPOOL_SIZE", "1", 1));
+  make_folders();
+  CHECK_EQ(count_overtaken(), 0);
+}
+
+static char received[2 * ROUNDS + 1];
+static int merged_reads;
+
+static void collect(uv_stream_t* stream, ssize_t count, const uv_buf_t* buffer) {
+  if (count > 0) strncat(received, buffer->base, count);
+  merged_reads += count > 1;
+}
+
+SCENE(merging) {
+  static uv_tcp_t tcp;
+  int peer = close_later(open_tcp(&tcp));
+  CHECK_OK(setsockopt(peer, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)));
+  CHECK_OK(uv_read_start(STREAM(&tcp), give_buffer, collect));
+  char sent[sizeof received] = "";
+  for (int round = 0; round < ROUNDS; round++) {
+    sent[round] = 'A' + round;
+    put(peer, sent + round);
+    uv_run(loop, UV_RUN_ONCE);
+    uv_run(loop, UV_RUN_NOWAIT);
+    if (strlen(received) < strlen(sent)) printf("late ");
+  }
+  RUN_UNTIL(strlen(received) == ROUNDS);
+  CHECK_STR(received, sent);
+}
+
+TEST_FAULTS(faults_leave_a_ready_stream_unread_by_default_and_lose_nothing) {
+  check_matches(run_with("UVRS_FAULTS=1", "merging"), "late *");
+  CHECK_OK(setenv("UVRS_FAULT_KINDS", "reads,writes,order", 1));
+  CHECK_STR(run_with("UVRS_FAULTS=1", "merging"), "");
+}
+
+FAULTY("delays", faults_merge_messages) {
+  scene_merging();
+  CHECK(merged_reads > 0);
+}
+
+static void check_output_came(uv_process_t* child, int64_t status, int signum) {
+  CHECK_STR(received, "x\n");
+}
+
+FAULTY("delays", faults_keep_the_output_of_a_child_ahead_of_its_exit) {
+  for (int round = 0; round < 15; round++) {
+    uv_pipe_t output;
+    uv_process_t child;
+    received[0] = '\0';
+    CHECK_OK(uv_pipe_init(loop, &output, 0));
+    uv_stdio_container_t stdio[2] = {
+        [1] = {UV_CREATE_PIPE | UV_WRITABLE_PIPE, {.stream = STREAM(&output)}}};
+    uv_process_options_t options = {.exit_cb = check_output_came,
+                                    .file = "echo",
+                                    .args = (char*[]){"echo", "x", NULL},
+                                    .stdio_count = 2,
+                                    .stdio = stdio};
+    CHECK_OK(uv_spawn(loop, &child, &options));
+    CHECK_OK(uv_read_start(STREAM(&output), give_buffer, collect));
+    run_to_end();
+    close_now(&output);
+    close_now(&child);
+  }
+}
