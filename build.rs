@@ -3,7 +3,7 @@
 use std::env;
 
 fn main() {
-    let cfg = |name| env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
+    let cfg = |name| env::var(["CARGO_CFG_TARGET_", name].concat()).unwrap_or_default();
     let is_supported = cfg("OS") == "linux"
         && matches!(&*cfg("ARCH"), "x86_64" | "aarch64")
         && matches!(&*cfg("ENV"), "gnu" | "musl")

@@ -125,7 +125,7 @@ impl Task for GetAddrInfo {
         let [host, service] = &*request.query.names.borrow();
         let lookup = Operation::Lookup(request.request(), host.as_deref().unwrap_or_default());
         let found = probe::inject(lookup).and_then(|()| {
-            resolver::addresses_of(host.as_deref(), service.as_deref(), request.query.hints)
+            resolver::getaddrinfo(host.as_deref(), service.as_deref(), request.query.hints)
         });
         request.retcode.set(found.map(|list| request.addrinfo.set(list)).status());
     }
@@ -174,7 +174,7 @@ impl Task for GetNameInfo {
 
     fn run(request: Ptr<Self>) {
         let GetNameInfo { query, flags, host, service, retcode, .. } = &*request;
-        retcode.set(resolver::names_of(&query.address, *flags, host, service).status());
+        retcode.set(resolver::getnameinfo(&query.address, *flags, host, service).status());
     }
 
     fn finish(request: Ptr<Self>, outcome: Result) {

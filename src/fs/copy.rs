@@ -4,7 +4,7 @@ use core::ffi::{CStr, c_int};
 
 use super::send::send;
 use crate::raw::{Error, Result};
-use crate::sys::fd::{self, Fd};
+use crate::sys::fd::Fd;
 use crate::sys::file::{TimeChange, path};
 use crate::sys::metadata::{EntryKind, Stat};
 
@@ -36,7 +36,7 @@ pub fn copy_file(from: &CStr, to: &CStr, flags: c_int) -> Result {
     let result = result.and(sink.release().close());
     if result.is_err() && !copy.is_intact {
         // The first error is the one to report.
-        let _ = fd::unlink(to);
+        let _ = path::unlink(to);
     }
     result
 }
@@ -77,8 +77,8 @@ impl FileCopy {
         let len = self.max_len()?;
         let is_cloned = self.flags & ANY_CLONE != 0 && self.clone_blocks(old_size)?;
         // As with `cp -p`, the copy is good without its owner or times.
-        let _ = self.sink.change_owner(st_uid as u32, st_gid as u32);
-        match self.sink.change_mode(st_mode as u32) {
+        let _ = self.sink.chown(st_uid as u32, st_gid as u32);
+        match self.sink.chmod(st_mode as u32) {
             Err(Error::EPERM) if self.sink.has_fixed_mode() => {}
             result => result?,
         }
@@ -87,19 +87,19 @@ impl FileCopy {
             self.sink.truncate(if is_cloned { st_size.cast_signed() } else { 0 })?;
         }
         self.is_intact = false;
-        let _ = self.sink.change_times([st_atim, st_mtim].map(TimeChange::to));
+        let _ = self.sink.set_times([st_atim, st_mtim].map(TimeChange::to));
         if is_cloned { Ok(()) } else { self.copy_bytes(len) }
     }
 
     /// Returns whether it could, where the caller accepts a plain copy.
     fn clone_blocks(&mut self, old_size: u64) -> Result<bool> {
         let is_regular = self.original.kind() == EntryKind::File;
-        let result = match self.sink.share_blocks_of(self.source) {
+        let result = match self.sink.reflink_from(self.source) {
             // The file system can, but not while a partial last block would land inside the file.
             Err(Error::EINVAL) if is_regular && old_size > self.original.st_size => {
                 self.sink.truncate(0)?;
                 self.is_intact = false;
-                self.sink.share_blocks_of(self.source)
+                self.sink.reflink_from(self.source)
             }
             result => result,
         };

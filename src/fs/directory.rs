@@ -53,7 +53,7 @@ struct Entry {
 
 impl Listing {
     /// Adds entries until there are `limit`, or no more.
-    fn extend_from(&mut self, directory: &Directory, limit: usize) -> Result {
+    fn extend_from(&mut self, directory: &mut Directory, limit: usize) -> Result {
         while self.entries.len() < limit {
             // An entry cannot be put back, so reserve for it first.
             self.names.try_reserve(MAX_NAME)?;
@@ -94,7 +94,7 @@ fn sort(entries: &mut [Entry], names: &[u8], depth: usize) {
 /// The whole directory in order, unless it is empty.
 pub fn scan(path: &CStr) -> Result<Option<Box<Listing>>> {
     let mut listing = Listing::default();
-    listing.extend_from(&Directory::open(path)?, usize::MAX)?;
+    listing.extend_from(&mut Directory::open(path)?, usize::MAX)?;
     sort(&mut listing.entries, &listing.names, 0);
     (!listing.entries.is_empty()).then(|| heap::try_box(listing)).transpose()
 }
@@ -140,8 +140,8 @@ impl FsRequest {
     /// `dir.dirents` can hold `dir.nentries`.
     pub(super) unsafe fn read_directory(&self, dir: Ptr<Dir>) -> Result<usize> {
         let mut listing = Listing::default();
-        let stream = dir.stream.take().ok_or(Error::EINVAL)?;
-        let result = listing.extend_from(&stream, dir.nentries.get());
+        let mut stream = dir.stream.take().ok_or(Error::EINVAL)?;
+        let result = listing.extend_from(&mut stream, dir.nentries.get());
         dir.stream.set(Some(stream));
         if listing.entries.is_empty() {
             result?;

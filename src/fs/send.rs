@@ -13,17 +13,18 @@ const CHUNK: usize = 8 << 10;
 /// `ENOTSUP`, `EPERM` from SMB, `EACCES` from CephFS. So nearly any error leads to the next way of
 /// copying, where a real one is met again.
 pub fn send(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {
-    let may_splice = match repeat(offset, len, &|at, len| sink.copy_from(source, at, len)) {
-        // Another attempt would raise SIGXFSZ again.
-        result @ (Ok(1..) | Err(Error::EFBIG)) => return result,
-        // One of them is not a regular file.
-        Err(Error::EINVAL) => false,
-        // Some kernels find nothing to copy in files that do not know their size.
-        Ok(0) | Err(_) => matches!(sink.kind(), Ok(FileKind::Regular) | Err(Error::EBADF)),
-    };
+    let may_splice =
+        match repeat(offset, len, &|at, len| sink.copy_file_range_from(source, at, len)) {
+            // Another attempt would raise SIGXFSZ again.
+            result @ (Ok(1..) | Err(Error::EFBIG)) => return result,
+            // One of them is not a regular file.
+            Err(Error::EINVAL) => false,
+            // Some kernels find nothing to copy in files that do not know their size.
+            Ok(0) | Err(_) => matches!(sink.kind(), Ok(FileKind::Regular) | Err(Error::EBADF)),
+        };
     if may_splice
         && let result @ (Ok(_) | Err(Error::EFBIG | Error::EBADF)) =
-            repeat(offset, len, &|at, len| sink.splice_from(source, at, len))
+            repeat(offset, len, &|at, len| sink.sendfile_from(source, at, len))
     {
         return result;
     }

@@ -40,7 +40,7 @@ impl Uninit<Random> {
 
 impl Task for Random {
     fn run(request: Ptr<Self>) {
-        request.state.result.set(machine::fill_randomly(request.state.buf));
+        request.state.result.set(machine::fill_random(request.state.buf));
     }
 
     fn finish(request: Ptr<Self>, outcome: Result) {

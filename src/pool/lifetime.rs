@@ -92,7 +92,7 @@ fn start() -> Result {
 
 /// Reads the leading number as libuv does, since luv sizes an array by the same variable.
 fn parse_size(value: &CStr) -> usize {
-    (sys::leading_integer(value).cast_unsigned() as usize).clamp(1, MAX_SIZE)
+    (sys::atoi(value).cast_unsigned() as usize).clamp(1, MAX_SIZE)
 }
 
 /// Finishes the jobs that are queued now and joins the threads. A later job starts them again.

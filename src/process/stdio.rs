@@ -86,8 +86,8 @@ impl ChildStdio {
         let [ours, theirs] = socket::pair(socket::STREAM, 0)?;
         for end in [&ours, &theirs] {
             // The sizes are only a help, and sandboxes refuse them.
-            let _ = end.set(SockOpt::SEND_BUFFER, SOCKET_BUFFER);
-            let _ = end.set(SockOpt::RECEIVE_BUFFER, SOCKET_BUFFER);
+            let _ = end.set_option(SockOpt::SEND_BUFFER, SOCKET_BUFFER);
+            let _ = end.set_option(SockOpt::RECEIVE_BUFFER, SOCKET_BUFFER);
         }
         // As in libuv, a stream that blocks is better than no child.
         let _ = ours.set_nonblocking(true);

@@ -13,7 +13,7 @@ pub fn guess_kind(fd: Fd) -> HandleKind {
         Ok(FileKind::Regular | FileKind::Device) => HandleKind::File,
         Ok(FileKind::Pipe) => HandleKind::NamedPipe,
         Ok(FileKind::Socket) => match (fd.option(SockOpt::TYPE), fd.family()) {
-            (Ok(socket::STREAM), Ok(Family::LOCAL)) => HandleKind::NamedPipe,
+            (Ok(socket::STREAM), Ok(Family::UNIX)) => HandleKind::NamedPipe,
             (Ok(socket::STREAM), Ok(family)) if family.is_ip() => HandleKind::Tcp,
             (Ok(socket::DATAGRAM), Ok(family)) if family.is_ip() => HandleKind::Udp,
             _ => HandleKind::UnknownHandle,

@@ -9,8 +9,9 @@ use crate::poll::PollEvents;
 use crate::raw::{Error, LentStr, OwnedStr, Ptr, Result, TextOut, c_flags, extends, has, tagged};
 use crate::reactor::probe::{self, Operation};
 use crate::reactor::{Flags, Handle, HandleKind, Uninit};
-use crate::sys::fd::{self, Fd};
-use crate::sys::socket::{self, Address, Family, MAX_LOCAL_NAME, SocketFile};
+use crate::sys::fd::Fd;
+use crate::sys::file::path;
+use crate::sys::socket::{self, Address, Family, MAX_UNIX_NAME, SocketFile};
 
 /// A local socket, a pipe or a FIFO.
 #[doc(alias = "uv_pipe_t", alias = "struct uv_pipe_s")]
@@ -58,8 +59,8 @@ c_flags! {
 /// The address for a path, or for an abstract name, which starts with NUL and may hold more.
 pub(super) fn address_of(name: &[u8], flags: PipeFlags) -> Result<Address> {
     let is_broken_path = !is_abstract(name) && name.contains(&0);
-    let is_too_long = flags.contains(PipeFlags::NO_TRUNCATE) && name.len() > MAX_LOCAL_NAME;
-    if is_broken_path || is_too_long { Err(Error::EINVAL) } else { Ok(Address::local(name)) }
+    let is_too_long = flags.contains(PipeFlags::NO_TRUNCATE) && name.len() > MAX_UNIX_NAME;
+    if is_broken_path || is_too_long { Err(Error::EINVAL) } else { Ok(Address::unix(name)) }
 }
 
 fn is_abstract(name: &[u8]) -> bool {
@@ -84,7 +85,7 @@ impl Pipe {
     }
 
     pub(super) fn name(&self, query: fn(Fd) -> Result<Address>, out: TextOut) -> Result {
-        match self.fileno().and_then(query).as_ref().map(Address::local_name) {
+        match self.fileno().and_then(query).as_ref().map(Address::unix_name) {
             Ok(name) if is_abstract(name) => out.put_unterminated(name),
             Ok(path) => out.put(path),
             Err(&error) => out.fail(error),
@@ -102,10 +103,10 @@ impl Ptr<Pipe> {
         if self.is_closing() || self.stream().fd().is_ok() {
             return Err(Error::EINVAL);
         }
-        let name = address.local_name();
+        let name = address.unix_name();
         let path = (!is_abstract(name)).then(|| OwnedStr::new(name)).transpose()?;
         let extras = self.stream().extras()?;
-        let socket = socket::open(Family::LOCAL, socket::STREAM)?;
+        let socket = socket::open(Family::UNIX, socket::STREAM)?;
         // libuv reports a missing folder as Windows does.
         socket
             .bind(address)
@@ -124,11 +125,11 @@ impl Ptr<Pipe> {
         address: &Address,
         callback: ConnectCb,
     ) -> Result {
-        if address.local_name().is_empty() {
+        if address.unix_name().is_empty() {
             return Err(Error::EINVAL);
         }
         self.stream().ensure_may_connect()?;
-        let start = self.stream().socket_for(Family::LOCAL).and_then(|socket| {
+        let start = self.stream().socket_for(Family::UNIX).and_then(|socket| {
             probe::inject(Operation::Connect(self.handle()))?;
             socket.connect(address)
         });
@@ -151,10 +152,8 @@ impl Ptr<Pipe> {
             both if both == READ | WRITE => 0o666,
             _ => return Err(Error::EINVAL),
         };
-        let name = OwnedStr::new(socket.own_address()?.local_name())?;
-        self.with_socket_file(|file| {
-            fd::change_mode(file.locate(&name).ok_or(Error::ENOENT)?, mode)
-        })
+        let name = OwnedStr::new(socket.local_address()?.unix_name())?;
+        self.with_socket_file(|file| path::chmod(file.locate(&name).ok_or(Error::ENOENT)?, mode))
     }
 
     pub fn close(self) {

@@ -8,7 +8,7 @@ use core::iter;
 use crate::raw::{Error, Result, heap};
 use crate::sys::Lock;
 use crate::sys::fd::Fd;
-use crate::sys::terminal::{Device, Settings, When};
+use crate::sys::terminal::{Device, Termios, When};
 
 /// Newest first.
 static SAVED: Lock<Option<Box<Saved>>> = Lock::new(None);
@@ -17,13 +17,13 @@ struct Saved {
     /// The descriptor of the first handle to change the terminal. A later one finds it changed.
     fd: Fd,
     device: Option<Device>,
-    settings: Settings,
+    settings: Termios,
     next: Option<Box<Self>>,
 }
 
 impl Saved {
     fn restore(&self) -> Result {
-        self.fd.set_terminal_settings(&self.settings, When::Now)
+        self.fd.set_termios(&self.settings, When::Now)
     }
 }
 
@@ -32,7 +32,7 @@ fn entries(first: &Option<Box<Saved>>) -> impl Iterator<Item = &Saved> {
 }
 
 /// Keeps `settings`, unless there are some for this terminal already.
-pub fn save(fd: Fd, settings: Settings) -> Result {
+pub fn save(fd: Fd, settings: Termios) -> Result {
     let device = fd.terminal_device().ok();
     // The program's allocator must not run under the lock.
     let mut entry = heap::try_box(Saved { fd, device, settings, next: None })?;

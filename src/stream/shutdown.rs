@@ -40,7 +40,7 @@ impl Ptr<Stream> {
 
     pub(super) fn finish_shutdown(self) {
         let Some(shutdown) = self.shutting_down.take() else { return };
-        let outcome = self.fd().or(Err(Error::ECANCELED)).and_then(|fd| fd.shut_down_writing());
+        let outcome = self.fd().or(Err(Error::ECANCELED)).and_then(|fd| fd.shutdown_write());
         self.set_to(Flags::SHUT, outcome.is_ok());
         shutdown.retire_from(self.r#loop);
         shutdown.call(shutdown.cb.get(), (outcome.status(),));

@@ -77,12 +77,12 @@ impl Ptr<Tcp> {
             return Err(Error::EINVAL);
         }
         let socket = self.stream().socket_for(address.family())?;
-        socket.set(SockOpt::REUSE_ADDRESS, true)?;
+        socket.set_option(SockOpt::REUSE_ADDRESS, true)?;
         if flags.contains(TcpFlags::REUSEPORT) {
-            socket.set(SockOpt::REUSE_PORT, true)?;
+            socket.set_option(SockOpt::REUSE_PORT, true)?;
         }
         if is_ipv6 {
-            socket.set(SockOpt::IPV6_ONLY, flags.contains(TcpFlags::IPV6ONLY))?;
+            socket.set_option(SockOpt::IPV6_ONLY, flags.contains(TcpFlags::IPV6ONLY))?;
         }
         match socket.bind(address) {
             // Programs expect to hear of this from listen, connect or getsockname, as on Windows.
@@ -124,7 +124,7 @@ impl Ptr<Tcp> {
 
     pub(super) fn set_no_delay(self, on: bool) -> Result {
         if let Ok(socket) = self.stream().fd() {
-            socket.set(SockOpt::NO_DELAY, on)?;
+            socket.set_option(SockOpt::NO_DELAY, on)?;
         }
         self.set_to(Flags::TCP_NO_DELAY, on);
         Ok(())
@@ -134,7 +134,7 @@ impl Ptr<Tcp> {
     pub(super) fn set_keep_alive(self, timing: Option<[c_uint; 3]>) -> Result {
         match (self.stream().fd(), timing) {
             (Ok(socket), Some(timing)) => keep_alive(socket, timing.map(c_uint::cast_signed))?,
-            (Ok(socket), None) => socket.set(SockOpt::KEEP_ALIVE, false)?,
+            (Ok(socket), None) => socket.set_option(SockOpt::KEEP_ALIVE, false)?,
             (Err(_), Some(timing)) if timing.contains(&0) => {
                 self.state.keep_alive.set(DEFAULT_KEEP_ALIVE)
             }
@@ -165,7 +165,7 @@ impl Ptr<Stream> {
             return Ok(());
         }
         if self.is(Flags::TCP_NO_DELAY) {
-            socket.set(SockOpt::NO_DELAY, true)?;
+            socket.set_option(SockOpt::NO_DELAY, true)?;
         }
         if self.is(Flags::TCP_KEEP_ALIVE) {
             // The flag alone may have been copied from another handle.
@@ -180,11 +180,11 @@ impl Ptr<Stream> {
 /// Turns keep-alive on even if the timing is then refused: Node.js asks for the system's timing by
 /// passing zero and ignoring the error.
 fn keep_alive(socket: Fd, timing @ [idle, interval, probes]: [c_int; 3]) -> Result {
-    socket.set(SockOpt::KEEP_ALIVE, true)?;
+    socket.set_option(SockOpt::KEEP_ALIVE, true)?;
     if timing.contains(&0) {
         return Err(Error::EINVAL);
     }
-    socket.set(SockOpt::KEEP_ALIVE_IDLE, idle)?;
-    socket.set(SockOpt::KEEP_ALIVE_INTERVAL, interval)?;
-    socket.set(SockOpt::KEEP_ALIVE_PROBES, probes)
+    socket.set_option(SockOpt::KEEP_ALIVE_IDLE, idle)?;
+    socket.set_option(SockOpt::KEEP_ALIVE_INTERVAL, interval)?;
+    socket.set_option(SockOpt::KEEP_ALIVE_PROBES, probes)
 }

@@ -7,7 +7,7 @@ use super::{Stream, Transport, access_of, saved_modes};
 use crate::raw::{Error, Private, Ptr, Result, c_enum, extends, has, tagged};
 use crate::reactor::{Flags, Handle, HandleKind, Loop, Origin, Uninit};
 use crate::sys::fd::Fd;
-use crate::sys::terminal::{Settings, When};
+use crate::sys::terminal::{Termios, When};
 
 /// A terminal.
 #[doc(alias = "uv_tty_t", alias = "struct uv_tty_s")]
@@ -24,7 +24,7 @@ has!(Tty: Handle = base.base);
 #[derive(Clone, Copy)]
 struct SavedTermios {
     mode: TtyMode,
-    normal: Settings,
+    normal: Termios,
 }
 
 c_enum! {
@@ -98,7 +98,7 @@ impl Ptr<Tty> {
 
     fn apply_mode(self, mode: TtyMode) -> Result {
         let terminal = self.stream().fd()?;
-        let current = terminal.terminal_settings()?;
+        let current = terminal.termios()?;
         let normal = self.saved.get().map_or(current, |saved| saved.normal);
         if mode != TtyMode::Normal {
             saved_modes::save(terminal, current)?;
@@ -111,7 +111,7 @@ impl Ptr<Tty> {
         // Output is processed as it is written, so only a change of a serial line's framing could
         // spoil what is pending. Waiting for it otherwise hangs if nobody takes the output.
         let when = if settings.has_framing_of(&current) { When::Now } else { When::AfterOutput };
-        terminal.set_terminal_settings(&settings, when)?;
+        terminal.set_termios(&settings, when)?;
         self.saved.set((mode != TtyMode::Normal).then_some(SavedTermios { mode, normal }));
         Ok(())
     }

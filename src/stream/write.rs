@@ -190,7 +190,7 @@ impl Ptr<Stream> {
             None => fd.write(bufs),
         };
         probe::emit(Event::Wrote(self.handle(), outcome));
-        outcome.map_err(socket::full_as_again).inspect(|&sent| self.learn_transport(bufs, sent))
+        outcome.map_err(socket::enobufs_as_eagain).inspect(|&sent| self.learn_transport(bufs, sent))
     }
 
     fn finish_write(self, write: Ptr<Write>, outcome: Result) {

@@ -11,6 +11,8 @@ mod lock;
 pub mod metadata;
 
 pub use lock::Lock;
+/// What `atoi` makes of a text.
+pub use platform::atoi;
 /// Monotonic time.
 pub use platform::clock;
 /// Environment variables.
@@ -25,8 +27,6 @@ pub use platform::futex;
 pub use platform::interface;
 /// The file that a trace goes to.
 pub use platform::journal;
-/// What `atoi` makes of a text.
-pub use platform::leading_integer;
 /// Running as the library loads, and backtraces.
 pub use platform::loader;
 /// CPUs, memory and their limits, random bytes, and the program's path.

@@ -7,7 +7,7 @@ use core::ffi::{c_int, c_uint, c_void};
 use core::mem::MaybeUninit;
 
 use crate::raw::{CEnum, Error, Result, c_enum, c_flags};
-use crate::sys::machine::{self, Limit};
+use crate::sys::machine::{self, Rlimit};
 use crate::sys::schedule;
 use crate::sys::thread::{self, Pthread};
 
@@ -79,13 +79,13 @@ fn stack_size(wanted: usize) -> Result<usize> {
     if wanted > 0 {
         return wanted.max(min).checked_next_multiple_of(page).ok_or(Error::EINVAL);
     }
-    let inherited = Limit::Stack.get().map(|limit| limit as usize / page * page);
+    let inherited = Rlimit::Stack.get().map(|limit| limit as usize / page * page);
     Ok(inherited.filter(|size| *size >= min).unwrap_or(FALLBACK_STACK_SIZE))
 }
 
 fn priority(thread: Pthread) -> Result<c_int> {
     let (policy, priority) = thread.scheduling()?;
-    if thread.goes_by_niceness(policy) { schedule::niceness(0) } else { Ok(priority) }
+    if thread.uses_nice_value(policy) { schedule::niceness(0) } else { Ok(priority) }
 }
 
 /// Spreads the five levels evenly over what the thread's policy allows.
@@ -94,7 +94,7 @@ fn set_priority(thread: Pthread, level: c_int) -> Result {
     const STEPS: c_int = ThreadPriority::Highest as c_int - LOWEST;
     ThreadPriority::from_c(level).ok_or(Error::EINVAL)?;
     let (policy, current) = thread.scheduling()?;
-    if thread.goes_by_niceness(policy) {
+    if thread.uses_nice_value(policy) {
         return schedule::set_niceness(0, -2 * level);
     }
     let (lowest, highest) = policy.priorities()?;

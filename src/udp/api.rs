@@ -7,7 +7,7 @@ use super::send::{UdpSend, UdpSendCb};
 use super::{Udp, UdpFlags, UdpRecvCb};
 use crate::raw::{Buf, Error, Ptr, Result, Status, Str, Unchecked, slice_from_c, status};
 use crate::reactor::{Access, AllocCb, Flags, In, Loop, Origin, OsSocket, Uninit};
-use crate::sys::socket::{Address, Datagram, Family, Recipient, SockOpt};
+use crate::sys::socket::{Address, Datagram, Destination, Family, SockOpt};
 
 /// Initialises a UDP handle. It gets its socket when it is bound or first used.
 #[unsafe(no_mangle)]
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn uv_udp_getsockname(
     namelen: Option<&mut c_int>,
 ) -> c_int {
     // SAFETY: the caller vouches for the buffer.
-    status(|| unsafe { handle.fileno()?.own_address()?.copy_to_c(name, namelen) })
+    status(|| unsafe { handle.fileno()?.local_address()?.copy_to_c(name, namelen) })
 }
 
 /// The same for the peer. UV_ENOTCONN if the socket has none.
@@ -134,7 +134,7 @@ pub extern "C" fn uv_udp_set_multicast_interface(handle: In<Udp>, interface_addr
 /// Allows or forbids sending to broadcast addresses. UV_EBADF without a socket.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_set_broadcast(handle: In<Udp>, on: c_int) -> c_int {
-    handle.enter().fd().and_then(|socket| socket.set(SockOpt::BROADCAST, on)).status()
+    handle.enter().fd().and_then(|socket| socket.set_option(SockOpt::BROADCAST, on)).status()
 }
 
 /// Sets how many hops a datagram may take: 1 to 255, or else UV_EINVAL. UV_EBADF without a socket.
@@ -193,7 +193,7 @@ pub unsafe extern "C" fn uv_udp_try_send2(
     // SAFETY: the caller vouches for `count` items in each array, and for what they point at.
     let datagram = |index| unsafe {
         let bufs = slice_from_c(*bufs.add(index), *nbufs.add(index) as usize);
-        Ok(Datagram { bufs, peer: Recipient::from_c(*addrs.add(index))? })
+        Ok(Datagram { bufs, peer: Destination::from_c(*addrs.add(index))? })
     };
     handle.enter().try_send_many(count as usize, datagram).map(|sent| sent as c_int).status()
 }
@@ -243,6 +243,6 @@ unsafe fn peer_of(handle: Ptr<Udp>, address: *const sockaddr) -> Result<Address>
         (true, false) => Err(Error::EISCONN),
         (false, true) => Err(Error::EDESTADDRREQ),
         // SAFETY: the caller vouches for the address.
-        (false, false) => unsafe { Address::recipient_from_c(address) },
+        (false, false) => unsafe { Address::destination_from_c(address) },
     }
 }

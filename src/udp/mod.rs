@@ -204,7 +204,7 @@ fn set_options(socket: Fd, family: Family, flags: UdpFlags) -> Result {
     ]
     .iter()
     .filter(|(flag, _)| flags.contains(*flag))
-    .try_for_each(|&(_, option)| socket.set(option, true))
+    .try_for_each(|&(_, option)| socket.set_option(option, true))
 }
 
 impl Source for Udp {

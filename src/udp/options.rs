@@ -7,7 +7,7 @@ use super::{Udp, UdpFlags};
 use crate::net::{parse_ipv4, parse_ipv6, parse_scoped_ipv6};
 use crate::raw::{Error, Ptr, Result, c_enum};
 use crate::reactor::Flags;
-use crate::sys::socket::{Family, IpSockOpt, Subscription};
+use crate::sys::socket::{Family, GroupRequest, IpSockOpt};
 
 c_enum! {
     /// What to do about a multicast group.
@@ -24,10 +24,10 @@ impl Ptr<Udp> {
             return Err(Error::EINVAL);
         }
         let (socket, is_bound_to_ipv6) = (self.fd()?, self.is(Flags::IPV6));
-        socket.set(option.of(is_bound_to_ipv6), value)?;
+        socket.set_option(option.of(is_bound_to_ipv6), value)?;
         // libuv stops there, which on an IPv6 socket that it did not bind covers only IPv4 peers.
         if !is_bound_to_ipv6 && socket.family() == Ok(Family::IPV6) {
-            socket.set(option.of(true), value)?;
+            socket.set_option(option.of(true), value)?;
         }
         Ok(())
     }
@@ -48,15 +48,15 @@ impl Ptr<Udp> {
         source: Option<&CStr>,
         membership: Membership,
     ) -> Result {
-        let (family, subscription) = if let Ok(group) = parse_ipv4(group) {
+        let (family, request) = if let Ok(group) = parse_ipv4(group) {
             let source = source.map(parse_ipv4).transpose()?;
-            (Family::IPV4, Subscription::V4 { group, source, interface: interface_v4(interface)? })
+            (Family::IPV4, GroupRequest::V4 { group, source, interface: interface_v4(interface)? })
         } else {
             let (group, source) = (parse_ipv6(group)?, source.map(parse_ipv6).transpose()?);
-            (Family::IPV6, Subscription::V6 { group, source, interface: interface_v6(interface)? })
+            (Family::IPV6, GroupRequest::V6 { group, source, interface: interface_v6(interface)? })
         };
         self.bound_socket_for(family, UdpFlags::REUSEADDR)?
-            .set_subscribed(&subscription, membership == Membership::JoinGroup)
+            .set_membership(&request, membership == Membership::JoinGroup)
     }
 }
 

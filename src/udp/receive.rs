@@ -87,7 +87,7 @@ impl Ptr<Udp> {
 
     /// An error is never a chunk, because the manual lets its callback free the buffer.
     fn receive_whole(self, queue: Queue, buf: Buf) -> Result<usize> {
-        let mut datagram = Received::room(buf);
+        let mut datagram = Received::new(buf);
         if self.is(Flags::UDP_RECVMMSG) {
             self.fd()?.receive_datagrams(queue, slice::from_mut(&mut datagram))?;
         } else {
@@ -101,7 +101,7 @@ impl Ptr<Udp> {
     #[inline(never)]
     fn receive_chunks(self, buf: Buf) -> Result<usize> {
         let mut datagrams = ArrayVec::<_, MAX_DATAGRAMS>::new();
-        datagrams.extend(chunks(buf).map(Received::room));
+        datagrams.extend(chunks(buf).map(Received::new));
         let count = self.fd()?.receive_datagrams(Queue::Data, &mut datagrams)?;
         for datagram in &datagrams[..count] {
             self.deliver(datagram, true);

@@ -16,7 +16,7 @@ use crate::reactor::probe::Event;
 use crate::reactor::{Flags, Payload, Request, RequestKind, Uninit, probe};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
-use crate::sys::socket::{Address, Datagram, MAX_BATCH, full_as_again};
+use crate::sys::socket::{Address, Datagram, MAX_BATCH, enobufs_as_eagain};
 
 /// A request to send a datagram.
 #[doc(alias = "uv_udp_send_t", alias = "struct uv_udp_send_s")]
@@ -74,7 +74,9 @@ impl Ptr<Udp> {
     pub(super) fn try_send(self, bufs: &[Buf], peer: &Address) -> Result<usize> {
         let socket = self.socket_to_send(bufs, peer)?;
         self.ensure_no_backlog()?;
-        socket.send_datagram(Datagram { bufs, peer: peer.as_recipient() }).map_err(full_as_again)
+        socket
+            .send_datagram(Datagram { bufs, peer: peer.as_destination() })
+            .map_err(enobufs_as_eagain)
     }
 
     /// Sends `datagram(0..count)` up to the first that fails, which is an error only if none went.
@@ -98,7 +100,7 @@ impl Ptr<Udp> {
             });
             match outcome {
                 Ok(more) => sent += more,
-                Err(error) if sent == 0 => return Err(full_as_again(error)),
+                Err(error) if sent == 0 => return Err(enobufs_as_eagain(error)),
                 Err(_) => break,
             }
         }
@@ -129,7 +131,7 @@ impl Ptr<Udp> {
     /// it can send again. So that nothing waits longer than it must, every iteration tries.
     fn flush(self) {
         while let Some(first) = self.sends.unsent().front() {
-            match self.send_from(first).map_err(full_as_again) {
+            match self.send_from(first).map_err(enobufs_as_eagain) {
                 Ok(count) => self.finish_sends(count, Ok(())),
                 Err(Error::EAGAIN) => return,
                 Err(error) => self.finish_sends(1, Err(error)),
@@ -186,6 +188,6 @@ impl Ptr<Udp> {
 
 impl UdpSend {
     fn datagram<'a>(&'a self, bufs: &'a [Buf]) -> Datagram<'a> {
-        Datagram { bufs, peer: self.peer.as_recipient() }
+        Datagram { bufs, peer: self.peer.as_destination() }
     }
 }

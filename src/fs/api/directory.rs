@@ -17,7 +17,7 @@ pub extern "C" fn uv_fs_mkdir(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Mkdir, cb)
-        .on_path(path, move |path| path::make_directory(path, mode.cast_unsigned()))
+        .on_path(path, move |path| path::mkdir(path, mode.cast_unsigned()))
 }
 
 /// Makes a directory whose name is `tpl` with its final XXXXXX replaced. `req->path` is the name.
@@ -29,7 +29,7 @@ pub extern "C" fn uv_fs_mkdtemp(
     tpl: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Mkdtemp, cb).on_template(tpl, path::make_unique_directory)
+    Call::new(r#loop, req, FsKind::Mkdtemp, cb).on_template(tpl, path::mkdtemp)
 }
 
 /// rmdir(2). UV_ENOTEMPTY if the directory has entries.
@@ -40,7 +40,7 @@ pub extern "C" fn uv_fs_rmdir(
     path: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Rmdir, cb).on_path(path, path::remove_directory)
+    Call::new(r#loop, req, FsKind::Rmdir, cb).on_path(path, path::rmdir)
 }
 
 /// Lists a whole directory, without "." and "..", in strcmp() order. The result is the count, and

@@ -8,7 +8,7 @@ use crate::process::{Gid, Uid};
 use crate::raw::{Buf, Str, slice_from_c};
 use crate::reactor::{File, In, Loop, Uninit};
 use crate::sys::fd;
-use crate::sys::file::path::make_unique_file;
+use crate::sys::file::path::mkstemp;
 
 /// open(2), with UV_FS_O_* flags. The result is a descriptor that is yours to close, and is closed
 /// on exec. UV_ENOENT, UV_EACCES, UV_EEXIST, UV_EISDIR and UV_EMFILE are the usual errors.
@@ -35,7 +35,7 @@ pub extern "C" fn uv_fs_mkstemp(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Mkstemp, cb)
-        .on_template(tpl, |template| make_unique_file(template).inspect_err(|_| template.fill(0)))
+        .on_template(tpl, |template| mkstemp(template).inspect_err(|_| template.fill(0)))
 }
 
 /// close(2). The descriptor is released even after an error, other than UV_EBADF or UV_ECANCELED.
@@ -161,7 +161,7 @@ pub extern "C" fn uv_fs_fchmod(
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Fchmod, cb)
         .with_file(file)
-        .run(move |_| file.change_mode(mode.cast_unsigned()))
+        .run(move |_| file.chmod(mode.cast_unsigned()))
 }
 
 /// fchown(2).
@@ -174,9 +174,7 @@ pub extern "C" fn uv_fs_fchown(
     gid: Gid,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Fchown, cb)
-        .with_file(file)
-        .run(move |_| file.change_owner(uid, gid))
+    Call::new(r#loop, req, FsKind::Fchown, cb).with_file(file).run(move |_| file.chown(uid, gid))
 }
 
 /// Like uv_fs_utime(), for an open file.
@@ -191,5 +189,5 @@ pub extern "C" fn uv_fs_futime(
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Futime, cb)
         .with_file(file)
-        .run(move |_| file.change_times([atime, mtime].map(time_change)))
+        .run(move |_| file.set_times([atime, mtime].map(time_change)))
 }

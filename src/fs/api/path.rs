@@ -6,7 +6,6 @@ use crate::fs::{Call, copy};
 use crate::process::{Gid, Uid};
 use crate::raw::{Str, heap};
 use crate::reactor::{In, Loop, Uninit};
-use crate::sys::fd;
 use crate::sys::file::path::{self, Links};
 use crate::sys::metadata::{Stat, StatFs};
 
@@ -36,7 +35,7 @@ pub extern "C" fn uv_fs_lstat(
     path: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Lstat, cb).on_path(path, |path| Stat::of(path, Links::Keep))
+    Call::new(r#loop, req, FsKind::Lstat, cb).on_path(path, |path| Stat::of(path, Links::NoFollow))
 }
 
 /// Points `req->ptr` at a uv_statfs_t for the file system that holds `path`.
@@ -60,8 +59,7 @@ pub extern "C" fn uv_fs_access(
     mode: c_int,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Access, cb)
-        .on_path(path, move |path| path::check_access(path, mode))
+    Call::new(r#loop, req, FsKind::Access, cb).on_path(path, move |path| path::access(path, mode))
 }
 
 /// chmod(2).
@@ -74,7 +72,7 @@ pub extern "C" fn uv_fs_chmod(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Chmod, cb)
-        .on_path(path, move |path| fd::change_mode(path, mode.cast_unsigned()))
+        .on_path(path, move |path| path::chmod(path, mode.cast_unsigned()))
 }
 
 /// chown(2).
@@ -88,7 +86,7 @@ pub extern "C" fn uv_fs_chown(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Chown, cb)
-        .on_path(path, move |path| path::change_owner(path, uid, gid, Links::Follow))
+        .on_path(path, move |path| path::chown(path, uid, gid, Links::Follow))
 }
 
 /// lchown(2).
@@ -102,7 +100,7 @@ pub extern "C" fn uv_fs_lchown(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Lchown, cb)
-        .on_path(path, move |path| path::change_owner(path, uid, gid, Links::Keep))
+        .on_path(path, move |path| path::chown(path, uid, gid, Links::NoFollow))
 }
 
 /// Sets the times of last access and modification, each in seconds since 1970, or UV_FS_UTIME_NOW
@@ -117,7 +115,7 @@ pub extern "C" fn uv_fs_utime(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Utime, cb).on_path(path, move |path| {
-        path::change_times(path, [atime, mtime].map(time_change), Links::Follow)
+        path::set_times(path, [atime, mtime].map(time_change), Links::Follow)
     })
 }
 
@@ -132,7 +130,7 @@ pub extern "C" fn uv_fs_lutime(
     cb: FsCb,
 ) -> c_int {
     Call::new(r#loop, req, FsKind::Lutime, cb).on_path(path, move |path| {
-        path::change_times(path, [atime, mtime].map(time_change), Links::Keep)
+        path::set_times(path, [atime, mtime].map(time_change), Links::NoFollow)
     })
 }
 
@@ -144,7 +142,7 @@ pub extern "C" fn uv_fs_unlink(
     path: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Unlink, cb).on_path(path, fd::unlink)
+    Call::new(r#loop, req, FsKind::Unlink, cb).on_path(path, path::unlink)
 }
 
 /// rename(2). UV_EXDEV between file systems, UV_ENOTEMPTY over a directory that has entries.
@@ -204,7 +202,7 @@ pub extern "C" fn uv_fs_realpath(
     path: Str,
     cb: FsCb,
 ) -> c_int {
-    Call::new(r#loop, req, FsKind::Realpath, cb).on_path(path, path::resolve)
+    Call::new(r#loop, req, FsKind::Realpath, cb).on_path(path, path::realpath)
 }
 
 /// Copies a file or what a FIFO gives, and its mode, with UV_FS_COPYFILE_* flags. After a failure,

@@ -7,7 +7,7 @@ use crate::os::random::{Random, RandomCb};
 use crate::os::{CpuInfo, CpuTimes, SystemName};
 use crate::raw::{Buf, Error, Out, Packer, Result, Status, TextOut, deliver, deliver_array, heap};
 use crate::reactor::{In, Loop, Uninit};
-use crate::sys::machine::{self, Cpu, Limit};
+use crate::sys::machine::{self, Cpu, Rlimit};
 use crate::sys::{check, thread};
 
 fn names() -> Result<libc::utsname> {
@@ -103,7 +103,7 @@ pub extern "C" fn uv_get_free_memory() -> u64 {
 /// process. UINT64_MAX if the group could set one but does not, and 0 if none is known.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_get_constrained_memory() -> u64 {
-    let limits = [machine::memory_limit(), Limit::AddressSpace.get(), Limit::Data.get()];
+    let limits = [machine::memory_limit(), Rlimit::AddressSpace.get(), Rlimit::Data.get()];
     limits.into_iter().flatten().min().unwrap_or(0)
 }
 
@@ -129,7 +129,7 @@ pub unsafe extern "C" fn uv_random(
     match (r#loop, req) {
         _ if buflen > i32::MAX as usize => Err(Error::E2BIG),
         _ if flags != 0 => Err(Error::EINVAL),
-        _ if cb.is_none() => machine::fill_randomly(buf),
+        _ if cb.is_none() => machine::fill_random(buf),
         (Some(r#loop), Some(req)) => req.submit(r#loop.enter(), buf, cb),
         _ => Err(Error::EINVAL),
     }

@@ -170,7 +170,7 @@ fn buffer_size(handle: Option<In<Handle>>, buffer: SockOpt, size: Option<&mut c_
     if *size == 0 {
         socket.option(buffer).map(|found| *size = found)
     } else {
-        socket.set(buffer, *size)
+        socket.set_option(buffer, *size)
     }
 }
 

@@ -85,7 +85,7 @@ pub unsafe extern "C" fn uv_pipe_getsockname(
     size: Option<&mut usize>,
 ) -> c_int {
     // SAFETY: the caller vouches for the buffer.
-    status(|| handle.name(Fd::own_address, unsafe { TextOut::new(buffer, size) }?))
+    status(|| handle.name(Fd::local_address, unsafe { TextOut::new(buffer, size) }?))
 }
 
 /// The same for the peer's name. UV_ENOTCONN if there is no peer.

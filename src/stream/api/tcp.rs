@@ -103,7 +103,7 @@ pub unsafe extern "C" fn uv_tcp_getsockname(
     namelen: Option<&mut c_int>,
 ) -> c_int {
     // SAFETY: the caller vouches for the buffer.
-    status(|| unsafe { handle.address(Fd::own_address)?.copy_to_c(name, namelen) })
+    status(|| unsafe { handle.address(Fd::local_address)?.copy_to_c(name, namelen) })
 }
 
 /// The same for the peer's address. UV_ENOTCONN if there is no peer.

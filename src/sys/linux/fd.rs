@@ -1,14 +1,15 @@
 //! File descriptors. Every one made here is closed on exec.
 
 use core::ffi::{CStr, c_int};
-use core::mem::{ManuallyDrop, MaybeUninit};
+use core::mem::ManuallyDrop;
 use core::ops::Deref;
 
+use super::file::batch_of;
 use super::sanitizer::has_thread_sanitizer;
-use super::{check, perform, retry, transfer};
+use super::{check, retry, retry_len, retry_out, retry_void};
 use crate::raw::{Buf, Error, Result};
 
-/// The most buffers that one system call takes.
+/// The maximum number of buffers in one system call.
 pub const MAX_BUFS: usize = libc::UIO_MAXIOV as usize;
 
 /// The longest write to a pipe that is never interleaved with another writer's.
@@ -20,6 +21,7 @@ pub const ATOMIC_PIPE_WRITE: usize = libc::PIPE_BUF;
 pub struct Fd(pub c_int);
 
 /// A descriptor that is closed when dropped.
+#[repr(transparent)]
 pub struct OwnedFd(Fd);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +36,12 @@ pub enum FileKind {
 /// Tells one file, pipe or socket from another.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Identity(libc::dev_t, libc::ino_t);
+
+impl From<libc::stat> for Identity {
+    fn from(status: libc::stat) -> Self {
+        Self(status.st_dev, status.st_ino)
+    }
+}
 
 /// How a descriptor was opened.
 #[derive(Clone, Copy)]
@@ -96,7 +104,7 @@ impl Fd {
 
     pub fn set_nonblocking(self, on: bool) -> Result {
         // SAFETY: FIONBIO reads one `int`.
-        retry(|| unsafe { libc::ioctl(self.0, libc::FIONBIO, &c_int::from(on)) }).map(drop)
+        retry_void(|| unsafe { libc::ioctl(self.0, libc::FIONBIO, &c_int::from(on)) })
     }
 
     pub fn set_close_on_exec(self) -> Result {
@@ -107,7 +115,7 @@ impl Fd {
     /// Makes the number `target` refer to this descriptor's file.
     pub fn duplicate_onto(self, target: Self) -> Result {
         // SAFETY: takes no pointer.
-        retry(|| unsafe { libc::dup3(self.0, target.0, libc::O_CLOEXEC) }).map(drop)
+        retry_void(|| unsafe { libc::dup3(self.0, target.0, libc::O_CLOEXEC) })
     }
 
     /// A duplicate whose number is `lowest` or more.
@@ -119,19 +127,18 @@ impl Fd {
     pub(super) fn fstat(self) -> Result<libc::stat> {
         // SAFETY: a successful call fills the struct, whose layout is the kernel's.
         unsafe {
-            match filled_by(|out| libc::fstat(self.0, out)) {
+            match retry_out(|out| libc::fstat(self.0, out)) {
                 // Some versions of glibc ask by `fstatat`, which a sandbox may refuse for its path.
                 Err(Error::EPERM | Error::ENOSYS) => {
-                    filled_by(|out| libc::syscall(libc::SYS_fstat, self.0, out) as c_int)
+                    retry_out(|out| libc::syscall(libc::SYS_fstat, self.0, out) as c_int)
                 }
                 outcome => outcome,
             }
         }
     }
 
-    #[inline(never)]
     pub fn identity(self) -> Result<Identity> {
-        self.fstat().map(|status| Identity(status.st_dev, status.st_ino))
+        self.fstat().map(Identity::from)
     }
 
     pub fn kind(self) -> Result<FileKind> {
@@ -146,7 +153,7 @@ impl Fd {
 
     pub fn read(self, buf: Buf) -> Result<usize> {
         // SAFETY: a `Buf` is valid memory.
-        transfer(|| unsafe { libc::read(self.0, buf.base().cast(), buf.len()) })
+        retry_len(|| unsafe { libc::read(self.0, buf.base().cast(), buf.len()) })
     }
 
     pub fn read_bytes(self, bytes: &mut [u8]) -> Result<usize> {
@@ -157,19 +164,19 @@ impl Fd {
     /// Writes from the first [`MAX_BUFS`] of `bufs`.
     pub fn write(self, bufs: &[Buf]) -> Result<usize> {
         // SAFETY: a `Buf` is valid memory, and laid out as an `iovec`.
-        transfer(|| unsafe {
-            match bufs {
+        retry_len(|| unsafe {
+            match batch_of(bufs) {
                 [buf] => libc::write(self.0, buf.base().cast(), buf.len()),
-                _ => libc::writev(self.0, bufs.as_ptr().cast(), bufs.len().min(MAX_BUFS) as c_int),
+                batch => libc::writev(self.0, batch.as_ptr().cast(), batch.len() as c_int),
             }
         })
     }
 
-    /// Writes all of `bytes`, waiting for room even if the descriptor does not block.
+    /// Writes all of `bytes`, waiting for space even if the descriptor does not block.
     pub fn write_all(self, mut bytes: &[u8]) -> Result {
         while !bytes.is_empty() {
             // SAFETY: the call only reads the slice.
-            match transfer(|| unsafe { libc::write(self.0, bytes.as_ptr().cast(), bytes.len()) }) {
+            match retry_len(|| unsafe { libc::write(self.0, bytes.as_ptr().cast(), bytes.len()) }) {
                 Err(Error::EAGAIN) => self.wait_until_writable()?,
                 written => bytes = &bytes[written?..],
             }
@@ -179,10 +186,9 @@ impl Fd {
 
     /// How many bytes a pipe or a stream socket holds for reading.
     pub fn bytes_waiting(self) -> Result<usize> {
-        let mut count: c_int = 0;
         // SAFETY: FIONREAD writes one `int`.
-        check(unsafe { libc::ioctl(self.0, libc::FIONREAD, &mut count) })?;
-        Ok(count as usize)
+        unsafe { retry_out(|out: *mut c_int| libc::ioctl(self.0, libc::FIONREAD, out)) }
+            .map(|count| count as usize)
     }
 
     pub fn is_readable(self) -> bool {
@@ -259,16 +265,6 @@ pub fn placeholder() -> Result<OwnedFd> {
     open(c"/", libc::O_PATH)?.clear_of_stdio()
 }
 
-pub fn unlink(path: &CStr) -> Result {
-    // SAFETY: `path` is terminated.
-    perform(|| unsafe { libc::unlink(path.as_ptr()) })
-}
-
-pub fn change_mode(path: &CStr, mode: libc::mode_t) -> Result {
-    // SAFETY: `path` is terminated.
-    perform(|| unsafe { libc::chmod(path.as_ptr(), mode) })
-}
-
 /// The reading and the writing end of a new, blocking pipe.
 pub fn pipe() -> Result<[OwnedFd; 2]> {
     pipe_with(0)
@@ -279,21 +275,8 @@ pub fn nonblocking_pipe() -> Result<[OwnedFd; 2]> {
 }
 
 fn pipe_with(flags: c_int) -> Result<[OwnedFd; 2]> {
-    let mut ends = [0; 2];
-    // SAFETY: the array has room for both ends.
-    check(unsafe { libc::pipe2(ends.as_mut_ptr(), flags | libc::O_CLOEXEC) })?;
-    Ok(ends.map(|end| OwnedFd(Fd(end))))
-}
-
-/// # Safety
-///
-/// `call` writes a whole `T` if it returns 0.
-pub(super) unsafe fn filled_by<T>(call: impl Fn(*mut T) -> c_int) -> Result<T> {
-    let mut out = MaybeUninit::uninit();
-    match retry(|| call(out.as_mut_ptr()))? {
-        // SAFETY: as documented above.
-        0 => Ok(unsafe { out.assume_init() }),
-        // Some containers on s390 answer a call that they lack with a positive number.
-        _ => Err(Error::ENOSYS),
+    // SAFETY: a successful call stores both ends, which are new.
+    unsafe {
+        retry_out(|ends: *mut [OwnedFd; 2]| libc::pipe2(ends.cast(), flags | libc::O_CLOEXEC))
     }
 }

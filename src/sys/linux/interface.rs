@@ -87,18 +87,18 @@ pub fn index_of(name: &CStr) -> Result<u32> {
     };
     let cause = match error {
         // Asking takes a socket, and glibc hides why it could not make one.
-        Error::ENOENT => socket::open(Family::LOCAL, socket::DATAGRAM).err(),
+        Error::ENOENT => socket::open(Family::UNIX, socket::DATAGRAM).err(),
         error => Some(error),
     };
     let is_shortage = |it: &Error| matches!(*it, Error::EMFILE | Error::ENFILE | Error::ENOMEM);
     Err(cause.filter(is_shortage).unwrap_or(Error::ENODEV))
 }
 
-pub fn name_of(index: u32, room: &mut [u8]) -> Result<&CStr> {
-    let room = room.first_chunk_mut::<{ libc::IF_NAMESIZE }>().ok_or(Error::ENOBUFS)?;
-    // SAFETY: the room has the size that the call asks for.
-    if unsafe { libc::if_indextoname(index, room.as_mut_ptr().cast()) }.is_null() {
+pub fn name_of(index: u32, buf: &mut [u8]) -> Result<&CStr> {
+    let buf = buf.first_chunk_mut::<{ libc::IF_NAMESIZE }>().ok_or(Error::ENOBUFS)?;
+    // SAFETY: the buffer has the size that the call asks for.
+    if unsafe { libc::if_indextoname(index, buf.as_mut_ptr().cast()) }.is_null() {
         return Err(last_error());
     }
-    CStr::from_bytes_until_nul(room).or(Err(Error::ENAMETOOLONG))
+    CStr::from_bytes_until_nul(buf).or(Err(Error::ENAMETOOLONG))
 }

@@ -6,7 +6,7 @@ use core::fmt::Write;
 use arrayvec::ArrayString;
 
 use super::fd::{self, Fd, FileKind, Identity, OwnedFd};
-use super::{check, transfer};
+use super::{check, retry_len, retry_out};
 use crate::raw::{Error, Result};
 
 /// Numbers that keep out of the way of programs that count on getting low ones, best first.
@@ -45,7 +45,7 @@ impl Journal {
         // SAFETY: the length is the slice's own.
         let write =
             || unsafe { libc::pwrite(self.fd.0, bytes.as_ptr().cast(), bytes.len(), offset as _) };
-        if transfer(write)? == bytes.len() { Ok(()) } else { Err(Error::ENOSPC) }
+        if retry_len(write)? == bytes.len() { Ok(()) } else { Err(Error::ENOSPC) }
     }
 
     pub fn truncate(&self, len: usize) -> Result {
@@ -66,7 +66,7 @@ impl Drop for Journal {
 pub fn is_special(path: &CStr) -> bool {
     // SAFETY: `path` is terminated, and a successful call fills the struct.
     let [link, target] = [libc::lstat, libc::stat].map(|stat| unsafe {
-        fd::filled_by(|out| stat(path.as_ptr(), out))
+        retry_out(|out| stat(path.as_ptr(), out))
             .is_ok_and(|it| it.st_mode & libc::S_IFMT != libc::S_IFREG)
     });
     target || link && [&b"/dev/"[..], b"/proc/"].iter().any(|it| path.to_bytes().starts_with(it))

@@ -23,7 +23,9 @@ pub mod thread;
 #[cfg(target_env = "musl")]
 mod unwind;
 
-use core::ffi::c_int;
+use core::ffi::{CStr, c_int};
+use core::mem::MaybeUninit;
+use core::ptr::NonNull;
 
 use crate::raw::{Error, Result};
 
@@ -41,13 +43,12 @@ pub fn last_error() -> Error {
     Error::from_errno(errno())
 }
 
-pub fn leading_integer(text: &core::ffi::CStr) -> c_int {
+pub fn atoi(text: &CStr) -> c_int {
     // SAFETY: `text` is terminated.
     unsafe { libc::atoi(text.as_ptr()) }
 }
 
 /// For calls that return -1 and set `errno`.
-#[inline]
 pub fn check<T: PartialEq + From<i8>>(returned: T) -> Result<T> {
     if returned == T::from(-1) { Err(last_error()) } else { Ok(returned) }
 }
@@ -68,11 +69,36 @@ pub fn retry<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> Result<T> 
 }
 
 /// [`retry`] for calls that return nothing but success.
-fn perform(call: impl FnMut() -> c_int) -> Result {
+fn retry_void(call: impl FnMut() -> c_int) -> Result {
     retry(call).map(drop)
 }
 
 /// [`retry`] for calls that return a count of bytes.
-fn transfer(call: impl FnMut() -> isize) -> Result<usize> {
+fn retry_len(call: impl FnMut() -> isize) -> Result<usize> {
     retry(call).map(isize::cast_unsigned)
+}
+
+/// [`retry`] for calls that fail with null. Signals interrupt those on FUSE and SMB mounts.
+fn retry_ptr<T>(mut call: impl FnMut() -> *mut T) -> Result<NonNull<T>> {
+    loop {
+        match NonNull::new(call()).ok_or_else(last_error) {
+            Err(Error::EINTR) => {}
+            result => return result,
+        }
+    }
+}
+
+/// [`retry`] for calls that store their result through a pointer.
+///
+/// # Safety
+///
+/// `call` writes a whole `T` if it returns 0.
+unsafe fn retry_out<T>(call: impl Fn(*mut T) -> c_int) -> Result<T> {
+    let mut out = MaybeUninit::uninit();
+    match retry(|| call(out.as_mut_ptr()))? {
+        // SAFETY: as documented above.
+        0 => Ok(unsafe { out.assume_init() }),
+        // Some containers answer a call that they lack with a positive number.
+        _ => Err(Error::ENOSYS),
+    }
 }

@@ -78,7 +78,7 @@ impl Poller {
 
     /// Ends the current or next wait. Safe in a signal handler.
     pub fn wake(self) {
-        // SAFETY: takes no pointer. It cannot fail short of 2^64 rings.
+        // SAFETY: takes no pointer. It cannot fail short of 2^64 wake-ups.
         unsafe { libc::eventfd_write(self.waker.0, 1) };
     }
 
@@ -110,17 +110,17 @@ impl Poller {
     /// Waits up to `timeout` milliseconds, or for ever if it is negative.
     pub fn wait(
         self,
-        room: &mut [MaybeUninit<Readiness>],
+        buf: &mut [MaybeUninit<Readiness>],
         timeout: c_int,
         block_profiler: bool,
     ) -> Result<&mut [Readiness]> {
         let mask = block_profiler.then(|| signal::current_mask_with(libc::SIGPROF));
         let mask = mask.as_ref().map_or(ptr::null(), ptr::from_ref);
-        let (events, capacity) = (room.as_mut_ptr().cast(), room.len() as c_int);
+        let (events, capacity) = (buf.as_mut_ptr().cast(), buf.len() as c_int);
         // SAFETY: the kernel fills in as many entries as it says, and no more than fit.
         unsafe {
             let count = check(libc::epoll_pwait(self.epoll.0, events, capacity, timeout, mask))?;
-            Ok(room[..count as usize].assume_init_mut())
+            Ok(buf[..count as usize].assume_init_mut())
         }
     }
 

@@ -18,7 +18,7 @@ const EAI_ADDRFAMILY: c_int = -9;
 pub struct Hints {
     flags: c_int,
     family: c_int,
-    style: c_int,
+    socket_type: c_int,
     protocol: c_int,
 }
 
@@ -30,13 +30,18 @@ impl Hints {
         // SAFETY: as documented above.
         (!hints.is_null()).then(|| unsafe {
             let addrinfo { ai_flags, ai_family, ai_socktype, ai_protocol, .. } = *hints;
-            Self { flags: ai_flags, family: ai_family, style: ai_socktype, protocol: ai_protocol }
+            Self {
+                flags: ai_flags,
+                family: ai_family,
+                socket_type: ai_socktype,
+                protocol: ai_protocol,
+            }
         })
     }
 }
 
 /// A list for `freeaddrinfo`.
-pub fn addresses_of(
+pub fn getaddrinfo(
     host: Option<&CStr>,
     service: Option<&CStr>,
     hints: Option<Hints>,
@@ -44,7 +49,7 @@ pub fn addresses_of(
     let hints = hints.map(|hints| addrinfo {
         ai_flags: hints.flags,
         ai_family: hints.family,
-        ai_socktype: hints.style,
+        ai_socktype: hints.socket_type,
         ai_protocol: hints.protocol,
         // SAFETY: the other fields are a length and pointers.
         ..unsafe { mem::zeroed() }
@@ -56,15 +61,15 @@ pub fn addresses_of(
 }
 
 /// Fills `host` and `service` with terminated names.
-pub fn names_of(
+pub fn getnameinfo(
     address: &Address,
     flags: c_int,
     host: &Cell<[c_char]>,
     service: &Cell<[c_char]>,
 ) -> Result {
     let [(host, host_len), (service, service_len)] =
-        [host, service].map(|room| (room.as_ptr().cast(), size_of_val(room) as libc::socklen_t));
-    // SAFETY: each length is that of its room.
+        [host, service].map(|buf| (buf.as_ptr().cast(), size_of_val(buf) as libc::socklen_t));
+    // SAFETY: each length is that of its buffer.
     check_lookup(unsafe {
         libc::getnameinfo(address.raw(), address.len(), host, host_len, service, service_len, flags)
     })

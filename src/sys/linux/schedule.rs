@@ -49,7 +49,7 @@ impl Pthread {
     /// The policy, and the priority under it.
     pub fn scheduling(self) -> Result<(Policy, c_int)> {
         let (mut policy, mut parameters) = (0, sched_param(0));
-        // SAFETY: there is room for both results.
+        // SAFETY: both pointers are valid.
         check_code(unsafe { libc::pthread_getschedparam(self.0, &mut policy, &mut parameters) })?;
         Ok((Policy(policy), parameters.sched_priority))
     }
@@ -60,7 +60,7 @@ impl Pthread {
     }
 
     /// The ordinary policy has one priority, and a thread can reach only its own nice value.
-    pub fn goes_by_niceness(self, policy: Policy) -> bool {
+    pub fn uses_nice_value(self, policy: Policy) -> bool {
         policy.0 == libc::SCHED_OTHER && self.0 as usize == Thread::current().number()
     }
 

@@ -4,7 +4,7 @@ use core::ffi::{CStr, c_int, c_uint};
 use core::mem::MaybeUninit;
 
 use super::fd::{self, Fd, OpenMode, OwnedFd};
-use super::{check_code, retry};
+use super::{check_code, retry, retry_out, retry_void};
 use crate::raw::{Error, Result};
 
 /// Tells one terminal from another, however each was opened.
@@ -13,7 +13,7 @@ pub struct Device(u64);
 
 /// A terminal's line discipline.
 #[derive(Clone, Copy)]
-pub struct Settings(libc::termios);
+pub struct Termios(libc::termios);
 
 #[derive(Clone, Copy)]
 pub enum When {
@@ -21,16 +21,16 @@ pub enum When {
     AfterOutput = libc::TCSADRAIN as isize,
 }
 
-impl Settings {
+impl Termios {
     /// Input arrives byte by byte, unechoed and uninterpreted. Output still ends lines properly.
     pub fn with_raw_input(self) -> Self {
-        let Self(mut settings) = self;
-        settings.c_lflag &= !(libc::ICANON | libc::ECHO | libc::ISIG | libc::IEXTEN);
-        settings.c_iflag &= !(libc::ICRNL | libc::IXON | libc::BRKINT | libc::INPCK | libc::ISTRIP);
-        settings.c_cflag |= libc::CS8;
-        settings.c_oflag |= libc::ONLCR;
-        (settings.c_cc[libc::VMIN], settings.c_cc[libc::VTIME]) = (1, 0);
-        Self(settings)
+        let Self(mut termios) = self;
+        termios.c_lflag &= !(libc::ICANON | libc::ECHO | libc::ISIG | libc::IEXTEN);
+        termios.c_iflag &= !(libc::ICRNL | libc::IXON | libc::BRKINT | libc::INPCK | libc::ISTRIP);
+        termios.c_cflag |= libc::CS8;
+        termios.c_oflag |= libc::ONLCR;
+        (termios.c_cc[libc::VMIN], termios.c_cc[libc::VTIME]) = (1, 0);
+        Self(termios)
     }
 
     /// Whether a serial line sends a byte in the same way under both.
@@ -55,7 +55,7 @@ impl Fd {
     /// Opens this terminal again, so that its flags are no longer shared with other processes.
     pub fn reopen_terminal(self, mode: OpenMode) -> Result<OwnedFd> {
         let mut path = [0u8; 256];
-        // SAFETY: the length is that of the room.
+        // SAFETY: the length is that of the buffer.
         check_code(unsafe { libc::ttyname_r(self.0, path.as_mut_ptr().cast(), path.len()) })?;
         let path = CStr::from_bytes_until_nul(&path).or(Err(Error::ENAMETOOLONG))?;
         // Opening the path of a pseudo-terminal's master would make a new terminal. The name still
@@ -67,16 +67,14 @@ impl Fd {
     }
 
     fn is_pty_master(self) -> bool {
-        let mut number: c_uint = 0;
         // SAFETY: TIOCGPTN writes one `unsigned`.
-        retry(|| unsafe { libc::ioctl(self.0, libc::TIOCGPTN, &mut number) }).is_ok()
+        unsafe { retry_out(|out: *mut c_uint| libc::ioctl(self.0, libc::TIOCGPTN, out)) }.is_ok()
     }
 
     pub fn terminal_device(self) -> Result<Device> {
-        let mut number: c_uint = 0;
         // SAFETY: TIOCGDEV writes one `unsigned`.
-        match retry(|| unsafe { libc::ioctl(self.0, libc::TIOCGDEV, &mut number) }) {
-            Ok(_) => Ok(Device(number.into())),
+        match unsafe { retry_out(|out: *mut c_uint| libc::ioctl(self.0, libc::TIOCGDEV, out)) } {
+            Ok(number) => Ok(Device(number.into())),
             // Emulators lack the request, which unlike this sees through /dev/tty.
             Err(_) => self.stat().map(|status| Device(status.st_rdev)),
         }
@@ -89,25 +87,25 @@ impl Fd {
         foreground > 0 && foreground != own && !self.is_pty_master()
     }
 
-    pub fn terminal_settings(self) -> Result<Settings> {
-        let mut settings = MaybeUninit::zeroed();
+    pub fn termios(self) -> Result<Termios> {
+        let mut termios = MaybeUninit::zeroed();
         // SAFETY: all zeros is a valid `termios`.
         unsafe {
-            retry(|| libc::tcgetattr(self.0, settings.as_mut_ptr()))?;
-            Ok(Settings(settings.assume_init()))
+            retry(|| libc::tcgetattr(self.0, termios.as_mut_ptr()))?;
+            Ok(Termios(termios.assume_init()))
         }
     }
 
-    pub fn set_terminal_settings(self, settings: &Settings, when: When) -> Result {
-        // SAFETY: `settings` is valid for the call.
-        retry(|| unsafe { libc::tcsetattr(self.0, when as c_int, &settings.0) }).map(drop)
+    pub fn set_termios(self, termios: &Termios, when: When) -> Result {
+        // SAFETY: `termios` is valid for the call.
+        retry_void(|| unsafe { libc::tcsetattr(self.0, when as c_int, &termios.0) })
     }
 
     /// Columns and rows.
     pub fn window_size(self) -> Result<(u16, u16)> {
-        let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
         // SAFETY: TIOCGWINSZ writes one `winsize`.
-        retry(|| unsafe { libc::ioctl(self.0, libc::TIOCGWINSZ, &mut size) })?;
+        let size: libc::winsize =
+            unsafe { retry_out(|out| libc::ioctl(self.0, libc::TIOCGWINSZ, out)) }?;
         Ok((size.ws_col, size.ws_row))
     }
 }

@@ -3,12 +3,11 @@
 use core::ffi::CStr;
 use core::ptr::NonNull;
 
-use super::retry_while_null;
 use crate::raw::Result;
-use crate::sys::linux::{check_code, errno, set_errno};
+use crate::sys::linux::{check_code, errno, retry_ptr, set_errno};
 use crate::sys::metadata::EntryKind;
 
-/// Room for the longest name, with its terminator. FUSE, SMB and NTFS go beyond `NAME_MAX`.
+/// The size of the longest name, with its terminator. FUSE, SMB and NTFS go beyond `NAME_MAX`.
 pub const MAX_NAME: usize = 1025;
 
 pub struct Directory(NonNull<libc::DIR>);
@@ -16,12 +15,11 @@ pub struct Directory(NonNull<libc::DIR>);
 impl Directory {
     pub fn open(path: &CStr) -> Result<Self> {
         // SAFETY: `path` is terminated.
-        retry_while_null(|| unsafe { libc::opendir(path.as_ptr()) }).map(Self)
+        retry_ptr(|| unsafe { libc::opendir(path.as_ptr()) }).map(Self)
     }
 
-    /// The next entry other than `.` and `..`. Its name lasts until the next call.
-    #[inline(always)]
-    pub fn next_entry(&self) -> Result<Option<(&CStr, EntryKind)>> {
+    /// The next entry other than `.` and `..`.
+    pub fn next_entry(&mut self) -> Result<Option<(&CStr, EntryKind)>> {
         loop {
             // Only `errno` tells a failure from the end.
             set_errno(0);

@@ -6,31 +6,20 @@ pub mod path;
 mod status;
 
 use core::ffi::c_int;
-use core::ptr::{self, NonNull};
+use core::ptr;
 
 pub use status::TimeChange;
 
 use super::fd::{Fd, MAX_BUFS};
-use super::{check, last_error, perform, transfer};
-use crate::raw::{Buf, Error, Result};
+use super::{check, retry_len, retry_void};
+use crate::raw::{Buf, Result};
 
-/// The most bytes that one system call moves. It fits in an `int`.
+/// The maximum that one system call moves. It fits in an `int`.
 pub const MAX_TRANSFER: usize = 0x7fff_f000;
 
 /// Those of `bufs` that one system call takes.
 pub fn batch_of(bufs: &[Buf]) -> &[Buf] {
     &bufs[..bufs.len().min(MAX_BUFS)]
-}
-
-/// Repeats a call that fails with null for as long as signals interrupt it, as they can on FUSE and
-/// SMB mounts.
-fn retry_while_null<T>(mut call: impl FnMut() -> *mut T) -> Result<NonNull<T>> {
-    loop {
-        match NonNull::new(call()).ok_or_else(last_error) {
-            Err(Error::EINTR) => {}
-            result => return result,
-        }
-    }
 }
 
 impl Fd {
@@ -57,7 +46,7 @@ impl Fd {
     pub fn write_at(self, bufs: &[Buf], offset: Option<i64>) -> Result<usize> {
         let Some(at) = offset else { return self.write(bufs) };
         // SAFETY: a `Buf` is valid memory, and laid out as an `iovec`.
-        transfer(|| unsafe {
+        retry_len(|| unsafe {
             match batch_of(bufs) {
                 [buf] => libc::pwrite(self.0, buf.base().cast(), buf.len(), at),
                 batch => libc::pwritev(self.0, batch.as_ptr().cast(), batch.len() as c_int, at),
@@ -66,10 +55,10 @@ impl Fd {
     }
 
     /// Has the file system copy a range of `source`, if both are regular files that it holds.
-    pub fn copy_from(self, source: Self, mut offset: i64, len: usize) -> Result<usize> {
+    pub fn copy_file_range_from(self, source: Self, mut offset: i64, len: usize) -> Result<usize> {
         let at_position = ptr::null_mut::<i64>();
         // SAFETY: the only pointer is to `offset`. Before 2.30, glibc's wrapper emulates the call.
-        transfer(|| unsafe {
+        retry_len(|| unsafe {
             let from = &raw mut offset;
             libc::syscall(libc::SYS_copy_file_range, source.0, from, self.0, at_position, len, 0)
                 as isize
@@ -78,45 +67,45 @@ impl Fd {
 
     /// Writes a range of `source` straight from the page cache. A pipe or socket only borrows the
     /// pages, so its reader would see later changes to the file.
-    pub fn splice_from(self, source: Self, mut offset: i64, len: usize) -> Result<usize> {
+    pub fn sendfile_from(self, source: Self, mut offset: i64, len: usize) -> Result<usize> {
         // SAFETY: the only pointer is to `offset`.
-        transfer(|| unsafe { libc::sendfile(self.0, source.0, &mut offset, len) })
+        retry_len(|| unsafe { libc::sendfile(self.0, source.0, &mut offset, len) })
     }
 
     /// Shares all the blocks of `source`, to be copied when either file is written.
-    pub fn share_blocks_of(self, source: Self) -> Result {
+    pub fn reflink_from(self, source: Self) -> Result {
         // SAFETY: takes no pointer.
-        perform(|| unsafe { libc::ioctl(self.0, libc::FICLONE, source.0) })
+        retry_void(|| unsafe { libc::ioctl(self.0, libc::FICLONE, source.0) })
     }
 
     pub fn truncate(self, len: i64) -> Result {
         // SAFETY: takes no pointer.
-        perform(|| unsafe { libc::ftruncate(self.0, len) })
+        retry_void(|| unsafe { libc::ftruncate(self.0, len) })
     }
 
     pub fn sync(self) -> Result {
         // SAFETY: takes no pointer.
-        perform(|| unsafe { libc::fsync(self.0) })
+        retry_void(|| unsafe { libc::fsync(self.0) })
     }
 
     pub fn sync_data(self) -> Result {
         // SAFETY: takes no pointer.
-        perform(|| unsafe { libc::fdatasync(self.0) })
+        retry_void(|| unsafe { libc::fdatasync(self.0) })
     }
 
-    pub fn change_mode(self, mode: libc::mode_t) -> Result {
+    pub fn chmod(self, mode: libc::mode_t) -> Result {
         // SAFETY: takes no pointer.
-        perform(|| unsafe { libc::fchmod(self.0, mode) })
+        retry_void(|| unsafe { libc::fchmod(self.0, mode) })
     }
 
-    pub fn change_owner(self, user: libc::uid_t, group: libc::gid_t) -> Result {
+    pub fn chown(self, user: libc::uid_t, group: libc::gid_t) -> Result {
         // SAFETY: takes no pointer.
-        perform(|| unsafe { libc::fchown(self.0, user, group) })
+        retry_void(|| unsafe { libc::fchown(self.0, user, group) })
     }
 
     /// Sets the times of last access and of last modification.
-    pub fn change_times(self, times: [TimeChange; 2]) -> Result {
+    pub fn set_times(self, times: [TimeChange; 2]) -> Result {
         // SAFETY: the array has the two `timespec`s that the call reads.
-        perform(|| unsafe { libc::futimens(self.0, times.as_ptr().cast()) })
+        retry_void(|| unsafe { libc::futimens(self.0, times.as_ptr().cast()) })
     }
 }

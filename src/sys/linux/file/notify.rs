@@ -23,7 +23,7 @@ pub struct Event<'a> {
 }
 
 impl Event<'_> {
-    /// The kernel's queue was full, and notices for any watch may have been dropped.
+    /// The kernel's queue was full, and events for any watch may have been dropped.
     pub fn is_overflow(&self) -> bool {
         self.mask & libc::IN_Q_OVERFLOW != 0
     }
@@ -38,7 +38,7 @@ impl Event<'_> {
     }
 }
 
-/// A non-blocking descriptor to read notices from.
+/// A non-blocking descriptor to read events from.
 pub fn open() -> Result<OwnedFd> {
     // SAFETY: takes no pointer.
     OwnedFd::from_call(unsafe { libc::inotify_init1(libc::IN_NONBLOCK | libc::IN_CLOEXEC) })?
@@ -56,7 +56,7 @@ pub fn unwatch(source: Fd, watch: WatchId) {
     unsafe { libc::inotify_rm_watch(source.0, watch.0) };
 }
 
-/// The notices in what one read returned.
+/// The events in what one read returned.
 pub fn parse(mut bytes: &[u8]) -> impl Iterator<Item = Event<'_>> {
     core::iter::from_fn(move || {
         let mut word = || {
@@ -91,26 +91,26 @@ mod tests {
                 .map(|_| (0..random.usize(1..256)).map(|_| random.u8(1..)).collect::<Vec<_>>())
                 .map(|name| CString::new(name).unwrap())
                 .collect();
-            let mut notices: Vec<_> = (names.iter())
+            let mut events: Vec<_> = (names.iter())
                 .map(|name| Event {
                     watch: WatchId(random.i32(-1..)),
                     name: random.bool().then_some(name),
                     mask: random.u32(..),
                 })
                 .collect();
-            let bytes: Vec<_> = notices.iter().flat_map(encode).collect();
-            assert_eq!(parse(&bytes).collect::<Vec<_>>(), notices);
+            let bytes: Vec<_> = events.iter().flat_map(encode).collect();
+            assert_eq!(parse(&bytes).collect::<Vec<_>>(), events);
 
             let cut = random.usize(..=bytes.len());
-            while notices.iter().flat_map(encode).count() > cut {
-                notices.pop();
+            while events.iter().flat_map(encode).count() > cut {
+                events.pop();
             }
-            assert_eq!(parse(&bytes[..cut]).collect::<Vec<_>>(), notices);
+            assert_eq!(parse(&bytes[..cut]).collect::<Vec<_>>(), events);
         }
     }
 
     #[test]
-    fn finds_no_more_in_noise_than_it_has_room_for() {
+    fn finds_no_more_in_noise_than_it_can_hold() {
         let mut random = fastrand::Rng::with_seed(4);
         for _ in 0..5000 {
             let mut byte = || if random.u8(..4) == 0 { random.u8(..40) } else { 0 };

@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::path::Links;
 use crate::raw::{Error, Result};
 use crate::sys::fd::Fd;
-use crate::sys::linux::fd::filled_by;
+use crate::sys::linux::retry_out;
 use crate::sys::metadata::{EntryKind, Stat, StatFs, Timespec};
 
 /// What to do with one of a file's times.
@@ -28,10 +28,10 @@ impl Stat {
     pub(crate) fn of(path: &CStr, links: Links) -> Result<Self> {
         let call = match links {
             Links::Follow => libc::stat,
-            Links::Keep => libc::lstat,
+            Links::NoFollow => libc::lstat,
         };
         // SAFETY: `path` is terminated, and a successful call fills the struct.
-        let fallback = || unsafe { filled_by(|out| call(path.as_ptr(), out)) };
+        let fallback = || unsafe { retry_out(|out| call(path.as_ptr(), out)) };
         statx_or(libc::AT_FDCWD, path, links as c_int, &fallback)
     }
 
@@ -87,7 +87,7 @@ impl Fd {
     pub fn has_fixed_mode(self) -> bool {
         const SMB_SMB2_AND_CIFS: [u32; 3] = [0x517b, 0xfe53_4d42, 0xff53_4d42];
         // SAFETY: a successful call fills the struct.
-        let system = unsafe { filled_by(|out| libc::fstatfs(self.0, out)) };
+        let system = unsafe { retry_out(|out| libc::fstatfs(self.0, out)) };
         system.is_ok_and(|system| SMB_SMB2_AND_CIFS.contains(&(system.f_type as u32)))
     }
 }
@@ -95,7 +95,7 @@ impl Fd {
 impl StatFs {
     pub(crate) fn of(path: &CStr) -> Result<Self> {
         // SAFETY: `path` is terminated, and a successful call fills the struct.
-        let system = unsafe { filled_by(|out| libc::statfs(path.as_ptr(), out)) }?;
+        let system = unsafe { retry_out(|out| libc::statfs(path.as_ptr(), out)) }?;
         Ok(Self {
             f_type: system.f_type as u64,
             f_bsize: system.f_bsize as u64,
@@ -135,7 +135,7 @@ fn statx(base: c_int, path: &CStr, flags: c_int) -> Result<Stat> {
     // SAFETY: `path` is terminated, and a successful call fills the struct. libc's wrapper would
     // hide `ENOSYS` behind a fallback of its own.
     let file: libc::statx = unsafe {
-        filled_by(|out| {
+        retry_out(|out| {
             libc::syscall(libc::SYS_statx, base, path.as_ptr(), flags, fields, out) as c_int
         })
     }?;

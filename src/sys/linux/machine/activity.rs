@@ -28,7 +28,7 @@ fn times_others_blocked() -> c_long {
 }
 
 fn count_busy_threads() -> usize {
-    let Ok(threads) = Directory::open(c"/proc/self/task") else { return 0 };
+    let Ok(mut threads) = Directory::open(c"/proc/self/task") else { return 0 };
     let mut count = 0;
     while let Ok(Some((id, _))) = threads.next_entry() {
         let path = [b"/proc/self/task/", id.to_bytes(), b"/stat"];

@@ -7,7 +7,7 @@ use super::procfs::{self, integer, lines, split_at, words};
 pub const UNLIMITED: u64 = u64::MAX;
 
 /// Version 1 spells "no limit" as `i64::MAX` rounded down to a page, of whatever size.
-const LEAST_UNLIMITED: u64 = i64::MAX as u64 - (1 << 20);
+const MIN_UNLIMITED: u64 = i64::MAX as u64 - (1 << 20);
 
 /// The groups of one process.
 pub struct Groups<'a> {
@@ -86,12 +86,12 @@ impl Group<'_> {
 
     /// The first two in a file.
     fn numbers(self, file: &[u8]) -> [Option<u64>; 2] {
-        let mut room = [0; 64];
+        let mut buf = [0; 64];
         let path = [self.mounts, self.hierarchy, self.path, b"/", file];
-        let mut words = words(procfs::read_start(&path, &mut room).unwrap_or_default());
+        let mut words = words(procfs::read_start(&path, &mut buf).unwrap_or_default());
         core::array::from_fn(|_| match words.next()? {
             b"max" => Some(UNLIMITED),
-            word => integer(word).map(|it| if it < LEAST_UNLIMITED { it } else { UNLIMITED }),
+            word => integer(word).map(|it| if it < MIN_UNLIMITED { it } else { UNLIMITED }),
         })
     }
 }

@@ -17,24 +17,23 @@ pub use activity::has_other_busy_thread;
 use cgroup::{Groups, UNLIMITED};
 pub use cpu::{Cpu, with_cpus};
 use procfs::{fields, integer, number, read_start, words};
-pub use random::fill_randomly;
+pub use random::fill_random;
 
-use super::{check, transfer};
+use super::{check, retry_len, retry_out};
 use crate::raw::{Buf, Error, Result};
 
 #[derive(Clone, Copy)]
-pub enum Limit {
+pub enum Rlimit {
     AddressSpace = libc::RLIMIT_AS as isize,
     Data = libc::RLIMIT_DATA as isize,
     Stack = libc::RLIMIT_STACK as isize,
 }
 
-impl Limit {
+impl Rlimit {
     /// In bytes, if one is set.
     pub fn get(self) -> Option<u64> {
-        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-        // SAFETY: there is room for the result.
-        check(unsafe { libc::getrlimit(self as _, &mut limit) }).ok()?;
+        // SAFETY: a successful call fills the struct.
+        let limit = unsafe { retry_out(|out| libc::getrlimit(self as _, out)) }.ok()?;
         Some(limit.rlim_cur).filter(|bytes| *bytes != libc::RLIM_INFINITY)
     }
 }
@@ -51,47 +50,47 @@ pub fn online_cpus() -> Result<usize> {
 
 /// How many CPUs' worth of time this process's group may use.
 pub fn cpu_limit() -> Option<u64> {
-    ask_groups(|groups| groups.cpu_limit())
+    with_groups(|groups| groups.cpu_limit())
 }
 
 /// How many bytes this process's group may use: `u64::MAX` if it could have a limit, but has none.
 pub fn memory_limit() -> Option<u64> {
-    ask_groups(|groups| groups.memory_limit().map(|(_, limit)| limit))
+    with_groups(|groups| groups.memory_limit().map(|(_, limit)| limit))
 }
 
 /// The bytes left under that limit, if it is one that the machine could reach.
 pub fn memory_left_to_group() -> Option<u64> {
-    ask_groups(|groups| {
+    with_groups(|groups| {
         let (group, limit) = groups.memory_limit()?;
         (limit != UNLIMITED && limit <= total_memory())
             .then(|| limit.saturating_sub(group.memory_in_use().unwrap_or(0)))
     })
 }
 
-fn ask_groups<T>(question: fn(Groups) -> Option<T>) -> Option<T> {
+fn with_groups<T>(query: fn(Groups) -> Option<T>) -> Option<T> {
     const PATH: &[u8] = b"/proc/self/cgroup";
     const USUAL_SIZE: usize = 1024;
-    let ask = |membership: &[u8]| question(Groups { mounts: b"/sys/fs/cgroup/", membership });
+    let read = |membership: &[u8]| query(Groups { mounts: b"/sys/fs/cgroup/", membership });
     match read_start(&[PATH], &mut [0; USUAL_SIZE]).ok()? {
-        start if start.len() < USUAL_SIZE => ask(start),
-        start => ask(procfs::read_whole(PATH).as_deref().unwrap_or(start)),
+        start if start.len() < USUAL_SIZE => read(start),
+        start => read(procfs::read_whole(PATH).as_deref().unwrap_or(start)),
     }
 }
 
 pub fn total_memory() -> u64 {
-    memory_figure(b"MemTotal", |summary| summary.totalram)
+    meminfo_bytes(b"MemTotal", |info| info.totalram)
 }
 
 /// What could be used without swapping.
 pub fn free_memory() -> u64 {
-    memory_figure(b"MemAvailable", |summary| summary.freeram)
+    meminfo_bytes(b"MemAvailable", |info| info.freeram)
 }
 
 /// Some emulations of /proc put a zero for what they do not know.
-fn memory_figure(name: &[u8], in_summary: fn(&libc::sysinfo) -> u64) -> u64 {
+fn meminfo_bytes(name: &[u8], in_sysinfo: fn(&libc::sysinfo) -> u64) -> u64 {
     let listed = read_start(&[b"/proc/meminfo"], &mut [0; 1024]).map(|it| parse_bytes(it, name));
-    let summarised = || summary().map(|summary| in_summary(&summary) * u64::from(summary.mem_unit));
-    listed.ok().flatten().filter(|bytes| *bytes > 0).unwrap_or_else(|| summarised().unwrap_or(0))
+    let fallback = || sysinfo().map(|info| in_sysinfo(&info) * u64::from(info.mem_unit));
+    listed.ok().flatten().filter(|bytes| *bytes > 0).unwrap_or_else(|| fallback().unwrap_or(0))
 }
 
 fn parse_bytes(meminfo: &[u8], name: &[u8]) -> Option<u64> {
@@ -114,12 +113,9 @@ fn parse_resident_pages(stat: &[u8]) -> Option<u64> {
 pub fn uptime() -> Result<f64> {
     match read_start(&[b"/proc/uptime"], &mut [0; 64]).map(parse_decimals) {
         Ok(Some([seconds])) => Ok(seconds),
-        _ => {
-            let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-            // SAFETY: there is room for the result.
-            check(unsafe { libc::clock_gettime(libc::CLOCK_BOOTTIME, &mut now) })?;
-            Ok(now.tv_sec as f64)
-        }
+        // SAFETY: a successful call fills the struct.
+        _ => unsafe { retry_out(|out| libc::clock_gettime(libc::CLOCK_BOOTTIME, out)) }
+            .map(|now| now.tv_sec as f64),
     }
 }
 
@@ -128,7 +124,7 @@ pub fn load_averages() -> Result<[f64; 3]> {
     const ONE: f64 = (1 << libc::SI_LOAD_SHIFT) as f64;
     match read_start(&[b"/proc/loadavg"], &mut [0; 64]).map(parse_decimals) {
         Ok(Some(loads)) => Ok(loads),
-        _ => summary().map(|summary| summary.loads.map(|load| load as f64 / ONE)),
+        _ => sysinfo().map(|info| info.loads.map(|load| load as f64 / ONE)),
     }
 }
 
@@ -140,11 +136,11 @@ fn parse_decimals<const COUNT: usize>(text: &[u8]) -> Option<[f64; COUNT]> {
     Some(numbers)
 }
 
-fn summary() -> Result<libc::sysinfo> {
-    // SAFETY: all zeros is a valid summary.
+fn sysinfo() -> Result<libc::sysinfo> {
+    // SAFETY: all zeros is a valid `sysinfo`.
     unsafe {
-        let mut summary = mem::zeroed();
-        check(libc::sysinfo(&mut summary)).map(|_| summary)
+        let mut info = mem::zeroed();
+        check(libc::sysinfo(&mut info)).map(|_| info)
     }
 }
 
@@ -153,7 +149,7 @@ pub fn executable_path(buf: Buf) -> Result<usize> {
     // The kernel takes the size as an `int`.
     let size = buf.len().min(i32::MAX as usize);
     // SAFETY: a `Buf` is valid memory.
-    transfer(|| unsafe { libc::readlink(c"/proc/self/exe".as_ptr(), buf.base(), size) })
+    retry_len(|| unsafe { libc::readlink(c"/proc/self/exe".as_ptr(), buf.base(), size) })
 }
 
 /// What `getrusage` calls the calling thread.

@@ -13,11 +13,11 @@ use crate::sys::fd::{self, OwnedFd};
 const CHUNK: usize = 4096;
 
 /// A longer path goes on the heap, so that small stacks will do.
-const USUAL_PATH: usize = 256;
+const STACK_PATH_LEN: usize = 256;
 
 /// Opens the path that the pieces spell.
 fn open(pieces: &[&[u8]]) -> Result<OwnedFd> {
-    let mut short = ArrayVec::<u8, USUAL_PATH>::new();
+    let mut short = ArrayVec::<u8, STACK_PATH_LEN>::new();
     let mut long = Vec::new();
     let pieces = || pieces.iter().copied().chain([b"\0".as_slice()]);
     let path = if pieces().all(|piece| short.try_extend_from_slice(piece).is_ok()) {
@@ -29,10 +29,10 @@ fn open(pieces: &[&[u8]]) -> Result<OwnedFd> {
     fd::open(CStr::from_bytes_with_nul(path).or(Err(Error::EINVAL))?, libc::O_RDONLY)
 }
 
-/// As much of a file as fits in `room`. The kernel gives that in one read.
-pub fn read_start<'a>(path: &[&[u8]], room: &'a mut [u8]) -> Result<&'a [u8]> {
-    let count = open(path)?.read_bytes(room)?;
-    Ok(&room[..count])
+/// As much of a file as fits in `buf`. The kernel gives that in one read.
+pub fn read_start<'a>(path: &[&[u8]], buf: &'a mut [u8]) -> Result<&'a [u8]> {
+    let count = open(path)?.read_bytes(buf)?;
+    Ok(&buf[..count])
 }
 
 pub fn read_whole(path: &[u8]) -> Result<Vec<u8>> {
@@ -40,8 +40,7 @@ pub fn read_whole(path: &[u8]) -> Result<Vec<u8>> {
     let mut text = Vec::new();
     loop {
         let filled = text.len();
-        text.try_reserve(CHUNK)?;
-        text.extend(core::iter::repeat_n(0, CHUNK));
+        text.try_extend(core::iter::repeat_n(0, CHUNK))?;
         let count = file.read_bytes(&mut text[filled..])?;
         text.truncate(filled + count);
         if count == 0 {

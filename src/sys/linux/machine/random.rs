@@ -6,15 +6,15 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use crate::raw::{Buf, Error, Result};
 use crate::sys::fd::{self, FileKind};
-use crate::sys::linux::transfer;
+use crate::sys::linux::retry_len;
 
 static IS_SEEDED: AtomicBool = AtomicBool::new(false);
 
 /// Fills all of `buf`. Sandboxes refuse `getrandom` with all sorts of errors, and leave the devices.
-pub fn fill_randomly(buf: Buf) -> Result {
+pub fn fill_random(buf: Buf) -> Result {
     // SAFETY: a `Buf` is valid memory.
     let getrandom =
-        |buf: Buf| transfer(|| unsafe { libc::getrandom(buf.base().cast(), buf.len(), 0) });
+        |buf: Buf| retry_len(|| unsafe { libc::getrandom(buf.base().cast(), buf.len(), 0) });
     fill(buf, getrandom).or_else(|_| {
         // Unlike /dev/urandom, /dev/random waits until the generator has been seeded.
         if !IS_SEEDED.load(Relaxed) {

@@ -32,7 +32,7 @@ const SIGNAL_SET: usize = 8;
 const JOB_SIGNALS: [c_int; 4] = [libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU, libc::SIGQUIT];
 
 /// A signal handler that never returns.
-type Handler = extern "C" fn(c_int, *mut c_void, *mut c_void);
+type Handler = unsafe extern "C" fn(c_int, *mut c_void, *mut c_void);
 
 type Path = ArrayVec<u8, { libc::PATH_MAX as usize }>;
 
@@ -96,8 +96,8 @@ impl<'a> Child<'a> {
             let _fails_if_done_already = syscall!(SYS_setsid);
         }
         self.arrange_fds()?;
-        if let Some(folder) = self.command.cwd {
-            syscall!(SYS_chdir, folder.as_ptr())?;
+        if let Some(directory) = self.command.cwd {
+            syscall!(SYS_chdir, directory.as_ptr())?;
         }
         self.change_identity()?;
         syscall!(SYS_rt_sigprocmask, libc::SIG_SETMASK, ptr::from_ref(&0u64), 0, SIGNAL_SET)
@@ -149,10 +149,10 @@ impl<'a> Child<'a> {
         }
         let mut variables = env.into_iter().flat_map(StrArray::iter);
         let path = variables.find_map(|variable| variable.to_bytes().strip_prefix(b"PATH="));
-        let mut room = Path::new();
+        let mut buf = Path::new();
         let (mut was_denied, mut last) = (false, Error::ENAMETOOLONG);
-        for folder in path.unwrap_or(DEFAULT_PATH).split(|&byte| byte == b':') {
-            let Some(candidate) = join(folder, file, &mut room) else { continue };
+        for directory in path.unwrap_or(DEFAULT_PATH).split(|&byte| byte == b':') {
+            let Some(candidate) = join(directory, file, &mut buf) else { continue };
             last = self.try_program(candidate, env);
             const STALE: Error = Error::from_errno(libc::ESTALE);
             match last {
@@ -237,10 +237,12 @@ fn install_null_device(target: Fd) -> Result {
     if device == target { Ok(()) } else { install(device, target) }
 }
 
-/// An empty folder is the current one. Gives nothing if the path does not fit.
-fn join<'a>(folder: &[u8], file: &CStr, path: &'a mut Path) -> Option<&'a CStr> {
+/// An empty directory is the current one. Gives nothing if the path does not fit.
+fn join<'a>(directory: &[u8], file: &CStr, path: &'a mut Path) -> Option<&'a CStr> {
     path.clear();
-    for piece in [if folder.is_empty() { b"." } else { folder }, b"/", file.to_bytes_with_nul()] {
+    for piece in
+        [if directory.is_empty() { b"." } else { directory }, b"/", file.to_bytes_with_nul()]
+    {
         path.try_extend_from_slice(piece).ok()?;
     }
     CStr::from_bytes_with_nul(path).ok()

@@ -106,7 +106,7 @@ unsafe extern "C" {
     /// glibc has a second name for it, which ThreadSanitizer does not take for a `fork`.
     #[cfg_attr(target_env = "gnu", link_name = "__clone")]
     fn clone(
-        entry: extern "C" fn(*mut c_void) -> c_int,
+        entry: unsafe extern "C" fn(*mut c_void) -> c_int,
         stack: *mut c_void,
         flags: c_int,
         argument: *mut c_void,
@@ -115,7 +115,7 @@ unsafe extern "C" {
 }
 
 /// It returns to exit: AddressSanitizer warns of a call that never returns on a borrowed stack.
-extern "C" fn run_child(child: *mut c_void) -> c_int {
+unsafe extern "C" fn run_child(child: *mut c_void) -> c_int {
     // SAFETY: `vfork` passes a `Child`, and does not touch it meanwhile.
     unsafe { &mut *child.cast::<Child>() }.run(Some(give_up))
 }
@@ -123,7 +123,7 @@ extern "C" fn run_child(child: *mut c_void) -> c_int {
 /// Handles Ctrl-Z and its like in the child. If the child stopped, this thread could neither stop
 /// nor go on, and the shell would never get its terminal back. So the child makes way for another,
 /// as if the signal had come just before the spawn.
-extern "C" fn give_up(_: c_int, _: *mut c_void, frame: *mut c_void) {
+unsafe extern "C" fn give_up(_: c_int, _: *mut c_void, frame: *mut c_void) {
     // SAFETY: the kernel put the frame on the child's stack. The code that was interrupted never
     // resumes.
     unsafe { &*Stack::context(frame).cast::<Child>() }.report(GAVE_UP);

@@ -6,7 +6,7 @@ use core::ptr;
 use super::super::{check, last_error};
 use crate::raw::Result;
 
-/// Room for whatever wraps `execve`. Only the pages that are touched cost anything.
+/// Enough for whatever wraps `execve`. Only the pages that are touched cost anything.
 const SIZE: usize = 1 << 20;
 
 /// Wherever this starts, it holds an aligned stack with at least `SIZE` of guard pages below.

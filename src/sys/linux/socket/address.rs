@@ -15,15 +15,15 @@ use crate::raw::{Error, Result};
 
 const NAME_OFFSET: usize = offset_of!(sockaddr_un, sun_path);
 
-/// The longest name that a local socket can have.
-pub const MAX_LOCAL_NAME: usize = size_of::<sockaddr_un>() - NAME_OFFSET;
+/// The longest name that a Unix socket can have.
+pub const MAX_UNIX_NAME: usize = size_of::<sockaddr_un>() - NAME_OFFSET;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Family(pub c_int);
 
 impl Family {
     pub const UNSPECIFIED: Self = Self(libc::AF_UNSPEC);
-    pub const LOCAL: Self = Self(libc::AF_UNIX);
+    pub const UNIX: Self = Self(libc::AF_UNIX);
     pub const IPV4: Self = Self(libc::AF_INET);
     pub const IPV6: Self = Self(libc::AF_INET6);
 
@@ -35,7 +35,7 @@ impl Family {
         match self {
             Self::IPV4 => Ok(size_of::<sockaddr_in>()),
             Self::IPV6 => Ok(size_of::<sockaddr_in6>()),
-            Self::LOCAL => Ok(size_of::<sockaddr_un>()),
+            Self::UNIX => Ok(size_of::<sockaddr_un>()),
             _ => Err(Error::EINVAL),
         }
     }
@@ -43,13 +43,13 @@ impl Family {
 
 /// Where a datagram goes: an address that stays where it is, and that only the kernel reads.
 #[derive(Clone, Copy)]
-pub struct Recipient<'a> {
+pub struct Destination<'a> {
     address: *const sockaddr,
     len: socklen_t,
     borrow: PhantomData<&'a sockaddr>,
 }
 
-impl Recipient<'_> {
+impl Destination<'_> {
     /// Null and `AF_UNSPEC` stand for the peer of a connected socket.
     ///
     /// # Safety
@@ -103,63 +103,63 @@ impl Address {
         unsafe { Self::copy_of(address, false) }
     }
 
-    /// The same for where a datagram goes, which may also be a whole local address.
-    pub unsafe fn recipient_from_c(address: *const sockaddr) -> Result<Self> {
+    /// The same for where a datagram goes, which may also be a whole Unix address.
+    pub unsafe fn destination_from_c(address: *const sockaddr) -> Result<Self> {
         // SAFETY: the caller vouches for the address.
         unsafe { Self::copy_of(address, true) }
     }
 
-    unsafe fn copy_of(address: *const sockaddr, may_be_local: bool) -> Result<Self> {
+    unsafe fn copy_of(address: *const sockaddr, may_be_unix: bool) -> Result<Self> {
         // SAFETY: the caller vouches for the address.
         let family = unsafe { family_at(address) };
         let len = family.address_len()?;
         // Programs leave `sin_zero` unset, and whatever follows the end of a path.
         let meaningful = match family {
             Family::IPV4 => offset_of!(sockaddr_in, sin_zero),
-            Family::LOCAL if !may_be_local => return Err(Error::EINVAL),
-            Family::LOCAL => {
+            Family::UNIX if !may_be_unix => return Err(Error::EINVAL),
+            Family::UNIX => {
                 let name = address.wrapping_byte_add(NAME_OFFSET).cast();
-                // SAFETY: the name has that much room, and is read no further than its first NUL.
-                let path_len = unsafe { libc::strnlen(name, MAX_LOCAL_NAME) };
+                // SAFETY: the array has that size, and is read no further than its first NUL.
+                let path_len = unsafe { libc::strnlen(name, MAX_UNIX_NAME) };
                 if path_len == 0 { len } else { NAME_OFFSET + path_len }
             }
             _ => len,
         };
         let mut copy = Self { len: len as socklen_t, ..Self::NONE };
-        // SAFETY: the caller vouches for the source, and `bytes` has room for any address.
+        // SAFETY: the caller vouches for the source, and `bytes` can hold any address.
         unsafe { ptr::copy_nonoverlapping(address.cast(), copy.bytes.as_mut_ptr(), meaningful) };
         Ok(copy)
     }
 
-    pub fn as_recipient(&self) -> Recipient<'_> {
-        Recipient { address: self.raw(), len: self.len, borrow: PhantomData }
+    pub fn as_destination(&self) -> Destination<'_> {
+        Destination { address: self.raw(), len: self.len, borrow: PhantomData }
     }
 
-    /// Stores as much of the address as fits in `*room` bytes, and then its whole length there.
+    /// Stores as much of the address as fits in `*len` bytes, and then its whole length there.
     ///
     /// # Safety
     ///
-    /// `address` is null, or has room for `*room` bytes.
-    pub unsafe fn copy_to_c(&self, address: *mut sockaddr, room: Option<&mut c_int>) -> Result {
-        let room = room.filter(|room| **room >= 0 && !address.is_null()).ok_or(Error::EINVAL)?;
-        let count = (*room as usize).min(self.len as usize);
-        // SAFETY: the caller vouches for the room.
+    /// `address` is null, or points to `*len` bytes.
+    pub unsafe fn copy_to_c(&self, address: *mut sockaddr, len: Option<&mut c_int>) -> Result {
+        let len = len.filter(|len| **len >= 0 && !address.is_null()).ok_or(Error::EINVAL)?;
+        let count = (*len as usize).min(self.len as usize);
+        // SAFETY: the caller vouches for the buffer.
         unsafe { ptr::copy_nonoverlapping(self.bytes.as_ptr(), address.cast(), count) };
-        *room = self.len as c_int;
+        *len = self.len as c_int;
         Ok(())
     }
 
-    /// The first [`MAX_LOCAL_NAME`] bytes of a path or, if it starts with NUL, an abstract name.
-    pub fn local(name: &[u8]) -> Self {
-        let name = &name[..name.len().min(MAX_LOCAL_NAME)];
+    /// The first [`MAX_UNIX_NAME`] bytes of a path or, if it starts with NUL, an abstract name.
+    pub fn unix(name: &[u8]) -> Self {
+        let name = &name[..name.len().min(MAX_UNIX_NAME)];
         let mut address = Self { len: (NAME_OFFSET + name.len()) as socklen_t, ..Self::NONE };
         address.bytes[..NAME_OFFSET].copy_from_slice(&(libc::AF_UNIX as u16).to_ne_bytes());
         address.bytes[NAME_OFFSET..][..name.len()].copy_from_slice(name);
         address
     }
 
-    /// The inverse of [`Address::local`].
-    pub fn local_name(&self) -> &[u8] {
+    /// The inverse of [`Address::unix`].
+    pub fn unix_name(&self) -> &[u8] {
         let name = self.bytes.get(NAME_OFFSET..self.len as usize).unwrap_or_default();
         match name.iter().position(|&byte| byte == 0) {
             Some(0) | None => name,
@@ -253,7 +253,7 @@ impl Address {
 type Query = unsafe extern "C" fn(c_int, *mut sockaddr, *mut socklen_t) -> c_int;
 
 impl Fd {
-    pub fn own_address(self) -> Result<Address> {
+    pub fn local_address(self) -> Result<Address> {
         self.query_address(libc::getsockname)
     }
 
@@ -264,7 +264,7 @@ impl Fd {
     fn query_address(self, query: Query) -> Result<Address> {
         let mut address = Address::NONE;
         address.len = mem::size_of_val(&address.bytes) as socklen_t;
-        // SAFETY: the length given is that of the room.
+        // SAFETY: the length given is that of the buffer.
         check(unsafe { query(self.0, address.bytes.as_mut_ptr().cast(), &mut address.len) })?;
         Ok(address)
     }
@@ -276,12 +276,12 @@ mod tests {
 
     #[test]
     fn a_copy_leaves_out_what_the_caller_need_not_set() {
-        let whole_path = Address { len: size_of::<sockaddr_un>() as _, ..Address::local(b"path") };
+        let whole_path = Address { len: size_of::<sockaddr_un>() as _, ..Address::unix(b"path") };
         for (clean, unset_from) in [(Address::ipv4(Ipv4Addr::LOCALHOST, 7), 8), (whole_path, 7)] {
             let mut given = clean;
             given.bytes[unset_from..].fill(0xa5);
             // SAFETY: an `Address` is long enough for any family.
-            let copy = unsafe { Address::recipient_from_c(given.raw()) }.unwrap();
+            let copy = unsafe { Address::destination_from_c(given.raw()) }.unwrap();
             assert_eq!((copy.bytes, copy.len), (clean.bytes, clean.len));
         }
     }

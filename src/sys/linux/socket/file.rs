@@ -1,9 +1,9 @@
 //! The file that binding a local socket makes.
 
 use core::ffi::CStr;
-use core::mem::MaybeUninit;
 
-use super::super::{fd, file, perform};
+use super::super::fd::Identity;
+use super::super::{file, retry_out};
 use crate::raw::{Error, OwnedStr, Result};
 
 /// How to find a bound socket's file again, whatever its name has come to mean.
@@ -11,17 +11,15 @@ pub struct SocketFile {
     /// Missing, like the next, if a sandbox would not tell.
     real_path: Option<OwnedStr>,
     /// The socket holds on to its inode, so no other file can get this number while it is open.
-    inode: Option<Inode>,
+    inode: Option<Identity>,
 }
-
-type Inode = (libc::dev_t, libc::ino_t);
 
 impl SocketFile {
     /// One of which only the name is known.
     pub const UNKNOWN: Self = Self { real_path: None, inode: None };
 
     pub fn just_bound_to(name: &CStr) -> Self {
-        Self { inode: inode_at(name).ok(), real_path: file::path::resolve(name).ok() }
+        Self { inode: inode_at(name).ok(), real_path: file::path::realpath(name).ok() }
     }
 
     /// A path that leads to the file now. `name` is what it was bound to, and still serves if the
@@ -39,16 +37,11 @@ impl SocketFile {
     }
 
     pub fn remove(&self, name: &CStr) {
-        let _may_be_gone = self.locate(name).map(fd::unlink);
+        let _may_be_gone = self.locate(name).map(file::path::unlink);
     }
 }
 
-fn inode_at(path: &CStr) -> Result<Inode> {
-    let mut status = MaybeUninit::uninit();
-    // SAFETY: `path` is terminated, and a successful call fills `status`.
-    let status: libc::stat = unsafe {
-        perform(|| libc::lstat(path.as_ptr(), status.as_mut_ptr()))?;
-        status.assume_init()
-    };
-    Ok((status.st_dev, status.st_ino))
+fn inode_at(path: &CStr) -> Result<Identity> {
+    // SAFETY: `path` is terminated, and a successful call fills the struct.
+    unsafe { retry_out(|out| libc::lstat(path.as_ptr(), out)) }.map(Identity::from)
 }

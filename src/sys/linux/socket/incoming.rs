@@ -6,14 +6,14 @@ use core::{ptr, slice};
 use arrayvec::ArrayVec;
 
 use super::super::fd::Fd;
-use super::super::{retry, transfer};
+use super::super::{retry, retry_len};
 use super::{Address, SockOpt, control_messages, message};
 use crate::raw::{Buf, Error, Result};
 
 /// BIND sizes its buffer by libuv's number.
 pub const MAX_DATAGRAMS: usize = 20;
 
-/// Room for an error report, after whatever else the socket's owner has asked for.
+/// Space for an error report, after whatever else the socket's owner has asked for.
 type ControlBuffer = MaybeUninit<[usize; 48]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub enum Queue {
     Errors = libc::MSG_ERRQUEUE as isize,
 }
 
-/// Room for a datagram, and then what was received.
+/// A buffer for a datagram, and then what was received.
 pub struct Received {
     pub buf: Buf,
     /// The datagram's length, or the error that is reported.
@@ -33,14 +33,14 @@ pub struct Received {
 }
 
 impl Received {
-    pub fn room(buf: Buf) -> Self {
+    pub fn new(buf: Buf) -> Self {
         Self { buf, outcome: Ok(0), sender: Address::NONE, is_truncated: false, is_report: false }
     }
 
     /// A message that points into this, and for a report into `control`.
     fn message(&mut self, queue: Queue, control: &mut ControlBuffer) -> libc::msghdr {
         let mut message = message(slice::from_ref(&self.buf));
-        // An `Address` starts with room for any.
+        // An `Address` starts with a `sockaddr_storage`.
         message.msg_name = (&raw mut self.sender).cast();
         message.msg_namelen = size_of::<libc::sockaddr_storage>() as libc::socklen_t;
         if queue == Queue::Errors {
@@ -82,33 +82,33 @@ impl Received {
 }
 
 impl Fd {
-    pub fn receive_datagram(self, queue: Queue, arrival: &mut Received) -> Result {
+    pub fn receive_datagram(self, queue: Queue, datagram: &mut Received) -> Result {
         let mut control = ControlBuffer::uninit();
-        let mut message = arrival.message(queue, &mut control);
+        let mut message = datagram.message(queue, &mut control);
         // SAFETY: the message points at valid memory, and the kernel fills it if it succeeds.
         unsafe {
-            let len = transfer(|| libc::recvmsg(self.0, &mut message, queue as _))?;
-            arrival.complete(&message, len);
+            let len = retry_len(|| libc::recvmsg(self.0, &mut message, queue as _))?;
+            datagram.complete(&message, len);
         }
         Ok(())
     }
 
-    /// Fills `arrivals` from the front, and returns how many. Reports come one at a time.
-    pub fn receive_datagrams(self, queue: Queue, arrivals: &mut [Received]) -> Result<usize> {
-        let most = if queue == Queue::Errors { 1 } else { MAX_DATAGRAMS };
+    /// Fills `datagrams` from the front, and returns how many. Reports come one at a time.
+    pub fn receive_datagrams(self, queue: Queue, datagrams: &mut [Received]) -> Result<usize> {
+        let max = if queue == Queue::Errors { 1 } else { MAX_DATAGRAMS };
         let mut control = ControlBuffer::uninit();
         let mut messages = ArrayVec::<_, MAX_DATAGRAMS>::new();
-        for arrival in arrivals.iter_mut().take(most) {
+        for datagram in datagrams.iter_mut().take(max) {
             messages
-                .push(libc::mmsghdr { msg_hdr: arrival.message(queue, &mut control), msg_len: 0 });
+                .push(libc::mmsghdr { msg_hdr: datagram.message(queue, &mut control), msg_len: 0 });
         }
-        let (first, room) = (messages.as_mut_ptr(), messages.len() as u32);
+        let (first, len) = (messages.as_mut_ptr(), messages.len() as u32);
         // SAFETY: the messages point at valid memory.
         let count =
-            retry(|| unsafe { libc::recvmmsg(self.0, first, room, queue as _, ptr::null_mut()) })?;
-        for (arrival, message) in arrivals.iter_mut().zip(&messages).take(count as usize) {
+            retry(|| unsafe { libc::recvmmsg(self.0, first, len, queue as _, ptr::null_mut()) })?;
+        for (datagram, message) in datagrams.iter_mut().zip(&messages).take(count as usize) {
             // SAFETY: the kernel has just filled the message.
-            unsafe { arrival.complete(&message.msg_hdr, message.msg_len as usize) };
+            unsafe { datagram.complete(&message.msg_hdr, message.msg_len as usize) };
         }
         Ok(count as usize)
     }
@@ -125,12 +125,12 @@ mod tests {
             let errno = random.i32(1..134);
             let mut report = errno.to_ne_bytes().to_vec();
             report.resize_with(len, || random.u8(..));
-            let mut arrival = Received::room(Buf::EMPTY);
-            arrival.read_report(&report);
+            let mut datagram = Received::new(Buf::EMPTY);
+            datagram.read_report(&report);
 
-            assert_eq!(arrival.is_report, len >= 16);
-            assert_eq!(arrival.outcome.err(), (len >= 16).then(|| Error::from_errno(errno)));
-            assert_eq!(arrival.sender.len() as usize, len.saturating_sub(16).min(128));
+            assert_eq!(datagram.is_report, len >= 16);
+            assert_eq!(datagram.outcome.err(), (len >= 16).then(|| Error::from_errno(errno)));
+            assert_eq!(datagram.sender.len() as usize, len.saturating_sub(16).min(128));
         }
     }
 }

@@ -11,31 +11,32 @@ mod rights;
 use core::ffi::c_int;
 use core::{iter, mem, slice};
 
-pub use address::{Address, Family, MAX_LOCAL_NAME, Recipient};
+pub use address::{Address, Destination, Family, MAX_UNIX_NAME};
 pub use file::SocketFile;
 pub use incoming::{MAX_DATAGRAMS, Queue, Received};
-pub use multicast::Subscription;
+pub use multicast::GroupRequest;
 pub use option::{IpSockOpt, SockOpt};
 pub use outgoing::{Datagram, MAX_BATCH};
 pub use rights::{MAX_FDS, receive_with_fds, send_with_fd};
 
-use super::fd::{Fd, MAX_BUFS, OwnedFd};
-use super::{check, retry};
+use super::fd::{Fd, OwnedFd};
+use super::file::batch_of;
+use super::{check, retry, retry_out};
 use crate::raw::{Buf, Error, Result};
 
 pub const STREAM: c_int = libc::SOCK_STREAM;
 pub const DATAGRAM: c_int = libc::SOCK_DGRAM;
 
-/// May be added to the style of a [`pair`].
+/// May be added to the type of a [`pair`].
 pub const NONBLOCKING: c_int = libc::SOCK_NONBLOCK;
 
-const FRESH: c_int = libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
+const NEW_FLAGS: c_int = libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
 
-pub fn open(family: Family, style: c_int) -> Result<OwnedFd> {
+pub fn open(family: Family, kind: c_int) -> Result<OwnedFd> {
     // SAFETY: takes no pointer.
-    let open = |flags| OwnedFd::from_call(unsafe { libc::socket(family.0, style | flags, 0) });
-    match open(FRESH) {
-        // Some sandboxes and emulators know only the bare styles.
+    let open = |flags| OwnedFd::from_call(unsafe { libc::socket(family.0, kind | flags, 0) });
+    match open(NEW_FLAGS) {
+        // Some sandboxes and emulators know only the bare types.
         Err(Error::EINVAL) => {
             let socket = open(0)?;
             socket.set_nonblocking(true)?;
@@ -46,16 +47,19 @@ pub fn open(family: Family, style: c_int) -> Result<OwnedFd> {
     }
 }
 
-/// Two local sockets, connected to each other.
-pub fn pair(style: c_int, protocol: c_int) -> Result<[OwnedFd; 2]> {
-    let (style, mut ends) = (style | libc::SOCK_CLOEXEC, [0; 2]);
-    // SAFETY: the array has room for both ends.
-    check(unsafe { libc::socketpair(libc::AF_UNIX, style, protocol, ends.as_mut_ptr()) })?;
-    Ok(ends.map(|end| OwnedFd::new(Fd(end))))
+/// Two Unix sockets, connected to each other.
+pub fn pair(kind: c_int, protocol: c_int) -> Result<[OwnedFd; 2]> {
+    let kind = kind | libc::SOCK_CLOEXEC;
+    // SAFETY: a successful call stores both ends, which are new.
+    unsafe {
+        retry_out(|ends: *mut [OwnedFd; 2]| {
+            libc::socketpair(libc::AF_UNIX, kind, protocol, ends.cast())
+        })
+    }
 }
 
 /// A full device queue is only a reason to wait.
-pub fn full_as_again(error: Error) -> Error {
+pub fn enobufs_as_eagain(error: Error) -> Error {
     if error == Error::ENOBUFS { Error::EAGAIN } else { error }
 }
 
@@ -102,22 +106,22 @@ impl Fd {
     pub fn accept(self) -> Result<OwnedFd> {
         let (address, length) = (core::ptr::null_mut(), core::ptr::null_mut());
         // SAFETY: null asks for no address.
-        retry(|| unsafe { libc::accept4(self.0, address, length, FRESH) })
+        retry(|| unsafe { libc::accept4(self.0, address, length, NEW_FLAGS) })
             .and_then(OwnedFd::from_call)
     }
 
-    pub fn shut_down_writing(self) -> Result {
+    pub fn shutdown_write(self) -> Result {
         // SAFETY: takes no pointer.
         check(unsafe { libc::shutdown(self.0, libc::SHUT_WR) }).map(drop)
     }
 }
 
-/// A message of the first [`MAX_BUFS`] of `bufs`, with no address or control data.
+/// A message of as many of `bufs` as one call takes, with no address or control data.
 fn message(bufs: &[Buf]) -> libc::msghdr {
     // SAFETY: all zeros is a valid, empty message.
     let mut message: libc::msghdr = unsafe { mem::zeroed() };
     message.msg_iov = bufs.as_ptr().cast_mut().cast();
-    message.msg_iovlen = bufs.len().min(MAX_BUFS) as _;
+    message.msg_iovlen = batch_of(bufs).len() as _;
     message
 }
 

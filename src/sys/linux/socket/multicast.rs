@@ -10,21 +10,21 @@ use super::{Address, SockOpt};
 use crate::raw::Result;
 
 /// A group, perhaps narrowed to one sender, on an interface. A zero interface lets the routes choose.
-pub enum Subscription {
+pub enum GroupRequest {
     V4 { group: Ipv4Addr, source: Option<Ipv4Addr>, interface: Ipv4Addr },
     V6 { group: Ipv6Addr, source: Option<Ipv6Addr>, interface: u32 },
 }
 
 impl Fd {
     /// Joins or leaves.
-    pub fn set_subscribed(self, subscription: &Subscription, on: bool) -> Result {
+    pub fn set_membership(self, request: &GroupRequest, on: bool) -> Result {
         let either = |level, join, leave| SockOpt(level, if on { join } else { leave });
-        match *subscription {
-            Subscription::V4 { group, source: None, interface } => self.set_struct(
+        match *request {
+            GroupRequest::V4 { group, source: None, interface } => self.set_struct(
                 either(IPPROTO_IP, libc::IP_ADD_MEMBERSHIP, libc::IP_DROP_MEMBERSHIP),
                 &libc::ip_mreq { imr_multiaddr: to_c(group), imr_interface: to_c(interface) },
             ),
-            Subscription::V4 { group, source: Some(source), interface } => self.set_struct(
+            GroupRequest::V4 { group, source: Some(source), interface } => self.set_struct(
                 either(IPPROTO_IP, libc::IP_ADD_SOURCE_MEMBERSHIP, libc::IP_DROP_SOURCE_MEMBERSHIP),
                 &libc::ip_mreq_source {
                     imr_multiaddr: to_c(group),
@@ -32,14 +32,14 @@ impl Fd {
                     imr_sourceaddr: to_c(source),
                 },
             ),
-            Subscription::V6 { group, source: None, interface } => self.set_struct(
+            GroupRequest::V6 { group, source: None, interface } => self.set_struct(
                 either(IPPROTO_IPV6, libc::IPV6_ADD_MEMBERSHIP, libc::IPV6_DROP_MEMBERSHIP),
                 &libc::ipv6_mreq {
                     ipv6mr_multiaddr: libc::in6_addr { s6_addr: group.octets() },
                     ipv6mr_interface: interface,
                 },
             ),
-            Subscription::V6 { group, source: Some(source), interface } => self.set_struct(
+            GroupRequest::V6 { group, source: Some(source), interface } => self.set_struct(
                 either(IPPROTO_IPV6, libc::MCAST_JOIN_SOURCE_GROUP, libc::MCAST_LEAVE_SOURCE_GROUP),
                 &libc::group_source_req {
                     gsr_interface: interface,

@@ -25,8 +25,8 @@ impl IpSockOpt {
         }
     }
 
-    pub(super) fn includes(self, setting: SockOpt) -> bool {
-        setting == self.of(false) || setting == self.of(true)
+    pub(super) fn includes(self, option: SockOpt) -> bool {
+        option == self.of(false) || option == self.of(true)
     }
 }
 
@@ -54,18 +54,17 @@ impl SockOpt {
 impl Fd {
     pub fn option(self, SockOpt(level, name): SockOpt) -> Result<c_int> {
         let (mut value, mut len) = (0, size_of::<c_int>() as libc::socklen_t);
-        let room = ptr::from_mut(&mut value).cast();
-        // SAFETY: the length is that of the room.
-        check(unsafe { libc::getsockopt(self.0, level, name, room, &mut len) })?;
+        // SAFETY: the length is that of the value.
+        check(unsafe { libc::getsockopt(self.0, level, name, (&raw mut value).cast(), &mut len) })?;
         Ok(value)
     }
 
     pub fn family(self) -> Result<Family> {
-        self.own_address().map(|address| address.family())
+        self.local_address().map(|address| address.family())
     }
 
-    pub fn set(self, setting: SockOpt, value: impl Into<c_int>) -> Result {
-        self.set_struct(setting, &value.into())
+    pub fn set_option(self, option: SockOpt, value: impl Into<c_int>) -> Result {
+        self.set_struct(option, &value.into())
     }
 
     /// Takes and clears the error that ended a connection or the attempt at one.

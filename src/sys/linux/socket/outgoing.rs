@@ -3,17 +3,17 @@
 use arrayvec::ArrayVec;
 
 use super::super::fd::Fd;
-use super::super::{retry, transfer};
-use super::{Recipient, message};
+use super::super::{retry, retry_len};
+use super::{Destination, message};
 use crate::raw::{Buf, Result};
 
-/// The most that one call sends. Each takes room on the stack.
+/// The maximum that one call sends. Each takes stack space.
 pub const MAX_BATCH: usize = 20;
 
 #[derive(Clone, Copy)]
 pub struct Datagram<'a> {
     pub bufs: &'a [Buf],
-    pub peer: Recipient<'a>,
+    pub peer: Destination<'a>,
 }
 
 impl Datagram<'_> {
@@ -29,8 +29,8 @@ impl Datagram<'_> {
 impl Fd {
     pub fn send_datagram(self, datagram: Datagram) -> Result<usize> {
         let message = datagram.message();
-        // SAFETY: a `Buf` is valid memory, and a `Recipient` knows its length.
-        transfer(|| unsafe { libc::sendmsg(self.0, &message, 0) })
+        // SAFETY: a `Buf` is valid memory, and a `Destination` knows its length.
+        retry_len(|| unsafe { libc::sendmsg(self.0, &message, 0) })
     }
 
     /// Returns how many of the first [`MAX_BATCH`] went, from the front, or why the first did not.
