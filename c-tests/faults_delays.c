@@ -41,6 +41,22 @@ FAULTY("delays", faults_delay_a_pool_of_one_in_order) {
   CHECK_EQ(count_overtaken(), 0);
 }
 
+static void do_nothing(uv_work_t* work) {}
+
+static void count_work(uv_work_t* work, int status) {
+  finished_before[(intptr_t)work->data] = finished++;
+}
+
+FAULTY("delays", faults_delay_work_as_well) {
+  static uv_work_t works[ROUNDS];
+  for (intptr_t i = 0; i < ROUNDS; i++) {
+    works[i].data = (void*)i;
+    CHECK_OK(uv_queue_work(loop, &works[i], do_nothing, count_work));
+  }
+  run_to_end();
+  CHECK(count_overtaken() > 0);
+}
+
 static char received[2 * ROUNDS + 1];
 static int merged_reads;
 

@@ -7,6 +7,7 @@
 
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
+use core::fmt::{self, Display};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
@@ -16,9 +17,11 @@ use process_tree::faults::Kind;
 use super::random::Rng;
 use super::{is_on, note};
 use crate::diag::files::Described;
+use crate::diag::type_name;
 use crate::fs::FsRequest;
 use crate::pool::{self, JobHeader};
 use crate::raw::Ptr;
+use crate::reactor::probe::Subject;
 use crate::reactor::{Loop, Request};
 use crate::sys::{clock, futex};
 
@@ -70,8 +73,12 @@ pub fn schedule(request: Ptr<Request>, event_loop: &Loop) {
 
 /// On one of the pool's threads, before it does the work.
 pub fn hold_up(request: Ptr<Request>) {
-    if let Some((delay, request)) = delay_of(request).zip(request.downcast::<FsRequest>()) {
-        note(Kind::Delays, format_args!("delayed by {delay} ms: {}", Described(request)));
+    if let Some(delay) = delay_of(request) {
+        let job = fmt::from_fn(|f| match request.downcast::<FsRequest>() {
+            Some(request) => Described(request).fmt(f),
+            None => write!(f, "a {} request", type_name(Subject::Request(request))),
+        });
+        note(Kind::Delays, format_args!("delayed by {delay} ms: {job}"));
         clock::sleep(delay);
     }
     let mut rng = Rng::new(Kind::Order, 2, request.job.number.get().into());
@@ -81,9 +88,10 @@ pub fn hold_up(request: Ptr<Request>) {
     }
 }
 
+/// Any job may be file work: Node.js writes a whole file in one uv_queue_work().
 fn delay_of(request: Ptr<Request>) -> Option<u32> {
-    request.downcast::<FsRequest>().filter(|_| is_on(Kind::Delays))?;
-    Rng::new(Kind::Delays, 0, request.job.number.get().into()).delay()
+    is_on(Kind::Delays)
+        .then(|| Rng::new(Kind::Delays, 0, request.job.number.get().into()).delay())?
 }
 
 /// Holds the jobs that have finished, and hands the loop those whose turn has come.
