@@ -2,7 +2,10 @@
 // that jumps too soon as notes in the wrong order.
 
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/timerfd.h>
 #include <time.h>
 #include <uv/rs.h>
 
@@ -10,7 +13,12 @@
 
 #pragma weak uvrs_clock_advance  // So that this program still loads on libuv.
 
-#define VIRTUAL(name) TEST_WITH("UVRS_CLOCK=virtual", name)
+#define VIRTUAL(name)                                               \
+  TEST_DIFFERENCE(name, "has no virtual clock") {                   \
+    SKIP_UNDER_EMULATOR("/proc shows the emulator's system calls"); \
+    run_with("UVRS_CLOCK=virtual", #name);                          \
+  }                                                                 \
+  SCENE(name)
 
 enum { MINUTE = 60 * 1000, HOUR = 60 * MINUTE, A_WHILE_MICROS = 100 * 1000 };
 
@@ -159,14 +167,36 @@ VIRTUAL(clock_waits_for_a_child) {
   AWAIT_NOTES("exit:0 timer@1");
 }
 
-VIRTUAL(clock_does_not_wait_for_an_unreferenced_child) {
+VIRTUAL(clock_does_not_wait_for_a_child_that_sleeps_for_longer) {
   start_in_hours(&timer, "timer", 1);
-  spawn_sleep("600");
-  uv_unref(HANDLE(&child));
+  spawn_sleep("7200");
   AWAIT_NOTES("timer@1");
-  uv_ref(HANDLE(&child));
   CHECK_OK(uv_process_kill(&child, SIGKILL));
   AWAIT_NOTES("killed:KILL");
+}
+
+VIRTUAL(clock_waits_for_a_sleeping_thread) {
+  start_in_hours(&timer, "timer", 1);
+  CHECK_OK(uv_async_init(loop, &async, note_async));
+  pthread_t thread = start_thread(send_after_a_while, NULL);
+  AWAIT_NOTES("async timer@1");
+  CHECK_OK(pthread_join(thread, NULL));
+}
+
+static void note_expiry(uv_poll_t* poll, int status, int events) {
+  note("expired@%d", hours());
+  uv_poll_stop(poll);
+}
+
+VIRTUAL(clock_waits_for_a_timerfd) {
+  static uv_poll_t poll;
+  struct itimerspec soon = {.it_value.tv_nsec = A_WHILE_MICROS * 1000};
+  int fd = close_later(timerfd_create(CLOCK_MONOTONIC, 0));
+  start_in_hours(&timer, "timer", 1);
+  CHECK_OK(timerfd_settime(fd, 0, &soon, NULL));
+  CHECK_OK(uv_poll_init(loop, &poll, fd));
+  CHECK_OK(uv_poll_start(&poll, UV_READABLE, note_expiry));
+  AWAIT_NOTES("expired@0 timer@1");
 }
 
 VIRTUAL(clock_waits_for_bytes_but_not_for_a_silent_peer) {
@@ -182,18 +212,6 @@ static uint64_t real_millis(clockid_t clock) {
   struct timespec now;
   CHECK_OK(clock_gettime(clock, &now));
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-VIRTUAL(clock_gives_a_peer_real_time_to_answer) {
-  static uv_tcp_t tcp;
-  close_later(open_tcp(&tcp));
-  start_reading(&tcp);
-  run_for(HOUR);
-
-  uint64_t asked = real_millis(CLOCK_MONOTONIC);
-  CHECK_EQ(uv_try_write(STREAM(&tcp), &(uv_buf_t){"?", 1}, 1), 1);
-  run_for(HOUR);
-  CHECK(real_millis(CLOCK_MONOTONIC) - asked >= 50);
 }
 
 static void* compute_then_send(void* unused) {
@@ -296,15 +314,65 @@ static void wait_an_hour_in_the_child(void) {
   AWAIT_NOTES("timer@1");
 }
 
-VIRTUAL(clock_of_a_forked_child_is_its_own) {
+VIRTUAL(clock_is_shared_with_a_forked_child) {
   start_in_hours(&timer, "timer", 1);
   CHECK_OK(pthread_barrier_init(&meeting, NULL, 2));
   pthread_t thread = start_thread(hold_the_clock, NULL);
   pthread_barrier_wait(&meeting);
   CHECK_EQ(run_in_fork(wait_an_hour_in_the_child), 0);
-  CHECK_EQ(hours(), 0);
+  CHECK_EQ(hours(), 1);
   pthread_barrier_wait(&meeting);
   CHECK_OK(pthread_join(thread, NULL));
+}
+
+// Loops that never return
+
+static jmp_buf escape;
+
+static void jump_out(uv_timer_t* due) { longjmp(escape, 1); }
+static void end_thread(uv_timer_t* due) { pthread_exit(NULL); }
+
+static struct doomed {
+  uv_loop_t loop;
+  uv_timer_t timer;
+} * doomed;
+
+static void* run_doomed_loop(void* callback) {
+  doomed = mmap(NULL, sizeof *doomed, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK_OK(uv_loop_init(&doomed->loop));
+  CHECK_OK(uv_timer_init(&doomed->loop, &doomed->timer));
+  CHECK_OK(uv_timer_start(&doomed->timer, callback, HOUR, 0));
+  if (setjmp(escape) == 0) uv_run(&doomed->loop, UV_RUN_DEFAULT);
+  return NULL;
+}
+
+// Exits, because the loop has left its descriptors and memory behind.
+static void free_doomed_loop_and_go_on(void) {
+  CHECK_OK(mprotect(doomed, sizeof *doomed, PROT_NONE));
+  uv_update_time(loop);
+  start_in_hours(&timer, "timer", 1);
+  AWAIT_NOTES("timer@2");
+  _exit(EXIT_SUCCESS);
+}
+
+VIRTUAL(clock_goes_on_after_a_longjmp_from_a_callback) {
+  hours();
+  run_doomed_loop(jump_out);
+  free_doomed_loop_and_go_on();
+}
+
+VIRTUAL(clock_goes_on_after_a_thread_ends_in_a_callback) {
+  hours();
+  CHECK_OK(pthread_join(start_thread(run_doomed_loop, end_thread), NULL));
+  free_doomed_loop_and_go_on();
+}
+
+static void do_nothing(int signal) {}
+
+VIRTUAL(clock_leaves_sigurg_to_a_program_that_handles_it) {
+  signal(SIGURG, do_nothing);
+  run_for(20);
+  CHECK(signal(SIGURG, SIG_DFL) == do_nothing);
 }
 
 // Stepping by hand

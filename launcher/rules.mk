@@ -11,7 +11,14 @@ $(PRELOAD): $(LAUNCHER_SOURCES)
 	$(CARGO_BUILD) --package uvrs-preload
 	install -D -m 755 $(CARGO_OUTPUT)/libuvrs_preload.so $@
 
+SCENES := $(BUILD)/launcher/scenes
+
+$(SCENES): launcher/tests/scenes.c $(HEADERS) | $(SHARED)
+	@mkdir -p $(@D)
+	$(COMPILE) -Wno-unused-parameter -o $@ $< $(SHARED)
+
 .PHONY: check-launcher
 check: check-launcher
-check-launcher: $(LAUNCHER) ## Test the launcher as a parent, and its virtual clock (TEST=pattern)
-	@UVRS=$(abspath $(LAUNCHER)) python3 -B -m unittest discover -s launcher/tests $(TEST:%=-k %)
+check-launcher: $(LAUNCHER) $(SCENES) ## Test the launcher as a parent, and its virtual clock (TEST=pattern)
+	@UVRS=$(abspath $(LAUNCHER)) SCENES=$(abspath $(SCENES)) \
+	  python3 -B -m unittest discover -s launcher/tests $(TEST:%=-k %)

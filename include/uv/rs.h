@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* Moves the clock forward, for every loop in the process. Safe from any thread. uv_hrtime() shows
+/* Moves the clock forward, in every process that shares it. Safe from any thread. uv_hrtime() shows
  * it at once, and uv_now() after uv_update_time() or uv_run(), which fires the timers now due.
  * UV_ENOTSUP without UVRS_CLOCK=virtual, UV_EINVAL if the clock would pass 292 years. */
 UV_EXTERN int uvrs_clock_advance(uint64_t milliseconds);

@@ -13,6 +13,7 @@ Runs PROGRAM, and the programs that it starts, on uvrs in place of libuv.
 
   --check          report misuse of the API                        (UVRS_CHECK=1)
   --virtual-clock  skip the time spent waiting for timers          (UVRS_CLOCK=virtual)
+  --grace MS       how long it waits for a peer outside the run    (UVRS_GRACE_MS=300)
   --faults SEED    make rare events common; a number, or `random`  (UVRS_FAULTS=SEED)
   --trace FILE     write a timeline that Perfetto opens            (UVRS_TRACE=FILE)
   -h, --help       print this text
@@ -44,6 +45,22 @@ impl Options {
         Some(value.to_string_lossy().trim_ascii().to_ascii_lowercase()).filter(|it| !it.is_empty())
     }
 
+    pub fn has_virtual_clock(&self) -> bool {
+        self.setting("UVRS_CLOCK").is_some_and(|value| value == "virtual")
+    }
+
+    /// In nanoseconds.
+    pub fn grace(&self) -> Result<u64, &'static str> {
+        let milliseconds = match self.setting("UVRS_GRACE_MS").as_deref() {
+            None => process_tree::DEFAULT_GRACE_MS,
+            Some("off") => 0,
+            Some(text) => {
+                text.parse().or(Err("--grace and UVRS_GRACE_MS take milliseconds or off"))?
+            }
+        };
+        Ok(milliseconds.saturating_mul(1_000_000))
+    }
+
     pub fn has_switch(&self) -> bool {
         let is_on = |value: String| !matches!(&*value, "0" | "off" | "real");
         SWITCHES.iter().any(|name| self.setting(name).is_some_and(is_on))
@@ -58,6 +75,7 @@ pub fn parse() -> Result<Request, lexopt::Error> {
         match parser.next()?.ok_or("no program is named")? {
             Long("check") => variables.push(("UVRS_CHECK", "1".into())),
             Long("virtual-clock") => variables.push(("UVRS_CLOCK", "virtual".into())),
+            Long("grace") => variables.push(("UVRS_GRACE_MS", value(&mut parser, "--grace")?)),
             Long("faults") => variables.push(("UVRS_FAULTS", value(&mut parser, "--faults")?)),
             Long("fault-kinds") => {
                 variables.push(("UVRS_FAULT_KINDS", value(&mut parser, "--fault-kinds")?))

@@ -13,7 +13,7 @@ pub mod standalone;
 mod sys;
 pub mod usage;
 
-pub use clock::{Clock, END_OF_TIME, Kind, Sleep};
+pub use clock::{Alarm, Clock, END_OF_TIME, MIN_ANNOUNCED, Sleep};
 pub use keeper::{DEFAULT_GRACE_MS, Hold, Inherited, Keeper, Name, Reason, futex_clock};
 pub use run::Run;
 pub use segment::{Segment, Shared};

@@ -133,6 +133,25 @@ impl File {
         })
     }
 
+    pub fn in_memory() -> Option<Self> {
+        // SAFETY: the name is a string.
+        Self::new(unsafe { syscall(libc::SYS_memfd_create, c"uvrs".as_ptr(), libc::MFD_CLOEXEC) })
+    }
+
+    /// Has the kernel stamp the file, and returns the stamp.
+    pub fn touch(&self) -> Option<u64> {
+        // SAFETY: all zeros is a valid value, and null means this file and the present.
+        unsafe {
+            let (mut status, null): (libc::stat, _) = (mem::zeroed(), ptr::null::<u8>());
+            let is_done = syscall(libc::SYS_fstat, self.0, &raw mut status) == 0
+                && syscall(libc::SYS_utimensat, self.0, null, null, 0) == 0
+                && syscall(libc::SYS_fstat, self.0, &raw mut status) == 0;
+            is_done.then(|| {
+                to_nanos(timespec { tv_sec: status.st_ctime, tv_nsec: status.st_ctime_nsec })
+            })
+        }
+    }
+
     pub fn read<'a>(&self, buf: &'a mut [u8]) -> Option<&'a [u8]> {
         // SAFETY: the pointer comes with its length.
         filled(unsafe { syscall(libc::SYS_read, self.0, buf.as_mut_ptr(), buf.len()) }, buf)

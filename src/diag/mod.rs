@@ -67,7 +67,6 @@ fn run() -> Option<&'static Run> {
 /// What the switches keep in each loop.
 #[derive(Default)]
 pub struct LoopState {
-    clock: clock::Runner,
     faults: faults::LoopState,
 }
 
@@ -81,11 +80,10 @@ struct Observer {
 }
 
 /// Spans nest in this order, outermost first.
-static OBSERVERS: [Observer; 5] = [
+static OBSERVERS: [Observer; 4] = [
     Observer { switch: Switch::SANITIZER, event: sanitizer::event, span: sanitizer::span },
     Observer { switch: Switch::FAULTS, event: faults::event, span: faults::span },
     Observer { switch: Switch::CHECK, event: check::event, span: check::span },
-    Observer { switch: Switch::CLOCK, event: clock::event, span: clock::span },
     Observer { switch: Switch::TRACE, event: trace::event, span: trace::span },
 ];
 
@@ -98,6 +96,10 @@ fn nest(observers: &[Observer], span: Span, body: &mut dyn FnMut()) {
 
 impl Probe for Switches {
     fn event(&self, event: Event) {
+        // The launcher warns of a run in which no process says this.
+        if let (Event::LoopInitialised(_), Some(run)) = (event, run()) {
+            run.usage.note_loop();
+        }
         OBSERVERS.iter().filter(|it| is_on(it.switch)).for_each(|it| (it.event)(event));
     }
 
@@ -117,12 +119,9 @@ impl Probe for Switches {
         wait: &Wait<'_>,
     ) -> &'a [Readiness] {
         let timeout = faults::limit_wait(&event_loop, timeout);
-        let is_sleep = is_on(Switch::CLOCK) && timeout != Some(0);
-        let timeout = if is_sleep { clock::before_wait(event_loop, timeout) } else { timeout };
-        let batch = trace::around_wait(&event_loop, timeout, || wait(buf, timeout));
-        if is_on(Switch::CLOCK) {
-            clock::after_wait(event_loop, batch.iter().any(|event| event.token().is_some()));
-        }
+        let batch = clock::around_wait(&event_loop, timeout, |timeout| {
+            trace::around_wait(&event_loop, timeout, || wait(buf, timeout))
+        });
         faults::shuffle_ready(&event_loop, batch);
         batch
     }

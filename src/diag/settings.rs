@@ -13,6 +13,9 @@ use crate::sys;
 /// How many milliseconds a callback may take before UVRS_CHECK reports it. Zero means any number.
 pub static BLOCKED_MS: AtomicU64 = AtomicU64::new(5000);
 
+/// How many milliseconds the virtual clock gives a peer outside the process tree.
+pub static GRACE_MS: AtomicU64 = AtomicU64::new(process_tree::DEFAULT_GRACE_MS);
+
 struct Variable {
     name: &'static CStr,
     /// What it may be set to, for the message about a value that makes no sense.
@@ -21,9 +24,10 @@ struct Variable {
     apply: fn(Value) -> Option<()>,
 }
 
-const VARIABLES: [Variable; 6] = [
+const VARIABLES: [Variable; 7] = [
     Variable { name: c"UVRS_CHECK", takes: "1, on, 0 or off", apply: set_check },
     Variable { name: c"UVRS_BLOCKED_MS", takes: "milliseconds or off", apply: set_blocked_ms },
+    Variable { name: c"UVRS_GRACE_MS", takes: "milliseconds or off", apply: set_grace_ms },
     Variable { name: c"UVRS_CLOCK", takes: "virtual, real or off", apply: set_clock },
     Variable { name: c"UVRS_FAULTS", takes: "a whole number, random or off", apply: set_faults },
     Variable { name: c"UVRS_FAULT_KINDS", takes: Kinds::SYNTAX, apply: set_fault_kinds },
@@ -86,6 +90,10 @@ fn set_check(value: Value) -> Option<()> {
 
 fn set_blocked_ms(value: Value) -> Option<()> {
     value.number().map(|milliseconds| BLOCKED_MS.store(milliseconds, Relaxed))
+}
+
+fn set_grace_ms(value: Value) -> Option<()> {
+    value.number().map(|milliseconds| GRACE_MS.store(milliseconds, Relaxed))
 }
 
 fn set_clock(value: Value) -> Option<()> {

@@ -4,7 +4,7 @@ use core::ffi::c_int;
 
 use super::Process;
 use crate::raw::{List, Owned, Ptr, Result, has};
-use crate::reactor::{Flags, Handle, Loop, Source, Watcher};
+use crate::reactor::{Handle, Loop, Source, Watcher};
 use crate::signal::{Mode, Signal};
 use crate::sys::poller::Events;
 use crate::sys::process::{self, Exit};
@@ -24,10 +24,6 @@ impl Children {
     #[cfg(feature = "diag")]
     pub fn is_empty(&self) -> bool {
         self.running.is_empty()
-    }
-
-    pub fn has_referenced(&self) -> bool {
-        self.running.iter().any(|child| child.is(Flags::REFERENCED))
     }
 
     pub(super) fn stop_if_idle(&self) {

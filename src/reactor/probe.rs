@@ -74,8 +74,6 @@ pub enum Event {
     RequestRetired(Ptr<Request>),
     /// The loop is about to call back the jobs that it has received.
     JobsReceived(Ptr<Loop>),
-    /// Bytes are about to go out on a stream or a socket.
-    Sending,
     /// What came of reading a stream or a socket.
     Read(Ptr<Handle>, Result<usize>),
     Wrote(Ptr<Handle>, Result<usize>),

@@ -183,7 +183,6 @@ impl Ptr<Stream> {
     /// Makes the calls that libuv makes, because sandboxes are written around them.
     pub(super) fn send(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>) -> Result<usize> {
         let fd = self.fd()?;
-        probe::emit(Event::Sending);
         probe::inject(Operation::Write(self.handle()))?;
         let outcome = match send_handle.map(Ptr::part::<Handle>) {
             Some(send_handle) => socket::send_with_fd(fd, bufs, send_handle.fileno()?),

@@ -87,7 +87,6 @@ impl Ptr<Udp> {
     ) -> Result<usize> {
         self.ensure_no_backlog()?;
         let socket = self.fd().or(Err(Error::EINVAL))?;
-        probe::emit(Event::Sending);
         let mut sent = 0;
         while sent < count {
             let outcome = datagram(sent).and_then(|first| match count {
@@ -113,7 +112,6 @@ impl Ptr<Udp> {
 
     fn socket_to_send(self, bufs: &[Buf], peer: &Address) -> Result<Fd> {
         Buffers::check_count(bufs)?;
-        probe::emit(Event::Sending);
         self.bound_socket_for(peer.family(), UdpFlags::empty())
     }
 

@@ -5,6 +5,9 @@
 
 #![cfg_attr(not(test), no_std)]
 
+mod clock;
+mod exec;
+mod next;
 mod swap;
 
 #[used]
@@ -13,6 +16,8 @@ static CONSTRUCTOR: extern "C" fn() = set_up;
 
 extern "C" fn set_up() {
     keeping_errno(|| {
+        clock::set_up();
+        exec::set_up();
         swap::set_up();
     });
 }

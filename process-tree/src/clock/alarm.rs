@@ -8,11 +8,25 @@ use libc::pid_t;
 
 const MAX_ALARMS: usize = 256;
 
-#[repr(C)]
-pub struct Alarms([Alarm; MAX_ALARMS]);
+/// How a timer has been set.
+#[derive(Clone, Copy)]
+pub struct Alarm {
+    /// Nanoseconds until it first goes off, or zero for never.
+    pub delay: u64,
+    pub repeats: bool,
+    /// It is set to a time on the clock, and so must not be late.
+    pub is_absolute: bool,
+}
+
+impl Alarm {
+    pub const OFF: Self = Self { delay: 0, repeats: false, is_absolute: false };
+}
 
 #[repr(C)]
-struct Alarm {
+pub struct Alarms([Entry; MAX_ALARMS]);
+
+#[repr(C)]
+struct Entry {
     /// Zero while the entry is free.
     pid: AtomicI32,
     id: AtomicU64,
@@ -23,18 +37,20 @@ struct Alarm {
 }
 
 impl Clock {
-    /// This process has set its timer `id` to go off after `delay`, or with zero, stopped it.
-    pub fn note_alarm(&self, id: u64, delay: u64, repeats: bool) {
+    /// This process has set its timer `id`.
+    pub fn note_alarm(&self, id: u64, Alarm { delay, repeats, is_absolute }: Alarm) {
         let (pid, entries) = (sys::process_id(), &self.alarms.0);
         let own = entries.iter().find(|it| it.pid.load(SeqCst) == pid && it.id.load(SeqCst) == id);
         if delay == 0 || !self.shares_pids() {
             return own.into_iter().for_each(|entry| entry.pid.store(0, SeqCst));
         }
-        let claim = |it: &&Alarm| it.pid.compare_exchange(0, pid, SeqCst, SeqCst).is_ok();
+        let claim = |it: &&Entry| it.pid.compare_exchange(0, pid, SeqCst, SeqCst).is_ok();
         let Some(entry) = own.or_else(|| entries.iter().find(claim)) else { return };
         let expiry = if repeats { u64::MAX } else { real_time().saturating_add(delay) };
         entry.id.store(id, SeqCst);
-        entry.barrier.store(crate::keeper::barrier(self.now(), delay), SeqCst);
+        entry
+            .barrier
+            .store(if is_absolute { 0 } else { crate::keeper::barrier(self.now(), delay) }, SeqCst);
         entry.expiry.store(expiry, SeqCst);
     }
 }

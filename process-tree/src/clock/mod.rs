@@ -1,9 +1,11 @@
 //! The virtual clock, as each process sees it: real time, plus all that has been skipped.
 //!
-//! A thread announces a timed wait with [`Clock::sleep`], so that the [keeper](crate::Keeper) can
+//! A thread announces a timed wait as a [`Sleep`], so that the [keeper](crate::Keeper) can
 //! skip to its end or cut it short.
 
 mod alarm;
+mod datagrams;
+mod file_times;
 mod sleeper;
 
 use crate::sys::{self, real_time};
@@ -12,11 +14,17 @@ use core::ffi::CStr;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicI32, AtomicU32, AtomicU64};
 
-pub use alarm::Alarms;
-pub use sleeper::{Kind, Sleep, Sleeper, Sleepers};
+pub use alarm::{Alarm, Alarms};
+use datagrams::Datagrams;
+use file_times::FileTimes;
+pub use file_times::Stamper;
+pub use sleeper::{Sleep, Sleeper, Sleepers};
 
 /// The clock goes no further than this, 292 years on. A later deadline means "never".
 pub const END_OF_TIME: u64 = i64::MAX as u64;
+
+/// A shorter wait is not worth announcing. It simply holds the clock.
+pub const MIN_ANNOUNCED: u64 = 20 * sys::MILLISECOND;
 
 /// All times are in nanoseconds.
 #[repr(C)]
@@ -33,7 +41,9 @@ pub struct Clock {
     /// How many waits of loops have ended with a ready descriptor.
     pub(crate) io_events: AtomicU32,
     pub(crate) sleepers: Sleepers,
-    pub alarms: Alarms,
+    pub(crate) alarms: Alarms,
+    datagrams: Datagrams,
+    file_times: FileTimes,
 }
 
 // SAFETY: each field is made of atomic integers.
@@ -49,6 +59,7 @@ impl Clock {
         clock.keeper.store(sys::process_id(), Relaxed);
         clock.pid_namespace.store(procfs::pid_namespace(), Relaxed);
         clock.is_launched.store(is_launched.into(), Relaxed);
+        clock.file_times.origin.store(sys::kernel_time(libc::CLOCK_REALTIME), Relaxed);
         Some(segment)
     }
 
@@ -74,13 +85,17 @@ impl Clock {
     pub fn advance(&self, by: u64) -> bool {
         let add =
             |lead: u64| (by <= END_OF_TIME.saturating_sub(real_time() + lead)).then(|| lead + by);
+        if self.is_launched() {
+            self.file_times.note_skip(Stamper::new().boundary(0), self.lead());
+        }
         let is_done = self.lead.try_update(SeqCst, SeqCst, add).is_ok();
         self.unpark();
         is_done
     }
 
     /// Does nothing if that time has come already.
-    pub(crate) fn skip_to(&self, time: u64) {
+    pub(crate) fn skip_to(&self, time: u64, boundary: Option<u64>) {
+        boundary.inspect(|&boundary| self.file_times.note_skip(boundary, self.lead()));
         self.lead.fetch_max(time.saturating_sub(real_time()), SeqCst);
     }
 

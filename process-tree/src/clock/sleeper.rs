@@ -22,7 +22,7 @@ const INTERRUPTING: u32 = 2;
 const INTERRUPTED: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+enum Kind {
     /// A loop's wait for its first timer. The clock may skip to it, and interrupts it at each skip.
     Timer,
     /// Any other. The clock does not skip past it, and interrupts it once it is due.
@@ -59,10 +59,24 @@ pub struct Sleep {
 }
 
 impl Clock {
-    /// Announces a wait until `deadline`, which may then end early with EINTR. None if it is to run
-    /// its course: it never ends, is part of another, or cannot be interrupted.
+    /// Announces a loop's wait for its first timer, which ends with EINTR at each skip.
+    ///
+    /// No real wait ends on the dot, and programs count on that when they compare a timer with a
+    /// clock that is rounded differently. So a skip goes 1% too far, up to a millisecond.
+    pub fn sleep_for_timer(&'static self, start: u64, length: u64) -> Option<Sleep> {
+        let slack = MILLISECOND.min(length / 100);
+        self.announce(Kind::Timer, start.saturating_add(length).saturating_add(slack))
+    }
+
+    /// Announces any other wait, which ends with EINTR if a skip has brought `deadline` forward.
+    pub fn sleep_until(&'static self, deadline: u64) -> Option<Sleep> {
+        self.announce(Kind::Other, deadline)
+    }
+
+    /// None if the wait is to run its course: it never ends, is part of another, or cannot be
+    /// interrupted. It has a frame of its own, so that an inner wait's is lower on the stack.
     #[inline(never)]
-    pub fn sleep(&'static self, kind: Kind, deadline: u64) -> Option<Sleep> {
+    fn announce(&'static self, kind: Kind, deadline: u64) -> Option<Sleep> {
         if deadline > END_OF_TIME || !self.shares_pids() || !sys::claim_signal(INTERRUPT) {
             return None;
         }
@@ -89,6 +103,20 @@ impl Clock {
 }
 
 impl Sleep {
+    /// For a wait that brings its own signal mask.
+    pub fn interruptible(mut mask: libc::sigset_t) -> libc::sigset_t {
+        if Self::is_interrupt_in(&mask) && sys::claim_signal(INTERRUPT) {
+            // SAFETY: the set outlives the call.
+            unsafe { libc::sigdelset(&mut mask, INTERRUPT) };
+        }
+        mask
+    }
+
+    pub fn is_interrupt_in(set: &libc::sigset_t) -> bool {
+        // SAFETY: the set outlives the call.
+        unsafe { libc::sigismember(set, INTERRUPT) == 1 }
+    }
+
     /// Stores an absolute deadline for libc to wait for. libc goes back to sleep after a signal,
     /// but reads the deadline again, which the keeper has by then moved into the past.
     pub fn real_deadline(&self, time: u64) -> *const libc::timespec {

@@ -1,6 +1,7 @@
 //! Where sockets lead, from sock_diag(7).
 
 use crate::sys::{File, MILLISECOND};
+use core::net::{Ipv4Addr, Ipv6Addr};
 
 const SOCK_DIAG_BY_FAMILY: u16 = 20;
 const HEADER: usize = size_of::<libc::nlmsghdr>();
@@ -13,14 +14,19 @@ pub const FIN_WAIT2: u8 = 5;
 const TIME_WAIT: u8 = 6;
 pub const LISTEN: u8 = 10;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub const TCP: u8 = libc::IPPROTO_TCP as u8;
+pub const UDP: u8 = libc::IPPROTO_UDP as u8;
+
+#[derive(Clone, Copy, PartialEq)]
 pub struct Endpoint {
     pub port: u16,
     /// IPv4 addresses are mapped into IPv6.
-    pub address: [u8; 16],
+    pub address: Ipv6Addr,
 }
 
-pub struct Tcp {
+/// A TCP or UDP socket. The counts are for TCP only.
+pub struct Inet {
+    pub protocol: u8,
     pub inode: u32,
     pub state: u8,
     pub local: Endpoint,
@@ -39,17 +45,13 @@ pub struct Unix {
     pub peer: u32,
 }
 
-/// Visits every TCP socket of the keeper's network namespace.
-pub fn each_tcp(visit: &mut dyn FnMut(Tcp)) -> Option<()> {
+/// Visits every socket of that protocol in the keeper's network namespace.
+pub fn each_inet(protocol: u8, visit: &mut dyn FnMut(Inet)) -> Option<()> {
     const INET_DIAG_INFO: u16 = 2;
     for family in [libc::AF_INET, libc::AF_INET6] {
         // An `inet_diag_req_v2`.
         let mut request = [0; 56];
-        request[..3].copy_from_slice(&[
-            family as u8,
-            libc::IPPROTO_TCP as u8,
-            1 << (INET_DIAG_INFO - 1),
-        ]);
+        request[..3].copy_from_slice(&[family as u8, protocol, 1 << (INET_DIAG_INFO - 1)]);
         request[4..8].copy_from_slice(&(!(1_u32 << TIME_WAIT)).to_ne_bytes());
         // An `inet_diag_msg`, and a `tcp_info` that is shorter on older kernels.
         ask(&request, libc::NLM_F_DUMP, &mut |message| {
@@ -58,15 +60,16 @@ pub fn each_tcp(visit: &mut dyn FnMut(Tcp)) -> Option<()> {
             let [bytes_in, bytes_out, resent] =
                 [128, 200, 208].map(|at| bytes(info, at).map_or(0, u64::from_ne_bytes));
             let endpoint = |port, address| {
-                let mut address: [u8; 16] = bytes(message, address)?;
-                if family == libc::AF_INET {
-                    address = core::net::Ipv4Addr::from(*address.first_chunk::<4>()?)
-                        .to_ipv6_mapped()
-                        .octets();
-                }
+                let address = match family {
+                    libc::AF_INET => {
+                        Ipv4Addr::from_octets(bytes(message, address)?).to_ipv6_mapped()
+                    }
+                    _ => Ipv6Addr::from_octets(bytes(message, address)?),
+                };
                 Some(Endpoint { port: u16::from_be_bytes(bytes(message, port)?), address })
             };
-            visit(Tcp {
+            visit(Inet {
+                protocol,
                 inode: word(message, 68),
                 state: message[1],
                 local: endpoint(4, 8)?,

@@ -7,15 +7,17 @@
 //! without a launcher the first process that loads uvrs does.
 
 mod diag;
+mod heartbeat;
 mod pace;
 mod peers;
 mod tree;
 mod wait;
 
-use crate::clock::{Clock, Sleeper};
+use crate::clock::{Clock, Sleeper, Stamper};
 use crate::sys::{self, MICROSECOND, MILLISECOND, SECOND, real_time};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
+use heartbeat::Heartbeats;
 use libc::pid_t;
 use pace::Pace;
 use peers::Peers;
@@ -73,6 +75,9 @@ pub struct Keeper {
     tree: Tree,
     peers: Peers,
     pace: Pace,
+    heartbeats: Heartbeats,
+    /// Only where file times follow the clock.
+    stamper: Option<Stamper>,
 }
 
 /// The time to which the clock must not be skipped because of a wait that cannot be cut short.
@@ -90,8 +95,10 @@ impl Keeper {
         Self {
             clock,
             tree: Tree::new(),
-            peers: Peers::new(inherited, grace),
+            peers: Peers::new(clock, inherited, grace),
             pace: Pace::default(),
+            heartbeats: Heartbeats::default(),
+            stamper: clock.is_launched().then(Stamper::new),
         }
     }
 
@@ -134,8 +141,15 @@ impl Keeper {
         }
         self.tree.scan(clock)?;
         let timer = self.tree.first_timer(clock).ok_or(Reason::NoTimer)?;
-        if let Some(thread) = self.tree.threads().find(|thread| thread.barrier(clock) <= timer) {
-            return Err(thread.holds(Reason::TimedWait));
+        for thread in self.tree.threads().filter(|thread| thread.barrier(clock) <= timer) {
+            let hold = thread.holds(Reason::TimedWait);
+            let is_excused = clock.is_launched()
+                && thread.is_beyond_reach(clock)
+                && self.heartbeats.has(thread, hold.name)
+                && thread.real_end.saturating_add(clock.lead()) > timer;
+            if !is_excused {
+                return Err(hold);
+            }
         }
         clock.alarms.retain(|pid| sys::signal_thread(pid, pid, 0));
         if let Some(pid) = clock.alarms.before(timer) {
@@ -146,11 +160,12 @@ impl Keeper {
         if !self.pace.allows(gap, clock.io_events.load(Relaxed)) {
             return Err(Reason::Idle.into());
         }
+        let boundary = self.stamper.as_ref().map(|it| it.boundary(self.tree.asleep_for(None)));
         // Threads are read one by one, so one may have woken another and gone back to sleep.
         if let Some(thread) = self.tree.scan(clock)? {
             return Err(Hold { reason: Reason::Busy, name: thread });
         }
-        clock.skip_to(timer);
+        clock.skip_to(timer, boundary);
         self.pace.note_skip(gap, is_reachable);
         Ok(())
     }

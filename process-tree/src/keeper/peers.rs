@@ -3,9 +3,10 @@
 //! A peer inside the tree is asleep like the rest, and will not answer. One outside gets a grace
 //! period, from the last moment at which it can have been asked something or been heard from.
 
-use super::diag::{self, Tcp};
+use super::diag::{self, Inet};
 use super::tree::{Thread, Tree};
 use super::{Hold, Reason};
+use crate::Clock;
 use crate::procfs::{each_open_file, each_piece, field, inode, number, words};
 use crate::sys::{self, MILLISECOND, path, real_time};
 use arrayvec::ArrayVec;
@@ -52,33 +53,45 @@ enum Peer {
     OutsideStream,
     /// Its peer may have been asked whenever the process has run.
     Outside,
-    /// The kernel says when it was last used.
-    Tcp(u32),
+    /// It depends on the TCP or UDP socket with this inode.
+    Inet(u32),
 }
 
 pub struct Peers {
+    clock: &'static Clock,
     inherited: Inherited,
     grace: u64,
     /// Sockets that are known to stay what they are.
     settled: ArrayVec<(u32, Peer), 256>,
     /// The inodes of all the tree's sockets, in order. Empty until a check needs them.
     sockets: ArrayVec<u32, MAX_SOCKETS>,
-    /// Likewise for its TCP sockets.
-    connections: ArrayVec<Tcp, MAX_CONNECTIONS>,
+    /// Likewise for its TCP and UDP sockets, and the protocols that have been listed so far.
+    protocols: ArrayVec<u8, 2>,
+    connections: ArrayVec<Inet, MAX_CONNECTIONS>,
     /// How many bytes the tree had read and written, and the real time at which that last changed.
     transferred: (u64, u64),
 }
 
 impl Peers {
-    pub fn new(inherited: Inherited, grace: u64) -> Self {
+    pub fn new(clock: &'static Clock, inherited: Inherited, grace: u64) -> Self {
         let (settled, sockets, connections) = (ArrayVec::new(), ArrayVec::new(), ArrayVec::new());
-        Self { inherited, grace, settled, sockets, connections, transferred: (0, 0) }
+        Self {
+            clock,
+            protocols: ArrayVec::new(),
+            inherited,
+            grace,
+            settled,
+            sockets,
+            connections,
+            transferred: (0, 0),
+        }
     }
 
     /// Fails while news may be on its way. Returns whether anybody outside could reach the tree.
     pub fn check(&mut self, tree: &Tree) -> Result<bool, Hold> {
         self.sockets.clear();
         self.connections.clear();
+        self.protocols.clear();
         let mut is_reachable = false;
         for thread in tree.threads() {
             let mut outcome = Ok(false);
@@ -108,22 +121,25 @@ impl Peers {
             return listed.map_or(Err(Reason::Hidden), |()| outcome);
         }
 
-        let asleep_for = |pid: Option<_>| {
-            let threads = tree.threads().filter(|it| pid.is_none_or(|pid| it.pid == pid));
-            real_time() - threads.map(|it| it.asleep_since).max().unwrap_or(0)
-        };
         let (silence, needed, reason) = match self.classify(tree, thread, fd, name) {
             Peer::Inside => return Ok(false),
             Peer::Listener => return Ok(true),
             Peer::Timer => return Err(Reason::TimedWait),
             Peer::Terminal => (self.time_without_io(tree), TERMINAL_DELAY, Reason::InTransit),
             Peer::OutsideStream => (self.time_without_io(tree), self.grace, Reason::Grace),
-            Peer::Outside => (asleep_for(Some(thread.pid)), self.grace, Reason::Grace),
-            Peer::Tcp(inode) => {
-                match self.connections.binary_search_by_key(&inode, |it| it.inode) {
-                    Ok(index) => return self.check_tcp(&self.connections[index]),
-                    Err(_) => (asleep_for(Some(thread.pid)), self.grace, Reason::Grace),
-                }
+            Peer::Outside => (tree.asleep_for(Some(thread.pid)), self.grace, Reason::Grace),
+            Peer::Inet(inode) => {
+                let index = self.connections.binary_search_by_key(&inode, |it| it.inode);
+                let silence = match index.map(|index| &self.connections[index]) {
+                    Ok(socket) if socket.protocol == diag::TCP => return self.check_tcp(socket),
+                    Ok(socket) if self.is_connected_inside(socket) => return Ok(false),
+                    Ok(socket) if socket.state != diag::ESTABLISHED => {
+                        self.time_since_datagram(thread)
+                    }
+                    _ => None,
+                };
+                let silence = silence.unwrap_or_else(|| tree.asleep_for(Some(thread.pid)));
+                (silence, self.grace, Reason::Grace)
             }
         };
         if silence < needed { Err(reason) } else { Ok(reason == Reason::Grace) }
@@ -165,12 +181,16 @@ impl Peers {
                 _ => return Peer::Outside,
             },
             Some([b'T', b'C', b'P', ..]) => {
-                self.list_connections();
+                self.list_connections(diag::TCP);
                 let found = self.connections.binary_search_by_key(&inode, |it| it.inode);
                 if !found.is_ok_and(|index| self.connections[index].state == diag::LISTEN) {
-                    return Peer::Tcp(inode);
+                    return Peer::Inet(inode);
                 }
                 Peer::Listener
+            }
+            Some(b"UDP\0" | b"UDPv6\0") => {
+                self.list_connections(diag::UDP);
+                return Peer::Inet(inode);
             }
             _ => return Peer::Outside,
         };
@@ -192,9 +212,10 @@ impl Peers {
         }
     }
 
-    fn list_connections(&mut self) {
-        if self.connections.is_empty() {
-            diag::each_tcp(&mut |socket| {
+    fn list_connections(&mut self, protocol: u8) {
+        if !self.protocols.contains(&protocol) {
+            self.protocols.push(protocol);
+            diag::each_inet(protocol, &mut |socket| {
                 if self.sockets.binary_search(&socket.inode).is_ok() {
                     let place = self.connections.partition_point(|it| it.inode < socket.inode);
                     _ = self.connections.try_insert(place, socket);
@@ -203,12 +224,14 @@ impl Peers {
         }
     }
 
-    fn check_tcp(&self, socket: &Tcp) -> Result<bool, Reason> {
-        let is_peer = |other: &&Tcp| (other.local, other.remote) == (socket.remote, socket.local);
+    fn check_tcp(&self, socket: &Inet) -> Result<bool, Reason> {
+        let is_peer = |other: &&Inet| {
+            (other.protocol, other.local, other.remote) == (diag::TCP, socket.remote, socket.local)
+        };
         match (self.connections.iter().find(is_peer), socket.state) {
             (Some(peer), _) => {
                 let is_pending =
-                    |from: &Tcp, to: &Tcp| from.unsent > 0 || from.written > to.received;
+                    |from: &Inet, to: &Inet| from.unsent > 0 || from.written > to.received;
                 let is_in_transit = is_pending(socket, peer) || is_pending(peer, socket);
                 // After that long, the receiver has simply stopped reading.
                 if is_in_transit && socket.silence < TCP_DELAY {
@@ -223,6 +246,20 @@ impl Peers {
             }
             (None, _) => Ok(true),
         }
+    }
+
+    fn has_udp_port(&self, port: u16) -> bool {
+        self.connections.iter().any(|it| (it.protocol, it.local.port) == (diag::UDP, port))
+    }
+
+    fn is_connected_inside(&self, socket: &Inet) -> bool {
+        socket.remote.address.to_canonical().is_loopback() && self.has_udp_port(socket.remote.port)
+    }
+
+    /// Real nanoseconds since one left the tree, if that is known.
+    fn time_since_datagram(&self, thread: &Thread) -> Option<u64> {
+        let last = self.clock.last_datagram_out(thread.pid, |port| self.has_udp_port(port))?;
+        Some(if last == 0 { u64::MAX } else { real_time().saturating_sub(last) })
     }
 
     /// Real nanoseconds since a thread last called `read` or `write`, or at least that many.

@@ -2,7 +2,7 @@
 
 use super::wait::{Limit, Wait};
 use super::{Hold, Reason, barrier};
-use crate::clock::{Clock, Sleeper};
+use crate::clock::{Clock, MIN_ANNOUNCED, Sleeper};
 use crate::procfs::{each_entry, each_piece, field, number};
 use crate::sys::{self, MILLISECOND, path, real_time};
 use arrayvec::ArrayVec;
@@ -21,6 +21,8 @@ pub struct Thread {
     pub wait: Wait,
     /// The real time at which it was first seen in this wait.
     pub asleep_since: u64,
+    /// The earliest real time at which the wait may run out.
+    pub real_end: u64,
     /// It has not run for as long as this stays the same.
     switches: u64,
     /// Applies unless the wait has been announced.
@@ -35,6 +37,8 @@ pub struct Tree {
     processes: ArrayVec<pid_t, MAX_PROCESSES>,
     /// When the last scan that reached every thread began.
     last_whole_scan: u64,
+    /// When a thread was last found to have gone.
+    last_exit: u64,
     /// The thread that ended the last scan, and probably ends the next.
     suspect: Option<(pid_t, pid_t)>,
 }
@@ -42,7 +46,7 @@ pub struct Tree {
 impl Tree {
     pub fn new() -> Self {
         let (threads, processes) = (ArrayVec::new(), ArrayVec::new());
-        Self { threads, processes, last_whole_scan: real_time(), suspect: None }
+        Self { threads, processes, last_whole_scan: real_time(), last_exit: 0, suspect: None }
     }
 
     pub fn threads(&self) -> impl Iterator<Item = &Thread> {
@@ -51,6 +55,13 @@ impl Tree {
 
     pub fn processes(&self) -> &[pid_t] {
         &self.processes
+    }
+
+    /// For at least how many real nanoseconds that process, or else every one, has not run.
+    pub fn asleep_for(&self, pid: Option<pid_t>) -> u64 {
+        let threads = self.threads().filter(|thread| pid.is_none_or(|pid| thread.pid == pid));
+        real_time()
+            - threads.map(|thread| thread.asleep_since).max().unwrap_or(0).max(self.last_exit)
     }
 
     /// The earliest deadline of a sleeping loop.
@@ -97,6 +108,9 @@ impl Tree {
             next += 1;
         }
         let gone = self.threads().find(|thread| thread.seen != start).map(|thread| thread.pid);
+        if gone.is_some() {
+            self.last_exit = real_time();
+        }
         self.threads.retain(|thread| thread.seen == start);
         (self.last_whole_scan, self.suspect) = (start, None);
         Ok(changed.or(gone).map(name_of))
@@ -118,13 +132,24 @@ impl Tree {
                 // The wait cannot have begun before this.
                 let began = known.map_or(self.last_whole_scan, |thread| thread.seen);
                 let wait = status.wait(pid, tid)?;
-                let barrier = match wait.limit {
-                    None => u64::MAX,
-                    Some(Limit::Length(length)) => barrier(began + clock.lead(), length),
-                    Some(Limit::Left(length)) => barrier(scan + clock.lead(), length),
+                let (start, length) = match wait.limit {
+                    None => (0, u64::MAX),
+                    Some(Limit::Length(length)) => (began, length),
+                    Some(Limit::Left(length)) => (scan, length),
                 };
+                let real_end = start.saturating_add(length);
+                let barrier = barrier(start + clock.lead(), length);
                 let (switches, asleep_since) = (status.switches, real_time());
-                let thread = Thread { pid, tid, wait, asleep_since, switches, barrier, seen: scan };
+                let thread = Thread {
+                    pid,
+                    tid,
+                    wait,
+                    asleep_since,
+                    real_end,
+                    switches,
+                    barrier,
+                    seen: scan,
+                };
                 match place {
                     Ok(index) => self.threads[index] = thread,
                     Err(index) => self.threads.try_insert(index, thread).or(Err(Reason::Hidden))?,
@@ -172,6 +197,12 @@ impl Thread {
             Some(sleeper) => sleeper.deadline(),
             None => self.barrier,
         }
+    }
+
+    /// Whether the preload library would have announced its wait, had it seen it.
+    pub fn is_beyond_reach(&self, clock: &Clock) -> bool {
+        !matches!(self.wait.limit, Some(Limit::Length(..MIN_ANNOUNCED)))
+            && self.announcement(clock).is_none()
     }
 
     pub fn holds(&self, reason: Reason) -> Hold {

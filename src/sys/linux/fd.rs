@@ -191,10 +191,6 @@ impl Fd {
             .map(|count| count as usize)
     }
 
-    pub fn is_readable(self) -> bool {
-        self.poll(libc::POLLIN, 0).is_ok_and(|events| events != 0)
-    }
-
     /// Blocks until a write would make progress, or gives `EIO` if the other end has gone. Finding
     /// that out by writing would raise SIGPIPE.
     pub fn wait_until_writable(self) -> Result {

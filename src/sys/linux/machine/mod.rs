@@ -3,7 +3,6 @@
 //! /proc comes first, because containers put their own figures there. `sysinfo` serves where it
 //! is not mounted or no descriptor is left.
 
-mod activity;
 mod cgroup;
 mod cpu;
 mod procfs;
@@ -13,7 +12,6 @@ mod tests;
 
 use core::mem;
 
-pub use activity::has_other_busy_thread;
 use cgroup::{Groups, UNLIMITED};
 pub use cpu::{Cpu, with_cpus};
 use procfs::{fields, integer, number, read_start, words};
