@@ -17,7 +17,7 @@ endif()
 
 # Cargo's work ends in one object. CMake links both libraries from it, so that they are ordinary
 # targets, which a project can install and export.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.rs process-tree/src/*.rs)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.rs loaded-objects/src/*.rs process-tree/src/*.rs)
 set(finished "${PROJECT_BINARY_DIR}/finished")
 add_custom_command(
   OUTPUT "${finished}/uv.o"

@@ -34,7 +34,7 @@ COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -pthread $(CFLAGS
 
 all: $(SHARED) $(STATIC) $(LAUNCHER) ## Build libuv.so.1, libuv.a and the launcher in build/
 
-SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src process-tree -name '*.rs')
+SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src loaded-objects process-tree -name '*.rs')
 
 $(BUILD)/libuv.so.1 $(BUILD)/libuv.a &: $(SOURCES) packaging/finish-libraries.sh
 	$(CARGO_BUILD)

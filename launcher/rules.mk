@@ -1,6 +1,6 @@
 # The launcher, and the library that it preloads beside libuv.so.1.
 
-LAUNCHER_SOURCES := Cargo.toml Cargo.lock $(shell find launcher process-tree -name '*.rs' -o -name Cargo.toml)
+LAUNCHER_SOURCES := Cargo.toml Cargo.lock $(shell find launcher loaded-objects process-tree -name '*.rs' -o -name Cargo.toml)
 
 $(LAUNCHER): $(LAUNCHER_SOURCES) | $(SHARED) $(PRELOAD)
 	$(CARGO_BUILD) --package uvrs-launcher

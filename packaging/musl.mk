@@ -21,4 +21,5 @@ check-musl: $(MUSL)/cc ## Build everything for musl, and run the swap's tests an
 	+$(call with-rust-target,$(MUSL_TARGET),$(NO_STD)) \
 	  $(MAKE) $(MUSL_SETTINGS) $(MUSL)/libuv.so.1 $(PRELOAD:$(BUILD)/%=$(MUSL)/%)
 	+$(call with-rust-target,$(MUSL_TARGET),$(STD)) $(MAKE) $(MUSL_SETTINGS) $(MUSL)/uvrs
+	CC=$(abspath $(MUSL)/cc) c-tests/swap/run.sh $(MUSL)/uvrs $(MUSL)
 	$(MAKE) $(MUSL_SETTINGS) check-header-dialects check-c

@@ -52,3 +52,12 @@ test_everyone_can_read_what_is_installed() {
   PREFIX=$PWD/prefix "$unpacked/install.sh"
   prints '' find prefix ! -perm -o=r
 }
+
+test_an_unsupported_target_stops_the_build() {
+  clone checkout
+  for target in x86_64-unknown-freebsd i686-unknown-linux-gnu x86_64-unknown-linux-gnux32; do
+    # Without --keep-going, Cargo might first find that the target is not installed.
+    fails 101 "uvrs supports Linux on x86-64 and AArch64, with glibc or musl; not $target" \
+      cargo check --locked --keep-going --manifest-path checkout/Cargo.toml --target $target
+  done
+}

@@ -109,10 +109,10 @@ pub fn before_fork() {
     let blocked = Blocked::all_but_faults();
     // Until the flag is set, any signal's handler would wait for the lock.
     let _even_faults = Blocked::all();
-    if let Some(registry) = REGISTRY.before_fork() {
+    REGISTRY.before_fork_with(|registry| {
         registry.blocked_for_fork.set(Some(blocked));
         IS_FORKING.store(true, SeqCst);
-    }
+    });
 }
 
 pub fn after_fork_in_parent() {

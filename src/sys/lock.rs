@@ -1,7 +1,6 @@
 //! A mutex that a signal handler can take and that the child of a `fork()` can release.
 
 use core::cell::UnsafeCell;
-use core::mem::ManuallyDrop;
 use core::ops::{Deref, DerefMut};
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
@@ -63,10 +62,16 @@ impl<T> Lock<T> {
     /// Holds the lock across a `fork()`, so that the child gets a consistent value.
     ///
     /// It does nothing if the `fork()` comes from a signal handler that interrupted the holder.
-    pub fn before_fork(&self) -> Option<ManuallyDrop<Guard<'_, T>>> {
-        let guard = ManuallyDrop::new(self.lock_unless_held()?);
+    pub fn before_fork(&self) {
+        self.before_fork_with(|_| ());
+    }
+
+    /// The same, lending the value first. No guard is returned, since `after_fork` makes one.
+    pub fn before_fork_with(&self, prepare: impl FnOnce(&T)) {
+        let Some(guard) = self.lock_unless_held() else { return };
+        prepare(&guard);
+        core::mem::forget(guard);
         self.state.is_held_for_fork.store(true, Relaxed);
-        Some(guard)
     }
 
     /// Picks up, on either side of the `fork()`, the lock that [`Lock::before_fork`] took.

@@ -7,21 +7,19 @@
 #[cfg_attr(target_arch = "aarch64", path = "arch/aarch64.rs")]
 #[cfg_attr(target_arch = "x86_64", path = "arch/x86_64.rs")]
 mod arch;
-mod object;
 mod patch;
 mod plan;
 mod report;
-mod symbols;
 
 use core::ffi::c_char;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use process_tree::usage::Reason;
 
-use object::Object;
+use loaded_objects::Object;
+use loaded_objects::Symbols;
 use plan::{BuiltIn, Plan, Refusal};
 use report::report;
-use symbols::Symbols;
 
 /// An export that tells uvrs from libuv.
 const MARK_OF_UVRS: &[u8] = b"uvrs_clock_advance";
@@ -55,7 +53,7 @@ fn swap_new_objects(is_in_time: fn(&Symbols) -> bool) {
     static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
 
     let (mut count, mut loads) = (0_u64, 0);
-    object::for_each(|info| (count, loads) = (count + 1, info.dlpi_adds));
+    loaded_objects::for_each(|info| (count, loads) = (count + 1, info.dlpi_adds));
     // New objects join the end of the list. musl does not count those that it starts with.
     let new = match LOADS_SEEN.swap(loads + 1, Relaxed) {
         0 => count,
@@ -67,7 +65,7 @@ fn swap_new_objects(is_in_time: fn(&Symbols) -> bool) {
     let Some((uvrs, replacements)) = find_uvrs() else { return };
 
     let (mut left, mut has_swapped) = (count, false);
-    object::for_each(|info| {
+    loaded_objects::for_each(|info| {
         if left <= new {
             // SAFETY: it stays loaded during the visit.
             let object = unsafe { Object::new(info) };
@@ -89,7 +87,7 @@ fn swap_new_objects(is_in_time: fn(&Symbols) -> bool) {
 /// The first `libuv.so.1` that is ours, which is the preloaded one.
 fn find_uvrs() -> Option<(Object<'static>, Symbols<'static>)> {
     let (mut found, mut is_library) = (None, false);
-    object::for_each(|info| {
+    loaded_objects::for_each(|info| {
         if is_library && found.is_none() {
             // SAFETY: only a preloaded library is kept, and that is never unloaded.
             let object = unsafe { Object::new(info) };

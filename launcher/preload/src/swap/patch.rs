@@ -9,9 +9,9 @@ use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_EXEC, PROT_READ, PROT_WR
 use process_tree::usage::Reason;
 
 use super::arch;
-use super::object::Object;
 use super::plan::Entry;
-use super::symbols::Symbols;
+use loaded_objects::Object;
+use loaded_objects::Symbols;
 
 #[repr(C)]
 struct Trampoline {

@@ -7,8 +7,8 @@ use arrayvec::ArrayVec;
 use process_tree::usage::Reason;
 
 use super::arch;
-use super::object::Object;
-use super::symbols::{Export, Symbols};
+use loaded_objects::Object;
+use loaded_objects::{Export, Symbols};
 
 /// Functions that linking any loop brings in. If one is not exported, then exports were picked, and
 /// the functions that were left out would work on uvrs's handles.

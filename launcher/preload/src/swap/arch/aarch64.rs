@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use elf::abi;
 
-use crate::swap::object::Object;
+use loaded_objects::Object;
 
 pub const JUMP_SIZE: usize = 4;
 pub const JUMP_REACH: usize = (128 << 20) - 4;

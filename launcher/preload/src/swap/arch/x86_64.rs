@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 use core::ops::Range;
 
-use crate::swap::object::Object;
+use loaded_objects::Object;
 
 pub const JUMP_SIZE: usize = 5;
 pub const JUMP_REACH: usize = i32::MAX as usize;

@@ -14,13 +14,13 @@ use libc::Elf64_Sym;
 
 /// The loader is not told where the tables end, so each runs to the end of its segment.
 pub struct Symbols<'a> {
-    pub base: usize,
-    pub table: &'a [u8],
-    pub names: &'a [u8],
-    pub hash: Hash<'a>,
+    pub(crate) base: usize,
+    pub(crate) table: &'a [u8],
+    pub(crate) names: &'a [u8],
+    pub(crate) hash: Hash<'a>,
 }
 
-pub enum Hash<'a> {
+pub(crate) enum Hash<'a> {
     Gnu(&'a [u8]),
     SysV(&'a [u8]),
 }
@@ -63,7 +63,11 @@ impl<'a> Symbols<'a> {
             Hash::Gnu(bytes) => words(bytes).get(1).map(|&first| first as usize),
             Hash::SysV(_) => self.count(),
         };
-        self.first(count).iter().any(|symbol| {
+        (0..count.unwrap_or(0)).any(|index| self.is_import(index, name))
+    }
+
+    pub fn is_import(&self, index: usize, name: &CStr) -> bool {
+        self.entries().get(index).is_some_and(|symbol| {
             symbol.st_shndx == SHN_UNDEF
                 && self.name_onwards(symbol).starts_with(name.to_bytes_with_nul())
         })

@@ -1,5 +1,9 @@
 //! The program and its libraries, as the dynamic loader has mapped them.
 
+#![cfg_attr(not(test), no_std)]
+
+mod symbols;
+
 use core::ffi::{CStr, c_int, c_void};
 use core::ops::Range;
 use core::slice;
@@ -8,10 +12,12 @@ use elf::abi;
 use elf::dynamic::DynamicTable;
 use elf::endian::NativeEndian;
 use elf::file::Class::ELF64;
-use elf::relocation::RelaIterator;
+use elf::parse::ParseAt;
+use elf::relocation::{Rela, RelaIterator};
 use libc::{Elf64_Phdr, dl_phdr_info};
 
-use super::symbols::{Export, Hash, Symbols};
+use symbols::Hash;
+pub use symbols::{Export, Symbols};
 
 /// Visits each object, oldest first. None can be unloaded meanwhile.
 pub fn for_each<F: FnMut(&dl_phdr_info)>(mut visit: F) {
@@ -98,12 +104,26 @@ impl<'a> Object<'a> {
         Some(Symbols { base: self.base, table, names, hash })
     }
 
+    pub fn soname(&self) -> Option<&'a CStr> {
+        let names = self.table(abi::DT_STRTAB)?;
+        CStr::from_bytes_until_nul(names.get(self.dynamic_value(abi::DT_SONAME)?..)?).ok()
+    }
+
+    /// The index of each symbol that the object asks the loader for.
+    pub fn relocated_symbols(&self) -> impl Iterator<Item = u32> {
+        // Relative relocations, which name no symbol, come first and are most of them.
+        let relative = self.dynamic_value(abi::DT_RELACOUNT).unwrap_or(0) * Rela::size_for(ELF64);
+        [(abi::DT_JMPREL, 0, abi::DT_PLTRELSZ), (abi::DT_RELA, relative, abi::DT_RELASZ)]
+            .into_iter()
+            .filter_map(|(table, skip, size)| {
+                self.table(table)?.get(skip..self.dynamic_value(size)?)
+            })
+            .flat_map(|bytes| RelaIterator::new(NativeEndian, ELF64, bytes))
+            .map(|relocation| relocation.r_sym)
+    }
+
     /// Whether the object asks the loader for a symbol, which a preloaded library then supplies.
     pub fn has_relocation_for(&self, symbol: &Export) -> bool {
-        [(abi::DT_JMPREL, abi::DT_PLTRELSZ), (abi::DT_RELA, abi::DT_RELASZ)]
-            .into_iter()
-            .filter_map(|(table, size)| self.table(table)?.get(..self.dynamic_value(size)?))
-            .flat_map(|bytes| RelaIterator::new(NativeEndian, ELF64, bytes))
-            .any(|relocation| relocation.r_sym == symbol.index)
+        self.relocated_symbols().any(|index| index == symbol.index)
     }
 }
