@@ -2,7 +2,7 @@
 
 use super::{clock, clock_for};
 use core::ffi::{c_int, c_void};
-use libc::{clockid_t, time_t, timespec, timeval};
+use libc::{clockid_t, timespec, timeval};
 use process_tree::{to_nanos, to_timespec};
 
 pub mod libc_next {
@@ -10,7 +10,7 @@ pub mod libc_next {
     crate::next::next! {
         fn clock_gettime(id: clockid_t, now: *mut timespec) -> c_int;
         fn gettimeofday(now: *mut timeval, zone: *mut c_void) -> c_int;
-        fn time(now: *mut time_t) -> time_t;
+        fn time(now: *mut i64) -> i64;
         fn timespec_get(now: *mut timespec, base: c_int) -> c_int;
     }
 }
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn gettimeofday(now: *mut timeval, zone: *mut c_void) -> c
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn time(now: *mut time_t) -> time_t {
+pub unsafe extern "C" fn time(now: *mut i64) -> i64 {
     // SAFETY: the caller passes null or room for the time.
     unsafe {
         if clock().is_none() {
