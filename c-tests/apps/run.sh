@@ -22,6 +22,7 @@ PATH=$here/bin:$apps/bin:$PATH
 [ -z "${OFFICIAL_NODE-}" ] || PATH=$(realpath -e "$OFFICIAL_NODE/bin"):$PATH
 launcher=${LAUNCHER:+$(realpath -e "$LAUNCHER")}
 export npm_config_update_notifier=false # It would ask the registry.
+export UVRS_BLOCKED_MS=off # Scenarios wait for whole programs in a callback.
 export LIBRARY BIND MAPPED PATH
 unset MAKEFLAGS MAKELEVEL # The make that CMake runs is no part of ours.
 
