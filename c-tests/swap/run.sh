@@ -121,7 +121,16 @@ test_a_library_that_has_started_is_refused() {
 
 # The launcher's notices.
 
+unused='uvrs: no process ran a loop on uvrs, so the switches had no effect'
 needs_children() { [ -z "${EMULATOR-}" ] || skip 'the emulator does not follow an exec'; }
+
+test_only_a_switch_that_does_nothing_says_so() {
+  needs_children
+  program
+  prints uvrs uvrs --check sh -c ./program
+  prints "$unused" uvrs --check true
+  prints '' uvrs true
+}
 
 test_the_launcher_tells_once_and_children_stay_clean() {
   needs_children
@@ -144,7 +153,7 @@ test_a_libuv_that_is_not_exported_is_named() {
 
   # To import what libuv does is no proof.
   program -DIMPORTS -s -Wl,--version-script=exports
-  prints own uvrs --check env ./program
+  prints "$(printf 'own\n%s' "$unused")" uvrs --check env ./program
 }
 
 test_notices_that_do_not_fit_are_mentioned() {

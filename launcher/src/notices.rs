@@ -17,4 +17,7 @@ pub fn print(usage: &Usage) {
     if usage.has_more_notices() {
         say("more programs may have kept their own libuv");
     }
+    if !usage.has_loop() {
+        say("no process ran a loop on uvrs, so the switches had no effect");
+    }
 }
