@@ -3,7 +3,9 @@
 //! Waking a thread costs more than most jobs do. So while some worker is *searching* (awake and
 //! about to look at the queue), a new job wakes nobody. The last searcher to take a job, if it
 //! leaves others behind, unparks the next searcher. Jobs that block therefore all start, and short
-//! ones wake few threads.
+//! ones wake few threads (`work_one`).
+//!
+//! A rule that is here for speed names a workload of `make bench` that loses 5% or more without it.
 
 use core::cell::Cell;
 
@@ -82,7 +84,8 @@ impl Scheduler {
         let must_rotate = has_worked
             && (!worker.has_idled.replace(true)
                 || self.jobs_started.get().is_multiple_of(JOBS_PER_ROTATION));
-        // If another worker has started a job since ours, leave the next one to it as well.
+        // If another worker has started a job since ours, leave the next one to it as well, for
+        // `work_many` and `fs_read_many`.
         let is_spare = !self.running.is_empty() && worker.last_job.get() != self.jobs_started.get();
         if has_worked && self.searching.get() == 0 && !is_spare && !must_rotate {
             self.searching.set(1);
@@ -92,6 +95,7 @@ impl Scheduler {
         if must_rotate {
             self.parked.push_back(worker)
         } else {
+            // Last in, first out, so that one warm thread does the work: `work_many` with 4 jobs.
             self.parked.push_front(worker)
         }
         Step::Park
@@ -143,6 +147,7 @@ impl Scheduler {
     }
 
     fn start_job(&self) -> Option<Ptr<JobHeader>> {
+        // Not before it matters, as the submitter writes to that cache line: `work_many`, one thread.
         if !self.queue.has_plain_job() {
             self.receive_new_jobs();
         }

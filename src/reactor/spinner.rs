@@ -3,7 +3,8 @@
 //! Two threads that hand work back and forth spend nearly all their time going to sleep and waking
 //! up. Spinning avoids both, but is waste if the wait is long or the other thread needs our core.
 //! So a spinner keeps an account: every spin is charged, and each one that succeeds earns the cost
-//! of the sleep that it saved. With no credit, it sleeps at once.
+//! of the sleep that it saved. With no credit, it sleeps at once. `work_one` and `async_round_trip`
+//! need the spinning, and `work_long` and the one-core jobs need the account.
 //!
 //! A thread that waits often gets a grant now and then, to find out if spinning would pay. Grants
 //! fall on boundaries of the clock, so that both threads try at the same moment.
