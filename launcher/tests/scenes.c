@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <linux/futex.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <semaphore.h>
@@ -19,7 +18,7 @@
 
 #define IS(name) (strcmp(arguments[0], name) == 0)
 
-enum { HOUR = 3600 * 1000, A_WHILE = 50 };
+enum { HOUR = 3600 * 1000, A_WHILE = 50, FUTEX_WAIT = 0, FUTEX_WAIT_BITSET = 9 };
 
 static char** arguments;
 static uv_timer_t timer;

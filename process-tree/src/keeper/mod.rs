@@ -63,6 +63,12 @@ pub struct Hold {
     pub name: Name,
 }
 
+impl Hold {
+    fn by(pid: pid_t, reason: Reason) -> Self {
+        Self { reason, name: tree::name_of(pid) }
+    }
+}
+
 impl From<Reason> for Hold {
     fn from(reason: Reason) -> Self {
         Self { reason, name: Name::default() }
@@ -142,7 +148,7 @@ impl Keeper {
         self.tree.scan(clock)?;
         let timer = self.tree.first_timer(clock).ok_or(Reason::NoTimer)?;
         for thread in self.tree.threads().filter(|thread| thread.barrier(clock) <= timer) {
-            let hold = thread.holds(Reason::TimedWait);
+            let hold = Hold::by(thread.pid, Reason::TimedWait);
             let is_excused = clock.is_launched()
                 && thread.is_beyond_reach(clock)
                 && self.heartbeats.has(thread, hold.name)
@@ -153,7 +159,7 @@ impl Keeper {
         }
         clock.alarms.retain(|pid| sys::signal_thread(pid, pid, 0));
         if let Some(pid) = clock.alarms.before(timer) {
-            return Err(self.tree.blame(pid, Reason::TimedWait));
+            return Err(Hold::by(pid, Reason::TimedWait));
         }
         let is_reachable = self.peers.check(&self.tree)?;
         let gap = timer.saturating_sub(clock.now());
@@ -162,8 +168,8 @@ impl Keeper {
         }
         let boundary = self.stamper.as_ref().map(|it| it.boundary(self.tree.asleep_for(None)));
         // Threads are read one by one, so one may have woken another and gone back to sleep.
-        if let Some(thread) = self.tree.scan(clock)? {
-            return Err(Hold { reason: Reason::Busy, name: thread });
+        if let Some(pid) = self.tree.scan(clock)? {
+            return Err(Hold::by(pid, Reason::Busy));
         }
         clock.skip_to(timer, boundary);
         self.pace.note_skip(gap, is_reachable);

@@ -98,8 +98,9 @@ impl Peers {
             let listed = thread.wait.descriptors.each(thread.tid, &mut |fd| {
                 outcome = outcome.and_then(|so_far| Ok(so_far | self.check_one(tree, thread, fd)?));
             });
-            is_reachable |=
-                listed.map_or(Err(Reason::Hidden), |()| outcome).map_err(|it| thread.holds(it))?;
+            is_reachable |= listed
+                .map_or(Err(Reason::Hidden), |()| outcome)
+                .map_err(|it| Hold::by(thread.pid, it))?;
         }
         Ok(is_reachable)
     }

@@ -70,13 +70,13 @@ impl Tree {
         announced.filter(|sleeper| sleeper.is_timer()).map(Sleeper::deadline).min()
     }
 
-    /// Fails unless every thread is asleep. Names a process that has run since the last scan.
-    pub fn scan(&mut self, clock: &Clock) -> Result<Option<Name>, Hold> {
+    /// Fails unless every thread is asleep. Returns a process that has run since the last scan.
+    pub fn scan(&mut self, clock: &Clock) -> Result<Option<pid_t>, Hold> {
         let (start, keeper) = (real_time(), sys::thread_id());
         if let Some((pid, tid)) = self.suspect
             && Status::of(pid, tid).is_some_and(|status| status.state == b'R')
         {
-            return Err(self.blame(pid, Reason::Busy));
+            return Err(Hold::by(pid, Reason::Busy));
         }
         self.suspect = None;
         self.processes.clear();
@@ -104,7 +104,7 @@ impl Tree {
             if listed.is_none() && sys::exists(pid) {
                 outcome = Err(Reason::Hidden);
             }
-            outcome.map_err(|reason| self.blame(pid, reason))?;
+            outcome.map_err(|reason| Hold::by(pid, reason))?;
             next += 1;
         }
         let gone = self.threads().find(|thread| thread.seen != start).map(|thread| thread.pid);
@@ -113,7 +113,7 @@ impl Tree {
         }
         self.threads.retain(|thread| thread.seen == start);
         (self.last_whole_scan, self.suspect) = (start, None);
-        Ok(changed.or(gone).map(name_of))
+        Ok(changed.or(gone))
     }
 
     /// Notes the thread's wait and its children. Returns whether it has run since it was last seen.
@@ -165,21 +165,19 @@ impl Tree {
         });
         children.map_or(Err(Reason::Hidden), |()| outcome)
     }
-
-    pub fn blame(&self, pid: pid_t, reason: Reason) -> Hold {
-        Hold { reason, name: name_of(pid) }
-    }
 }
 
 fn enqueue(processes: &mut ArrayVec<pid_t, MAX_PROCESSES>, pid: pid_t) -> Result<(), Reason> {
     if processes.contains(&pid) { Ok(()) } else { processes.try_push(pid).or(Err(Reason::Hidden)) }
 }
 
-fn name_of(pid: pid_t) -> Name {
-    let mut name = Name::default();
-    each_piece(&path!("/proc/{pid}/comm"), b'\n', &mut |text| {
-        name.iter_mut().zip(text).for_each(|(to, from)| *to = *from);
-    });
+/// From its command line, because Node.js, for one, calls its first thread "MainThread".
+pub fn name_of(pid: pid_t) -> Name {
+    let (mut name, mut buf) = (Name::default(), [0; 256]);
+    let line = path!("/proc/{pid}/cmdline").open().and_then(|file| file.read(&mut buf));
+    let program = line.unwrap_or_default().split(|&byte| byte == 0).next().unwrap_or_default();
+    let file = program.rsplit(|&byte| byte == b'/').next().filter(|file| !file.is_empty());
+    name.iter_mut().zip(file.unwrap_or(b"a process")).for_each(|(to, from)| *to = *from);
     name
 }
 
@@ -203,10 +201,6 @@ impl Thread {
     pub fn is_beyond_reach(&self, clock: &Clock) -> bool {
         !matches!(self.wait.limit, Some(Limit::Length(..MIN_ANNOUNCED)))
             && self.announcement(clock).is_none()
-    }
-
-    pub fn holds(&self, reason: Reason) -> Hold {
-        Hold { reason, name: name_of(self.pid) }
     }
 }
 
