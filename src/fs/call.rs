@@ -5,6 +5,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::{CStr, c_char, c_int};
+use core::mem::MaybeUninit;
 
 use super::request::{FsAction, FsCb, FsKind, FsRequest};
 use crate::raw::heap::TryGrow;
@@ -43,7 +44,7 @@ impl Output for OwnedFd {
 
 impl Output for Stat {
     fn store(self, request: &FsRequest) -> usize {
-        request.statbuf.set(self);
+        request.statbuf.set(MaybeUninit::new(self));
         request.ptr.set(request.statbuf.as_ptr().cast());
         0
     }

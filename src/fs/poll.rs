@@ -185,8 +185,10 @@ extern "C" fn on_stat(request: Ptr<FsRequest>) {
     // SAFETY: only the request of a context has this callback.
     let context = unsafe { request.container_of::<PollContext>() };
     request.release_arguments();
+    // SAFETY: a `stat` that succeeds has filled it.
+    let found = request.outcome().map(|()| unsafe { request.statbuf.get().assume_init() });
     match context.stat_state.replace(StatState::Idle) {
-        StatState::InFlight => context.record(request.outcome().map(|()| request.statbuf.get())),
+        StatState::InFlight => context.record(found),
         _ if context.handle.is_closing() => context.handle.close(),
         _ if context.handle.is_active() => context.resubmit_stat(),
         _ => {}

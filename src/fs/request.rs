@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_void};
+use core::mem::MaybeUninit;
 use core::ptr;
 
 use crate::pool::{self, Task};
@@ -35,7 +36,7 @@ pub struct FsRequest {
     /// The path that the call was given.
     pub path: Cell<*const c_char>,
     /// What uv_fs_stat(), uv_fs_lstat() or uv_fs_fstat() found.
-    pub statbuf: Cell<Stat>,
+    pub statbuf: Cell<MaybeUninit<Stat>>,
     /// The second path of a call that takes two.
     pub new_path: Cell<*const c_char>,
     /// The descriptor that the call was given.
@@ -45,7 +46,7 @@ pub struct FsRequest {
     pub(super) work: Private<FsWork, 17>,
 }
 extends!(FsRequest: Request);
-has!(FsRequest: Cell<Stat> = statbuf);
+has!(FsRequest: Cell<MaybeUninit<Stat>> = statbuf);
 tagged!(FsRequest = RequestKind::Fs);
 
 /// Called on the loop's thread when the work is done or cancelled.
@@ -108,6 +109,7 @@ c_enum! {
 }
 
 impl FsRequest {
+    #[inline(always)] // For call_fs_*: the request is then built in place.
     pub(super) fn new(base: Request, r#loop: Option<Ptr<Loop>>, kind: FsKind, cb: FsCb) -> Self {
         Self {
             base,
@@ -117,7 +119,7 @@ impl FsRequest {
             result: Cell::new(0),
             ptr: Cell::default(),
             path: Cell::new(ptr::null()),
-            statbuf: Cell::default(),
+            statbuf: Cell::new(MaybeUninit::uninit()),
             new_path: Cell::new(ptr::null()),
             file: Private::new(Cell::new(Fd::NONE)),
             bufs: ptr::null_mut(),
@@ -153,10 +155,11 @@ impl Uninit<FsRequest> {
         kind: FsKind,
         cb: FsCb,
     ) -> Ptr<FsRequest> {
-        let init =
-            |this: Self| this.init_request(|base| FsRequest::new(base, event_loop, kind, cb));
-        // SAFETY: a status is all integers.
-        unsafe { self.keeping::<Cell<Stat>>(init) }
+        self.init_request(|base| FsRequest {
+            // SAFETY: any bytes will do for a `MaybeUninit`.
+            statbuf: unsafe { self.old_bytes::<Cell<MaybeUninit<Stat>>>().assume_init() },
+            ..FsRequest::new(base, event_loop, kind, cb)
+        })
     }
 }
 

@@ -60,7 +60,8 @@ fn write_all(file: Fd, buffers: &mut Buffers, offset: Option<i64>, limit: usize)
             Err(error) if written == 0 => return Err(error),
             result => result.unwrap_or(0),
         };
-        written += buffers.advance(len);
+        written += len;
+        buffers.advance(&mut { len });
         if buffers.remaining().is_empty() || (len == 0 && wanted > 0) {
             return Ok(written);
         }

@@ -1,6 +1,6 @@
-use core::ffi::{c_char, c_int, c_uint, c_void};
+use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
-use super::{VERSION, VERSION_TEXT, describe, describe_static, shut_down};
+use super::{VERSION, VERSION_TEXT, intern_unknown, shut_down, unknown_text};
 use crate::raw::heap::{self, Allocator};
 use crate::raw::{Buf, Error, Str, store_cut};
 
@@ -77,25 +77,40 @@ pub extern "C" fn uv_translate_sys_error(sys_errno: c_int) -> c_int {
 /// The message for an error code, such as "broken pipe".
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_strerror(err: c_int) -> *const c_char {
-    describe_static(err, Error::message)
+    Error::from_code(err).and_then(Error::message).map_or_else(|| intern_unknown(err), CStr::as_ptr)
 }
 
 /// The name of an error code, such as "EPIPE".
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_err_name(err: c_int) -> *const c_char {
-    describe_static(err, Error::name)
+    Error::from_code(err).and_then(Error::name).map_or_else(|| intern_unknown(err), CStr::as_ptr)
 }
 
 /// Stores as much of uv_strerror() as fits in `buf`, terminated, and returns `buf`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_strerror_r(err: c_int, buf: *mut c_char, buflen: usize) -> *mut c_char {
     // SAFETY: the caller vouches for the buffer.
-    unsafe { store_cut(describe(err, Error::message, &mut [0; _]), buf, buflen) }
+    unsafe { store_text(err, Error::from_code(err).and_then(Error::message), buf, buflen) }
 }
 
 /// Stores as much of uv_err_name() as fits in `buf`, terminated, and returns `buf`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_err_name_r(err: c_int, buf: *mut c_char, buflen: usize) -> *mut c_char {
     // SAFETY: the caller vouches for the buffer.
-    unsafe { store_cut(describe(err, Error::name, &mut [0; _]), buf, buflen) }
+    unsafe { store_text(err, Error::from_code(err).and_then(Error::name), buf, buflen) }
+}
+
+unsafe fn store_text(
+    code: c_int,
+    known: Option<&CStr>,
+    buf: *mut c_char,
+    len: usize,
+) -> *mut c_char {
+    // SAFETY: the caller vouches for the buffer, and an unknown text is terminated.
+    unsafe {
+        match known {
+            Some(text) => store_cut(text, buf, len),
+            None => store_cut(CStr::from_ptr(unknown_text(code).as_ptr().cast()), buf, len),
+        }
+    }
 }

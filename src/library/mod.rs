@@ -8,7 +8,6 @@ use core::fmt::Write;
 
 use arrayvec::ArrayString;
 
-use crate::raw::Error;
 use crate::sys::{Lock, loader, thread};
 use crate::{os, pool, signal};
 
@@ -52,31 +51,19 @@ const UNKNOWN: &CStr = c"Unknown system error";
 /// [`UNKNOWN`], a space, an `int` and a NUL.
 type UnknownText = [u8; 36];
 
-/// What `lookup` says of `code`, or else a text that gives the number, made in `buf`.
-fn describe(
-    code: c_int,
-    lookup: fn(Error) -> Option<&'static CStr>,
-    buf: &mut UnknownText,
-) -> &CStr {
-    if let Some(text) = Error::from_code(code).and_then(lookup) {
-        return text;
-    }
+fn unknown_text(code: c_int) -> UnknownText {
     let mut text = ArrayString::<{ size_of::<UnknownText>() }>::new();
-    let _always_fits = write!(text, "{} {code}\0", UNKNOWN.to_str().unwrap_or_default());
-    buf[..text.len()].copy_from_slice(text.as_bytes());
-    CStr::from_bytes_until_nul(buf).unwrap_or(UNKNOWN)
+    let _always_fits = write!(text, "{} {code}", UNKNOWN.to_str().unwrap_or_default());
+    core::array::from_fn(|index| text.as_bytes().get(index).copied().unwrap_or(0))
 }
 
 /// Texts for unknown codes, which must last for ever. libuv leaks one on every call.
 static INTERNED: Lock<[UnknownText; 64]> = Lock::new([[0; _]; _]);
 
-/// Like [`describe`], with a text that is never freed. When the table is full it has no number.
-fn describe_static(code: c_int, lookup: fn(Error) -> Option<&'static CStr>) -> *const c_char {
-    if let Some(text) = Error::from_code(code).and_then(lookup) {
-        return text.as_ptr();
-    }
-    let mut text = [0; _];
-    describe(code, lookup, &mut text);
+/// A text that is never freed. When the table is full it has no number.
+#[cold] // For call_err_name: known codes then need no stack frame.
+fn intern_unknown(code: c_int) -> *const c_char {
+    let text = unknown_text(code);
     let mut interned = INTERNED.lock();
     let Some(slot) = interned.iter_mut().find(|slot| **slot == text || slot[0] == 0) else {
         return UNKNOWN.as_ptr();

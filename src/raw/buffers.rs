@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 use core::ffi::c_char;
-use core::mem::offset_of;
+use core::mem::{self, offset_of};
 
 use super::{Error, Result, heap};
 
@@ -86,7 +86,7 @@ impl Buffers {
         if (1..=1 << 20).contains(&bufs.len()) { Ok(()) } else { Err(Error::EINVAL) }
     }
 
-    #[inline(always)]
+    #[inline(always)] // For tcp_write_burst and stream_backlog.
     pub fn copy_of(originals: &[Buf]) -> Result<Self> {
         if originals.len() > INLINE {
             return Ok(Self::Many {
@@ -101,7 +101,7 @@ impl Buffers {
         Ok(Self::Few { bufs, first: 0, end: originals.len() as u8 })
     }
 
-    #[inline(always)]
+    #[inline(always)] // For tcp_write_burst and stream_backlog.
     pub fn remaining(&self) -> &[Buf] {
         match self {
             Self::Few { bufs, first, end } => &bufs[usize::from(*first)..usize::from(*end)],
@@ -109,31 +109,27 @@ impl Buffers {
         }
     }
 
-    /// Drops up to `count` bytes from the front, with any empty buffers that follow them, and
-    /// returns how many it dropped.
-    #[inline(always)]
-    pub fn advance(&mut self, count: usize) -> usize {
-        let mut left = count;
-        let mut consume = |bufs: &mut [Buf]| {
-            let mut finished = 0;
-            for buf in bufs {
-                let taken = left.min(buf.len());
-                left -= taken;
-                *buf = buf.skip(taken);
-                if buf.len() > 0 {
-                    break;
-                }
-                finished += 1;
-            }
-            finished
+    /// Drops up to `*count` bytes from the front, with any empty buffers that follow them, and takes
+    /// them off `count`. Returns how many buffers that finished.
+    #[inline(always)] // For tcp_write_burst and stream_backlog.
+    pub fn advance(&mut self, count: &mut usize) -> usize {
+        let mut finished = 0;
+        let bufs = match self {
+            Self::Few { bufs, first, end } => &mut bufs[usize::from(*first)..usize::from(*end)],
+            Self::Many { bufs, first } => &mut bufs[*first..],
         };
-        match self {
-            Self::Few { bufs, first, end } => {
-                *first += consume(&mut bufs[usize::from(*first)..usize::from(*end)]) as u8;
-            }
-            Self::Many { bufs, first } => *first += consume(&mut bufs[*first..]),
+        for buf in bufs {
+            let Some(left) = count.checked_sub(buf.size) else {
+                *buf = buf.skip(mem::take(count));
+                break;
+            };
+            (*count, finished) = (left, finished + 1);
         }
-        count - left
+        match self {
+            Self::Few { first, .. } => *first += finished as u8,
+            Self::Many { first, .. } => *first += finished,
+        }
+        finished
     }
 }
 
@@ -161,8 +157,10 @@ mod tests {
             let mut model = addresses(&originals);
             let mut buffers = Buffers::copy_of(&originals).unwrap();
             while !buffers.remaining().is_empty() {
-                let count = random.usize(0..6);
-                assert_eq!(buffers.advance(count), model.drain(..count.min(model.len())).count());
+                let (count, before) = (random.usize(0..6), buffers.remaining().len());
+                let mut left = count;
+                assert_eq!(buffers.advance(&mut left), before - buffers.remaining().len());
+                assert_eq!(count - left, model.drain(..count.min(model.len())).count());
                 assert_eq!(addresses(buffers.remaining()), model);
                 assert_eq!(buffers.remaining().is_empty(), model.is_empty());
             }

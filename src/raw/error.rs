@@ -19,7 +19,7 @@ impl Error {
 
     /// The error that C knows as `code`, if that is one.
     pub fn from_code(code: c_int) -> Option<Self> {
-        Some(Self::from_errno(code.wrapping_neg())).filter(|error| error.code() == code)
+        NonZeroI16::new(code.try_into().ok()?).filter(|code| code.is_negative()).map(Self)
     }
 
     pub const fn code(self) -> c_int {

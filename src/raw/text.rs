@@ -149,7 +149,13 @@ impl<'a> TextOut<'a> {
 ///
 /// `buffer` can hold `size` bytes.
 pub unsafe fn store_cut(text: &CStr, buffer: *mut c_char, size: usize) -> *mut c_char {
-    // SAFETY: as documented above.
-    unsafe { libc::snprintf(buffer, size, c"%s".as_ptr(), text.as_ptr()) };
+    if let Some(capacity) = size.checked_sub(1) {
+        let len = text.count_bytes().min(capacity);
+        // SAFETY: as documented above.
+        unsafe {
+            buffer.copy_from(text.as_ptr(), len);
+            buffer.add(len).write(0);
+        }
+    }
     buffer
 }

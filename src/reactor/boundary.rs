@@ -66,28 +66,13 @@ impl<T> Uninit<T> {
         unsafe { self.0.cast::<Data>().write(Cell::new(data)) }
     }
 
-    /// Leaves the bytes of a `Part` as they were before `init`.
-    ///
-    /// # Safety
-    ///
-    /// Any bytes are a valid `Part`.
-    pub unsafe fn keeping<Part>(self, init: impl FnOnce(Self) -> Ptr<T>) -> Ptr<T>
+    /// The bytes that are now where a `Part` will be, for an initialisation that keeps them.
+    pub fn old_bytes<Part>(self) -> MaybeUninit<Part>
     where
         T: Has<Part>,
     {
-        // SAFETY: `Has` vouches for the offset.
-        unsafe { self.keeping_at::<Part>(T::OFFSET, init) }
-    }
-
-    unsafe fn keeping_at<Part>(self, offset: usize, init: impl FnOnce(Self) -> Ptr<T>) -> Ptr<T> {
-        // SAFETY: the caller vouches for the offset and the type. The bytes are only copied.
-        unsafe {
-            let part = self.0.byte_add(offset).cast::<MaybeUninit<Part>>();
-            let kept = part.read();
-            let object = init(self);
-            part.write(kept);
-            object
-        }
+        // SAFETY: `Has` vouches for the offset, and the bytes are only copied.
+        unsafe { self.0.byte_add(T::OFFSET).cast().read() }
     }
 
     /// Writes all but `data`, and never looks at what was there.
@@ -97,10 +82,11 @@ impl<T> Uninit<T> {
     {
         // SAFETY: the memory is the object's from now on, and it starts with a raw pointer.
         unsafe {
-            self.keeping_at::<Data>(0, |Self(memory)| {
-                memory.write(value);
-                Ptr::new(memory)
-            })
+            let data = self.0.cast::<MaybeUninit<Data>>();
+            let kept = data.read();
+            self.0.write(value);
+            data.write(kept);
+            Ptr::new(self.0)
         }
     }
 

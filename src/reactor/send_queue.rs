@@ -39,10 +39,13 @@ impl<T: Has<Link> + Has<Payload>> SendQueue<T> {
         !self.finished.is_empty()
     }
 
+    #[inline(always)] // For tcp_write_burst and stream_backlog.
     pub fn finish(&self, request: Ptr<T>, outcome: Result) {
         let payload = request.part::<Payload>();
-        let unsent_len = total_len(&payload.unsent());
-        *payload.0.borrow_mut() = Stage::Finished { outcome, unsent_len };
+        let mut stage = payload.0.borrow_mut();
+        if let Stage::Queued(buffers) = &*stage {
+            *stage = Stage::Finished { outcome, unsent_len: total_len(buffers.remaining()) };
+        }
         request.part::<Link>().unlink();
         self.finished.push_back(request);
     }
@@ -69,6 +72,7 @@ impl Payload {
     }
 
     /// Empty once the request has finished.
+    #[inline(always)] // For tcp_write_burst and stream_backlog.
     pub fn unsent(&self) -> Ref<'_, [Buf]> {
         Ref::map(self.0.borrow(), |stage| match stage {
             Stage::Queued(buffers) => buffers.remaining(),
@@ -76,12 +80,11 @@ impl Payload {
         })
     }
 
-    /// Marks up to `count` bytes as sent, and returns how many it had.
-    pub fn advance(&self, count: usize) -> usize {
-        match &mut *self.0.borrow_mut() {
-            Stage::Queued(buffers) => buffers.advance(count),
-            Stage::Finished { .. } => 0,
-        }
+    /// Marks up to `*count` bytes as sent, and takes them off `count`. Returns how many buffers
+    /// that finished, and whether those were the last.
+    pub fn advance(&self, count: &mut usize) -> (usize, bool) {
+        let Stage::Queued(buffers) = &mut *self.0.borrow_mut() else { return (0, true) };
+        (buffers.advance(count), buffers.remaining().is_empty())
     }
 
     pub fn outcome(&self) -> Option<Result> {

@@ -96,6 +96,7 @@ impl Ptr<Stream> {
         self.connecting.get().is_some() || !self.state.writes.unsent().is_empty()
     }
 
+    #[inline(always)] // For tcp_write_burst and stream_backlog.
     fn check_write(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>, may_pass: bool) -> Result {
         if !self.r#type.is_stream() {
             return Err(Error::EINVAL);
@@ -165,14 +166,13 @@ impl Ptr<Stream> {
         self.write_queue_size.update(|size| size - sent);
 
         let (mut unaccounted, mut bufs_taken) = (sent, 0);
-        for write in self.state.writes.unsent().iter().take(batch.writes) {
-            let bufs_before = write.payload.unsent().len();
-            let share = write.payload.advance(unaccounted);
-            let bufs_left = write.payload.unsent().len();
-            write.written.update(|written| written + share);
-            unaccounted -= share;
-            bufs_taken += bufs_before - bufs_left;
-            if bufs_left > 0 {
+        for _ in 0..batch.writes {
+            let Some(write) = self.state.writes.unsent().front() else { break };
+            let before = unaccounted;
+            let (bufs, is_done) = write.payload.advance(&mut unaccounted);
+            write.written.update(|written| written + (before - unaccounted));
+            bufs_taken += bufs;
+            if !is_done {
                 break;
             }
             self.finish_write(write, Ok(()));
@@ -181,6 +181,7 @@ impl Ptr<Stream> {
     }
 
     /// Makes the calls that libuv makes, because sandboxes are written around them.
+    #[inline(always)] // For tcp_write_burst and stream_backlog.
     pub(super) fn send(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>) -> Result<usize> {
         let fd = self.fd()?;
         probe::inject(Operation::Write(self.handle()))?;

@@ -37,14 +37,15 @@ fn to_wtf8(mut units: &[u16], buf: &mut [MaybeUninit<u8>]) -> usize {
     total + length_as_wtf8(units)
 }
 
-fn length_as_wtf8(mut units: &[u16]) -> usize {
-    let mut total = 0;
-    while !units.is_empty() {
-        let (_, length, rest) = match ascii_quartet(units) {
-            Some((bytes, rest)) => (bytes, 4, rest),
-            None => first_as_wtf8(units),
-        };
-        (units, total) = (rest, total + length);
+fn length_as_wtf8(units: &[u16]) -> usize {
+    let (mut total, mut previous) = (units.len(), 0);
+    for &unit in units {
+        if unit >= 0x80 {
+            // The first half of a surrogate pair has counted three of its four bytes.
+            let ends_pair = unit & 0xfc00 == 0xdc00 && previous & 0xfc00 == 0xd800;
+            total += if ends_pair { 0 } else { 1 + usize::from(unit >= 0x800) };
+        }
+        previous = unit;
     }
     total
 }

@@ -55,5 +55,5 @@ pub extern "C" fn uv_fs_get_path(req: &FsRequest) -> *const c_char {
 /// `&req->statbuf`.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_fs_get_statbuf(req: In<FsRequest>) -> *mut Stat {
-    req.peek().statbuf.as_ptr()
+    req.peek().statbuf.as_ptr().cast()
 }
