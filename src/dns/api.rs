@@ -49,7 +49,6 @@ pub unsafe extern "C" fn uv_getnameinfo(
 ) -> c_int {
     let Some(req) = req else { return Error::EINVAL.code() };
     // SAFETY: the caller vouches for the address.
-    status(|| {
-        req.start(r#loop.map(In::enter), getnameinfo_cb, unsafe { Address::from_c(addr) }?, flags)
-    })
+    let address = unsafe { Address::from_c(addr) };
+    status(|| req.start(r#loop.map(In::enter), getnameinfo_cb, address?, flags))
 }

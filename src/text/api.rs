@@ -47,9 +47,7 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
     let store_len = |length| _ = wtf8_len_ptr.inspect(|out| unsafe { out.write(length) });
     let capacity = match &wtf8_ptr {
         // SAFETY: with a buffer, the caller has set the length.
-        Some(target) if !target.is_null() => {
-            wtf8_len_ptr.map(|capacity| unsafe { capacity.read() })
-        }
+        Some(target) if !target.is_null() => wtf8_len_ptr.map(|it| unsafe { it.read() }),
         _ => Some(length_as_wtf8(units)).inspect(|&length| store_len(length)),
     };
     // No unit takes more than three bytes.

@@ -29,11 +29,9 @@ fn look_up<Entry, R>(
         match check_code(unsafe { lookup(id, entry.as_mut_ptr(), start, size, &mut found) }) {
             Err(Error::EINTR) => {}
             Err(Error::ERANGE) => buf.try_reserve_exact(size * 2)?,
+            Err(error) => return Err(error),
             // SAFETY: it is null, or the entry that the lookup has filled.
-            outcome => {
-                return outcome
-                    .and_then(|()| read(unsafe { found.as_ref() }.ok_or(Error::ENOENT)?));
-            }
+            Ok(()) => return read(unsafe { found.as_ref() }.ok_or(Error::ENOENT)?),
         }
     }
 }
@@ -114,8 +112,8 @@ pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: Option<&mut us
     let store = |out: TextOut| {
         env::with_first_var(&[c"HOME"], |home| match home {
             Some(home) => out.put(home.to_bytes()),
-            // SAFETY: it is the entry's.
             None => look_up(libc::getpwuid_r, effective_user(), |it| {
+                // SAFETY: it is the entry's.
                 out.put(unsafe { field(&it.pw_dir) })
             }),
         })
