@@ -91,6 +91,19 @@ TEST(fs_event_callback_may_close_any_handle) {
   AWAIT_NOTES("doomed:change:a spared:change:a spared:rename:a");
 }
 
+static void restart(uv_fs_event_t* handle, const char* file, int events, int status) {
+  note_event(handle, file, events, status);
+  CHECK_OK(uv_fs_event_stop(handle));
+  CHECK_OK(uv_fs_event_start(handle, restart, ".", 0));
+}
+
+TEST(fs_event_restart_in_a_callback_loses_no_queued_event) {
+  watch(&first, "dir", ".", restart);
+  create("a");
+  create("b");
+  AWAIT_NOTES("dir:rename:a dir:rename:b");
+}
+
 enum { CROWD = 300 };
 static uv_fs_event_t crowd[CROWD];
 static int heard;

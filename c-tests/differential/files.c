@@ -130,13 +130,10 @@ static void act_on_watcher(struct actor* actor) {
   char watched[8] = "";
   // Difference: libuv reports a file by the first of its paths that was watched. None here has two.
   const char* path = ONE_OF(".", "a", "d");
-  if (one_in(4)) {
+  if (one_in(4))
     CALL(actor, uv_fs_event_stop(handle));
-  } else if (!is_in_callback_of(&watcher_kind)) {
-    // Difference: libuv puts a handle that starts in a file event's callback ahead of the older
-    // ones that it has yet to visit.
+  else
     CALL(actor, uv_fs_event_start(handle, on_event, path, 0));
-  }
   CALL(actor, uv_fs_event_getpath(handle, watched, &(size_t){sizeof watched}));
   say(actor, "watches '%s'", watched);
 }

@@ -78,6 +78,8 @@ struct Notifier {
     watcher: Watcher,
     event_loop: Ptr<Loop>,
     table: WatchTable,
+    /// The watch whose event is being delivered.
+    delivering: Cell<Option<WatchId>>,
 }
 has!(Notifier: Watcher = watcher);
 
@@ -121,9 +123,8 @@ impl Ptr<FsEvent> {
     pub fn stop(self) {
         if let Some(notifier) = self.r#loop.features.fs_events.0.get()
             && self.deregister(notifier).is_some()
-            && !notifier.table.contains(self.watch.get())
         {
-            notify::unwatch(notifier.watcher.fd.get(), self.watch.get());
+            notifier.unwatch_if_unused(self.watch.get());
         }
     }
 
@@ -153,7 +154,12 @@ impl Ptr<FsEvent> {
 }
 
 fn notifier_of(event_loop: Ptr<Loop>) -> Result<Ptr<Notifier>> {
-    let make = || Notifier { watcher: Watcher::new(), event_loop, table: WatchTable::default() };
+    let make = || Notifier {
+        watcher: Watcher::new(),
+        event_loop,
+        table: WatchTable::default(),
+        delivering: Cell::new(None),
+    };
     event_loop.features.fs_events.0.get_or_try_init(make)
 }
 
@@ -201,10 +207,28 @@ impl Ptr<Notifier> {
         events.set(FsEvents::CHANGE, event.is_change());
         events.set(FsEvents::RENAME, event.is_rename());
         let handles = self.table.handles_of(event.watch);
-        List::<_, Dispatch>::drain_items(handles, |handle| match event.name {
-            None => handle.emit_for_own_path(events, Ok(())),
-            Some(name) => handle.emit(name, events, Ok(())),
+        let was_watched = self.table.contains(event.watch);
+        let outer = self.delivering.replace(Some(event.watch));
+        List::<_, Dispatch>::drain_items(handles, |handle| {
+            // As in libuv, a handle that this callback starts then precedes those yet to be called.
+            self.table.remove(handle);
+            self.table.insert(handle);
+            match event.name {
+                None => handle.emit_for_own_path(events, Ok(())),
+                Some(name) => handle.emit(name, events, Ok(())),
+            }
         });
+        self.delivering.set(outer);
+        if was_watched {
+            self.unwatch_if_unused(event.watch);
+        }
+    }
+
+    /// A watch outlasts its event's callbacks, so that one which restarts loses no queued event.
+    fn unwatch_if_unused(self, watch: WatchId) {
+        if self.delivering.get() != Some(watch) && !self.table.contains(watch) {
+            notify::unwatch(self.watcher.fd.get(), watch);
+        }
     }
 
     fn emit_to_all(self, events: FsEvents, outcome: Result) {
