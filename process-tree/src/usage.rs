@@ -175,7 +175,8 @@ pub fn identity() -> ArrayString<64> {
     let mut stderr = MaybeUninit::<libc::stat>::zeroed();
     // SAFETY: `stderr` outlives the call, and zeros are valid if that fails.
     let (pid, stderr) = unsafe {
-        libc::fstat(libc::STDERR_FILENO, stderr.as_mut_ptr());
+        // Before glibc 2.33, the preload library's own `fstat` has none to pass the call to.
+        libc::syscall(libc::SYS_fstat, libc::STDERR_FILENO, stderr.as_mut_ptr());
         (libc::getpid(), stderr.assume_init())
     };
     let mut identity = ArrayString::new();

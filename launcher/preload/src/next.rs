@@ -14,12 +14,17 @@ macro_rules! next {
                     $crate::next::Symbol::new(concat!(stringify!($name), "\0"));
             }
             pub unsafe fn $name($($argument: $type),*) -> $result {
-                // SAFETY: this is the function's signature, and a program that calls a function
-                // runs on a libc that has it. The caller vouches for the arguments.
+                type Function = unsafe extern "C" fn($($type),*) -> $result;
+                // SAFETY: this is the function's signature. The caller vouches for the arguments.
                 unsafe {
-                    type Function = unsafe extern "C" fn($($type),*) -> $result;
-                    core::mem::transmute::<*mut core::ffi::c_void, Function>($name::SYMBOL.get())($($argument),*)
+                    let next: Option<Function> = core::mem::transmute($name::SYMBOL.get());
+                    if let Some(next) = next {
+                        return next($($argument),*);
+                    }
+                    // A program that probes for a function finds ours, even if libc has none.
+                    *libc::__errno_location() = libc::ENOSYS;
                 }
+                usize::MAX as $result // -1. Those that return a pointer are in every libc.
             }
         )*
 

@@ -18,14 +18,14 @@ tar -xf "$dist.tar.gz" -C "$scratch" --strip-components=1
 tar -xf "$dist.tgz" -C "$scratch"
 export PKG_CONFIG_PATH="$scratch/lib/pkgconfig"
 
-# Usage: build PACKAGE [FLAG...]
-build() {
-  flags=$(pkg-config --cflags --libs "$1")
-  shift
-  # shellcheck disable=SC2086 # The flags are split.
-  "$cc" -Wall -Wextra -Werror -o program "$here/program.c" $flags "$@" \
+compile() {
+  "$cc" -Wall -Wextra -Werror -o program "$@" \
     -Wl,--dynamic-linker="$loader",--disable-new-dtags,-rpath,"$libraries"
 }
+
+# Usage: build PACKAGE [FLAG]
+# shellcheck disable=SC2046 # The flags are split.
+build() { compile "$here/program.c" $(pkg-config --cflags --libs "$1") ${2:+"$2"}; }
 
 expected='glibc 2.28: job, lookup, child, timer'
 
@@ -39,14 +39,31 @@ test_the_static_library_runs() {
   prints "$expected" ./program 1
 }
 
+# Usage: uvrs PREFIX ARGUMENT...
+uvrs() {
+  bin=$1/bin
+  shift
+  # The launcher finds its libraries from /proc/self/exe, which is the loader here.
+  cp "$loader" "$bin/ld.so"
+  timeout 60 "$bin/ld.so" --library-path "$libraries" "$bin/uvrs" "$@"
+}
+
 test_the_launcher_runs_from_the_archive_and_the_npm_package() {
   build libuv
   for prefix in "$scratch" "$scratch/package"; do
-    # The launcher finds its libraries from /proc/self/exe, which is the loader here.
-    cp "$loader" "$prefix/bin/ld.so"
-    prints "$expected" timeout 60 "$prefix/bin/ld.so" --library-path "$libraries" \
-      "$prefix/bin/uvrs" --check --virtual-clock ./program 3600000
+    prints "$expected" uvrs "$prefix" --check --virtual-clock ./program 3600000
   done
+}
+
+test_a_refusal_and_a_function_that_libc_lacks_do_not_crash() {
+  cat >probe.c <<END
+#include <errno.h>
+int fstat(int, void*) __attribute__((weak));
+void uv_run(void) {}
+int main(void) { return fstat(0, 0) != -1 || errno != ENOSYS; }
+END
+  compile probe.c -rdynamic
+  fails 0 'kept its own libuv' uvrs "$scratch" ./program
 }
 
 test_what_needs_a_newer_glibc_is_not_packed() {
