@@ -19,6 +19,8 @@ case $(${CC:-cc} -dumpmachine) in
   *) landing_pads=-fcf-protection ;;
 esac
 
+on_musl() { ! ${CC:-cc} -E -dM -include stdio.h - </dev/null | grep -q __GLIBC__; }
+
 compile() { ${CC:-cc} -D_GNU_SOURCE -Wall -Wextra -Werror -O2 -I"$here/../../include" "$@"; }
 with_libuv() { compile "$here/built_in.c" "$here/built_in_leaves.c" "$here/user.c" "$@"; }
 program() { with_libuv -o program "$here/main.c" -rdynamic "$@" -ldl; }
@@ -54,6 +56,7 @@ test_a_library_that_binds_to_its_own_copy_is_swapped() {
   library -Wl,-Bsymbolic
   linker_of_library
   prints uvrs uvrs ./program
+  if on_musl; then return; fi # It has no hook in dlopen.
   loader_of_library
   prints "$(twice uvrs)" uvrs ./program ./library.so
 }
@@ -114,6 +117,7 @@ test_code_that_cannot_be_written_is_refused() {
 }
 
 test_a_library_that_has_started_is_refused() {
+  if on_musl; then skip 'musl starts no library before a preloaded one'; fi
   library -Wl,-Bsymbolic -nostartfiles
   linker_of_library
   keeps_its_own 'its code may have run' library.so
@@ -122,7 +126,10 @@ test_a_library_that_has_started_is_refused() {
 # The launcher's notices.
 
 unused='uvrs: no process ran a loop on uvrs, so the switches had no effect'
-needs_children() { [ -z "${EMULATOR-}" ] || skip 'the emulator does not follow an exec'; }
+needs_children() {
+  [ -z "${EMULATOR-}" ] || skip 'the emulator does not follow an exec'
+  if on_musl && ! grep -q ld-musl /bin/sh; then skip "this machine's shell is not built for musl"; fi
+}
 
 test_only_a_switch_that_does_nothing_says_so() {
   needs_children

@@ -20,6 +20,7 @@ int use_libuv(void) {
   void (*volatile unref)(uv_handle_t*) = uv_unref;
   uv_loop_t loop;
   uv_timer_t soon, never;
+  ticks = 0;  // musl keeps a library loaded after dlclose
 
   int ours = strcmp(version_at_start, "built-in") != 0;
   ours += loop_init(&loop) == 0;
