@@ -105,7 +105,7 @@ fn has_hidden_libuv(elf: &Elf) -> Option<bool> {
     /// Stripping leaves these in.
     const TEXTS_OF_LIBUV: [&[u8]; 3] = [b"UV_USE_IO_URING", b"libuv-worker", b"uv__io_poll"];
     /// uvrs's own `libuv.a` obeys the switches with no swap. The launcher holds this text too.
-    const TEXT_OF_UVRS: &[u8] = b"uvrs: internal error";
+    const TEXT_OF_UVRS: &[u8] = b"UVRS_CHECK";
 
     let tables = elf.find_common_data().ok()?;
     let (symbols, names) = (tables.dynsyms?, tables.dynsyms_strs?);
