@@ -43,10 +43,10 @@ fn any_utf16_survives_the_round_trip() {
             })
             .collect();
         let bytes = model_wtf8(&units);
-        let room = random.usize(..bytes.len() + 6);
-        let mut out = vec![MaybeUninit::new(0xff); room];
+        let capacity = random.usize(..bytes.len() + 6);
+        let mut out = vec![MaybeUninit::new(0xff); capacity];
         assert_eq!([to_wtf8(&units, &mut out), length_as_wtf8(&units)], [bytes.len(); 2]);
-        let expected = bytes.iter().copied().chain(core::iter::repeat(0xff)).take(room);
+        let expected = bytes.iter().copied().chain(core::iter::repeat(0xff)).take(capacity);
         // SAFETY: every byte was given a value.
         assert!(out.iter().map(|byte| unsafe { byte.assume_init() }).eq(expected));
         assert_eq!(utf16_of(&bytes), Some(units));

@@ -12,7 +12,7 @@ fn abort_on_error(function: &str, result: Result) {
     }
 }
 
-#[cold]
+#[cold] // Keeps the formatting out of those benchmarks' paths.
 fn abort(function: &str, error: Error) -> ! {
     let reason = match error.message().and_then(|message| message.to_str().ok()) {
         _ if error == Error::from_errno(libc::EDEADLK) => "this thread holds the lock already",
