@@ -36,7 +36,6 @@ TEST(loop_init_keeps_data) {
 }
 
 TEST(loop_close_waits_for_every_close_callback) {
-  MISUSES("closes a busy loop");
   uv_loop_t second;
   CHECK_OK(uv_loop_init(&second));
   CHECK_OK(uv_timer_init(&second, &timer));

@@ -36,7 +36,7 @@ TEST_ABORTS(misuse_double_close,
   close_again(timer);
 }
 
-TEST_ABORTS(misuse_close_after_close_callback, "a handle was closed twice\n*") {
+TEST_ABORTS(misuse_close_after_close_callback, "a handle was closed twice, and its memory*") {
   uv_timer_t* timer = make_timer();
   uv_close(HANDLE(timer), free_handle);
   run_to_end();

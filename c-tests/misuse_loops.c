@@ -49,6 +49,35 @@ TEST_ABORTS(misuse_request_from_wrong_thread, WRONG_THREAD("work request")) { me
 
 TEST_WARNS(misuse_stop_from_wrong_thread, "uv_stop() came from the wrong*") { meddle(stop_loop); }
 
+static uv_sem_t job_is_done;
+
+static void restart_timer_in_job(uv_work_t* work) {
+  restart_timer(NULL);
+  uv_sem_post(&job_is_done);
+}
+
+TEST_ABORTS(misuse_handle_from_a_job_while_nobody_runs_the_loop, WRONG_THREAD("timer handle")) {
+  CHECK_OK(uv_sem_init(&job_is_done, 0));
+  CHECK_OK(uv_timer_init(loop, &timer));
+  CHECK_OK(uv_queue_work(loop, NEW(uv_work_t), restart_timer_in_job, NULL));
+  uv_sem_wait(&job_is_done);
+}
+
+static void run_own_loop(uv_work_t* work) {
+  uv_loop_t own;
+  CHECK_OK(uv_loop_init(&own));
+  CHECK_OK(uv_timer_init(&own, &other));
+  uv_close(HANDLE(&other), NULL);
+  CHECK_OK(uv_run(&own, UV_RUN_DEFAULT));
+  CHECK_OK(uv_loop_close(&own));
+}
+
+TEST_SILENT(misuse_is_not_a_job_with_a_loop_of_its_own) {
+  static uv_work_t work;
+  CHECK_OK(uv_queue_work(loop, &work, run_own_loop, NULL));
+  run_to_end();
+}
+
 static void close_async_and_send(uv_timer_t* timer) {
   uv_close(HANDLE(&async), NULL);
   on_another_thread(send_async);
@@ -124,6 +153,17 @@ TEST_ABORTS(misuse_moved_loop, "a loop was used that was never initialised*or ha
   uv_run(&copy, UV_RUN_NOWAIT);
 }
 
+// The fixture would close the loop.
+static void exit_with_busy_loop(void) {
+  CHECK_EQ(uv_loop_close(loop), UV_EBUSY);
+  exit(0);
+}
+
+TEST_SILENT(misuse_is_not_trying_to_close_a_loop_again) {
+  start_timer(&timer, NULL, note_timer, 0);
+  CHECK_EQ(uv_loop_close(loop), UV_EBUSY);
+}
+
 TEST_WARNS(misuse_busy_loop,
            "uv_loop_close() found handles or requests left*"
            "left: timer handle 0x*start_timer*"
@@ -133,13 +173,13 @@ TEST_WARNS(misuse_busy_loop,
   start_timer(&timer, NULL, note_timer, 0);
   close_later(open_pipe(&pipe, SOCK_STREAM, 0));
   CHECK_OK(write_text(&pipe, "text"));
-  CHECK_EQ(uv_loop_close(loop), UV_EBUSY);
+  exit_with_busy_loop();
 }
 
 TEST_WARNS(misuse_very_busy_loop, "*left: timer*uvrs:   and 84 more\n*") {
   static uv_timer_t timers[100];
   for (int i = 0; i < 100; i++) CHECK_OK(uv_timer_init(loop, &timers[i]));
-  CHECK_EQ(uv_loop_close(loop), UV_EBUSY);
+  exit_with_busy_loop();
 }
 
 NAMED void take_a_nap(uv_timer_t* timer) { uv_sleep(30); }

@@ -81,12 +81,10 @@ TEST_WARNS(misuse_changed_buffer, "a write's buffer was changed*write request*wr
   CHECK_STR(get(peer), "what was mean!");
 }
 
-TEST_SILENT(misuse_is_not_changing_a_buffer_that_has_gone_or_never_will) {
-  static uv_write_t sent, cancelled;
+TEST_SILENT(misuse_is_not_changing_a_buffer_that_will_never_go) {
+  static uv_write_t cancelled;
   char text[] = "text";
   close_later(open_pipe(&stream, SOCK_STREAM, 0));
-  write_bytes(&sent, text);
-  text[0] = 'n';
   congest(&stream);
   write_bytes(&cancelled, text);
   uv_close(HANDLE(&stream), NULL);
@@ -103,4 +101,67 @@ TEST_SILENT(misuse_is_not_reusing_a_request_in_its_callback) {
   static uv_work_t work;
   queue_again(&work, 0);
   run_to_end();
+}
+
+TEST_WARNS(misuse_buffer_freed_after_it_went_out, "a write's buffer was changed or freed*") {
+  static uv_write_t request;
+  char* text = strdup("long enough to be overwritten by free()");
+  close_later(open_pipe(&stream, SOCK_STREAM, 0));
+  write_bytes(&request, text);
+  free_scrambled(text);
+  run_to_end();
+}
+
+TEST_WARNS(misuse_datagram_changed_after_it_went_out, "a write's buffer*udp_send request*") {
+  static uv_udp_t udp;
+  static uv_udp_send_t request;
+  struct sockaddr_in address = loopback(0);
+  char text[] = "text";
+  CHECK_OK(uv_udp_init(loop, &udp));
+  CHECK_OK(uv_udp_bind(&udp, (struct sockaddr*)&address, 0));
+  CHECK_OK(uv_udp_getsockname(&udp, (struct sockaddr*)&address, &(int){sizeof address}));
+  CHECK_OK(uv_udp_send(&request, &udp, &(uv_buf_t){text, 4}, 1, (struct sockaddr*)&address, NULL));
+  text[3] = '!';
+  run_to_end();
+}
+
+#define TEST_LEAKS(name, pattern)                                                        \
+  TEST_DIFFERENCE(name, "has no UVRS_CHECK") {                                           \
+    SKIP_UNDER_SANITIZER("it sees the leak too");                                        \
+    status_with("UVRS_CHECK=1", #name);                                                  \
+    check_matches(read_file("scene-output"), "*warning: a file request leaked*" pattern); \
+  }                                                                                      \
+  SCENE(name)
+
+NAMED void stat_later(uv_fs_t* request) {
+  CHECK_OK(uv_fs_stat(loop, request, ".", ignore_result));
+  run_to_end();
+}
+
+NAMED void resolve_now(uv_fs_t* request) { CHECK_OK(uv_fs_realpath(NULL, request, ".", NULL)); }
+
+TEST_LEAKS(misuse_file_request_used_again, "made in*stat_later*misused in*resolve_now*") {
+  static uv_fs_t request;
+  stat_later(&request);
+  resolve_now(&request);
+  uv_fs_req_cleanup(&request);
+}
+
+TEST_LEAKS(misuse_file_request_dropped, "made in*resolve_now*") {
+  uv_fs_t* request = NEW(uv_fs_t);
+  resolve_now(request);
+  free_scrambled(request);
+  exit(0);  // Before the fixture finds the leak
+}
+
+TEST_SILENT(misuse_is_not_skipping_a_clean_up_that_frees_nothing) {
+  uv_fs_t request, copy;
+  uv_dirent_t entry;
+  CHECK_OK(uv_fs_stat(NULL, &request, ".", NULL));
+  CHECK(uv_fs_scandir(NULL, &request, ".", 0, NULL) > 0);
+  while (uv_fs_scandir_next(&request, &entry) == 0) continue;
+  resolve_now(&request);
+  copy = request;
+  uv_fs_req_cleanup(&copy);
+  CHECK_OK(uv_fs_stat(NULL, &request, ".", NULL));
 }

@@ -72,7 +72,6 @@ static void inspect_thread(uv_work_t* job) {
 }
 
 TEST(pool_runs_a_job_on_a_named_thread_with_a_large_stack) {
-  MISUSES("closes a busy loop");
   CHECK_OK(setrlimit(RLIMIT_STACK, &(struct rlimit){1 << 20, 1 << 20}));
   queue("job", inspect_thread);
   CHECK_EQ(uv_loop_close(loop), UV_EBUSY);

@@ -73,7 +73,7 @@ run() {
     fault="still running after $seconds s"
   elif [ $status != 0 ]; then
     fault="exit status $status"
-  elif grep '^uvrs:' ../log | grep -qv '^uvrs: virtual clock:'; then
+  elif grep '^uvrs:' ../log | grep -qvE '^uvrs: (virtual clock:|check: no findings)'; then
     fault='uvrs reported something'
   elif [ ! -e "$MAPPED" ]; then
     fault='never confirmed which library is mapped'

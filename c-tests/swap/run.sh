@@ -134,7 +134,7 @@ needs_children() {
 test_only_a_switch_that_does_nothing_says_so() {
   needs_children
   program
-  prints uvrs uvrs --check sh -c ./program
+  prints "$(printf 'uvrs\nuvrs: check: no findings')" uvrs --check sh -c ./program
   prints "$unused" uvrs --check true
   prints '' uvrs true
 }
@@ -144,7 +144,8 @@ test_the_launcher_tells_once_and_children_stay_clean() {
   program -DUNKNOWN_EXPORT
   mv program "$(printf 'a\033b')"
   program
-  prints "uvrs: \"$PWD/a\\x1bb\" kept its own libuv: uvrs lacks its export uv_from_the_future" \
+  prints "uvrs: \"$PWD/a\\x1bb\" kept its own libuv: uvrs lacks its export uv_from_the_future
+uvrs: check: no findings" \
     uvrs --check sh -c '{ ./a?b && ./program && ./a?b; } >output 2>&1'
   prints "$(printf 'own\nuvrs\nown')" cat output
   prints '' uvrs sh -c 'exec ./a?b >output 2>&1'

@@ -4,6 +4,7 @@
 // Rust's own start-up ignores SIGPIPE and reopens closed descriptors, which the program would see.
 #![no_main]
 
+mod check;
 mod clock;
 mod faults;
 mod notices;

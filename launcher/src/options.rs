@@ -11,19 +11,30 @@ const HELP: &str = "\
 Usage: uvrs [OPTION]... PROGRAM [ARGUMENT]...
 Runs PROGRAM, and the programs that it starts, on uvrs in place of libuv.
 
-  --check          report misuse of the API                        (UVRS_CHECK=1)
-  --virtual-clock  skip the time spent waiting for timers          (UVRS_CLOCK=virtual)
-  --grace MS       how long it waits for a peer outside the run    (UVRS_GRACE_MS=300)
-  --faults SEED    make rare events common; a number, or `random`  (UVRS_FAULTS=SEED)
-  --trace FILE     write a timeline that Perfetto opens            (UVRS_TRACE=FILE)
-  -h, --help       print this text
-  -V, --version    print the version
+  --check             report misuse of the API; the next four imply it
+  --keep-going        go on after an error, wherever that is safe
+  --suppress FILE     silence the findings that FILE lists as KIND:FUNCTION
+  --log FILE          collect the reports of all processes
+  --error-exitcode N  exit with N if any process had a finding
+  --timeout SECONDS   then say what keeps each loop alive, and exit with 124
+  --virtual-clock     skip the time spent waiting for timers
+  --grace MS          how long the clock waits for a peer outside the run (300)
+  --faults SEED       make rare events common; a number, or `random`
+  --fault-kinds LIST  from reads,writes,order,delays,errors (all but errors)
+  --repeat N          try up to N seeds, and stop at the first failure
+  --trace FILE        write a timeline that Perfetto opens
+  -h, --help          print this text
+  -V, --version       print the version
 
-The exit status is PROGRAM's own, or else 125 if uvrs cannot be swapped in or an option is wrong,
-126 if PROGRAM cannot be run, and 127 if it is not found.
+For a program that is linked with uvrs, set variables instead: UVRS_CHECK=1,
+UVRS_KEEP_GOING=1, UVRS_TIMEOUT=60, UVRS_CLOCK=virtual and so on.
+
+The exit status is PROGRAM's own, or else 125 if uvrs cannot be swapped in or an
+option is wrong, 126 if PROGRAM cannot be run, and 127 if it is not found.
 ";
 
-const SWITCHES: [&str; 4] = ["UVRS_CHECK", "UVRS_CLOCK", "UVRS_FAULTS", "UVRS_TRACE"];
+const SWITCHES: [&str; 5] =
+    ["UVRS_CHECK", "UVRS_TIMEOUT", "UVRS_CLOCK", "UVRS_FAULTS", "UVRS_TRACE"];
 
 pub enum Request {
     Print(&'static str),
@@ -38,10 +49,19 @@ pub struct Options {
 }
 
 impl Options {
-    /// A variable's value, from an option or else from the environment, trimmed and in lower case.
-    pub fn setting(&self, name: &str) -> Option<String> {
+    /// A variable's value, from an option or else from the environment.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
         let given = self.variables.iter().rfind(|(variable, _)| *variable == name);
-        let value = given.map(|(_, value)| value.clone()).or_else(|| env::var_os(name))?;
+        given.map(|(_, value)| value.clone()).or_else(|| env::var_os(name))
+    }
+
+    pub fn is_given(&self, name: &str) -> bool {
+        self.variables.iter().any(|(variable, _)| *variable == name)
+    }
+
+    /// The same as [`Self::variable`], trimmed and in lower case.
+    pub fn setting(&self, name: &str) -> Option<String> {
+        let value = self.variable(name)?;
         Some(value.to_string_lossy().trim_ascii().to_ascii_lowercase()).filter(|it| !it.is_empty())
     }
 
@@ -71,9 +91,20 @@ pub fn parse() -> Result<Request, lexopt::Error> {
     let mut parser = lexopt::Parser::from_env();
     let mut variables = Variables::new();
     let mut repeat = None;
+    let check = || ("UVRS_CHECK", "1".into());
     loop {
         match parser.next()?.ok_or("no program is named")? {
-            Long("check") => variables.push(("UVRS_CHECK", "1".into())),
+            Long("check") => variables.push(check()),
+            Long("keep-going") => variables.extend([check(), ("UVRS_KEEP_GOING", "1".into())]),
+            Long("suppress") => {
+                variables.extend([check(), ("UVRS_SUPPRESS", file(&mut parser, "--suppress")?)]);
+            }
+            Long("log") => variables.extend([check(), ("UVRS_LOG", file(&mut parser, "--log")?)]),
+            Long("error-exitcode") => {
+                let status = value(&mut parser, "--error-exitcode")?;
+                variables.extend([check(), ("UVRS_ERROR_EXITCODE", status)]);
+            }
+            Long("timeout") => variables.push(("UVRS_TIMEOUT", value(&mut parser, "--timeout")?)),
             Long("virtual-clock") => variables.push(("UVRS_CLOCK", "virtual".into())),
             Long("grace") => variables.push(("UVRS_GRACE_MS", value(&mut parser, "--grace")?)),
             Long("faults") => variables.push(("UVRS_FAULTS", value(&mut parser, "--faults")?)),
@@ -84,11 +115,7 @@ pub fn parse() -> Result<Request, lexopt::Error> {
                 let runs = value(&mut parser, "--repeat")?.to_string_lossy().trim_ascii().parse();
                 repeat = Some(runs.or(Err("--repeat takes a whole number from 1 up"))?);
             }
-            Long("trace") => {
-                // Absolute, because the program may change its directory.
-                let file = path::absolute(value(&mut parser, "--trace")?);
-                variables.push(("UVRS_TRACE", file.map_err(|e| format!("--trace: {e}"))?.into()));
-            }
+            Long("trace") => variables.push(("UVRS_TRACE", file(&mut parser, "--trace")?)),
             Short('h') | Long("help") => return Ok(Request::Print(HELP)),
             Short('V') | Long("version") => return Ok(Request::Print(VERSION)),
             Value(program) => {
@@ -98,6 +125,12 @@ pub fn parse() -> Result<Request, lexopt::Error> {
             other => return Err(other.unexpected()),
         }
     }
+}
+
+/// Absolute, because the program may change its directory.
+fn file(parser: &mut lexopt::Parser, option: &str) -> Result<OsString, lexopt::Error> {
+    let file = path::absolute(value(parser, option)?);
+    Ok(file.map_err(|error| format!("{option}: {error}"))?.into())
 }
 
 fn value(parser: &mut lexopt::Parser, option: &str) -> Result<OsString, lexopt::Error> {

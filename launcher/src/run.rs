@@ -1,5 +1,6 @@
 //! One run of the program under a switch: what its processes share, and the summary at its end.
 
+use crate::check::Check;
 use crate::clock::Timekeeping;
 use crate::options::Options;
 use crate::supervise::Supervisor;
@@ -20,6 +21,7 @@ pub fn run(options: &Options) -> Result<ExitStatus, Failure> {
     let clock = keeps_time.then(|| share(Clock::create(true), Clock::VARIABLE, &mut variables));
     let (clock, inherited) = (clock.transpose()?, Inherited::now());
     let grace = options.grace().map_err(Failure::own)?;
+    let mut check = Check::new(options, run)?;
 
     let supervisor = Supervisor::start(|| {
         let error = sys::exec(&options.command, &variables);
@@ -27,6 +29,7 @@ pub fn run(options: &Options) -> Result<ExitStatus, Failure> {
     });
     let supervisor = supervisor.map_err(|error| Failure::own(format!("cannot fork: {error}")))?;
     let timekeeping = clock.map(|clock| Timekeeping::start(clock, inherited, grace));
+    check.start_watchdog();
     let status = supervisor.wait();
 
     if let errno @ 1.. = run.exec_error.load(Relaxed) {
@@ -38,7 +41,7 @@ pub fn run(options: &Options) -> Result<ExitStatus, Failure> {
         faults::print_last(&run.faults);
     }
     timekeeping.into_iter().for_each(say);
-    Ok(status)
+    Ok(check.finish(status))
 }
 
 /// Lets the program and its descendants find a new segment through the variable.

@@ -108,7 +108,7 @@ test_a_program_that_hides_its_libuv_is_refused() {
 test_a_program_with_uvrs_built_in_keeps_it() {
   for flag in -s -rdynamic; do
     build_hello static "$unpacked/lib/libuv.a" $flag
-    prints "$PWD/static" eval 'uvrs --check ./static 2>&1'
+    prints "$PWD/static" eval 'uvrs --check ./static 2>&1 | grep -v "check: no findings"'
   done
 }
 

@@ -3,6 +3,7 @@
 
 #![cfg_attr(not(test), no_std)]
 
+pub mod check;
 mod clock;
 pub mod faults;
 mod keeper;

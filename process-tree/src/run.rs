@@ -1,5 +1,6 @@
 //! What the processes under a launcher tell it, for its summary.
 
+use crate::check::{Findings, Timeout};
 use crate::faults::Log;
 use crate::usage::Usage;
 use crate::{Segment, Shared};
@@ -13,6 +14,8 @@ pub struct Run {
     pub exec_error: AtomicI32,
     pub usage: Usage,
     pub faults: Log,
+    pub findings: Findings,
+    pub timeout: Timeout,
 }
 
 // SAFETY: each field is made of atomic integers.

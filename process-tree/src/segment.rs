@@ -49,7 +49,7 @@ impl<T: Shared> Segment<T> {
     }
 
     /// What to put in the variable.
-    pub fn name(&self) -> ArrayString<40> {
+    pub fn name(&self) -> ArrayString<64> {
         let mut name = ArrayString::new();
         _ = write!(name, "{}:{}", self.id, self.keyed.key);
         name

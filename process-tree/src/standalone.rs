@@ -23,7 +23,7 @@ pub unsafe fn join(grace: u64) -> Option<&'static Clock> {
         None if Segment::<Clock>::is_anothers(Clock::VARIABLE) => return None,
         None => {
             let segment = Clock::create(false)?;
-            let mut name = ArrayString::<48>::from(&segment.name()).ok()?;
+            let mut name = ArrayString::<64>::from(&segment.name()).ok()?;
             name.push('\0');
             // SAFETY: both are strings, and the caller vouches for the rest.
             unsafe { libc::setenv(Clock::VARIABLE.as_ptr(), name.as_ptr().cast(), 1) };

@@ -9,7 +9,7 @@ use crate::fs::FsRequest;
 use crate::raw::Ptr;
 
 /// Its function's name, less `uv_fs_`.
-pub fn operation(request: Ptr<FsRequest>) -> ArrayString<16> {
+pub fn operation(request: Ptr<FsRequest>) -> ArrayString<64> {
     let mut name = truncated(format_args!("{:?}", request.fs_type));
     name.make_ascii_lowercase();
     name

@@ -24,8 +24,13 @@ struct Variable {
     apply: fn(Value) -> Option<()>,
 }
 
-const VARIABLES: [Variable; 7] = [
+const VARIABLES: [Variable; 12] = [
     Variable { name: c"UVRS_CHECK", takes: "1, on, 0 or off", apply: set_check },
+    Variable { name: c"UVRS_KEEP_GOING", takes: "1, on, 0 or off", apply: set_keep_going },
+    Variable { name: c"UVRS_SUPPRESS", takes: "a path or off", apply: set_suppress },
+    Variable { name: c"UVRS_LOG", takes: "a path or off", apply: set_log },
+    Variable { name: c"UVRS_ERROR_EXITCODE", takes: "0 to 255, or off", apply: set_error_exitcode },
+    Variable { name: c"UVRS_TIMEOUT", takes: "seconds or off", apply: set_timeout },
     Variable { name: c"UVRS_BLOCKED_MS", takes: "milliseconds or off", apply: set_blocked_ms },
     Variable { name: c"UVRS_GRACE_MS", takes: "milliseconds or off", apply: set_grace_ms },
     Variable { name: c"UVRS_CLOCK", takes: "virtual, real or off", apply: set_clock },
@@ -67,6 +72,11 @@ impl Value<'_> {
         })
     }
 
+    fn flag(self) -> Option<bool> {
+        let is_on = self.is("1") || self.is("on");
+        (is_on || self.is_off()).then_some(is_on)
+    }
+
     fn is_off(self) -> bool {
         self.number() == Some(0)
     }
@@ -81,11 +91,41 @@ impl Value<'_> {
 }
 
 fn set_check(value: Value) -> Option<()> {
-    let is_on = value.is("1") || value.is("on");
-    if is_on {
+    value.flag().map(|is_on| {
+        if is_on {
+            check::options::IS_CHECKING.store(true, Relaxed);
+            check::start();
+        }
+    })
+}
+
+fn set_keep_going(value: Value) -> Option<()> {
+    value.flag().map(|is_on| check::options::KEEP_GOING.store(is_on, Relaxed))
+}
+
+fn set_suppress(value: Value) -> Option<()> {
+    if !value.is_off() && check::options::is_checking() {
+        check::options::read_suppressions(value.0);
+    }
+    Some(())
+}
+
+fn set_log(value: Value) -> Option<()> {
+    if value.is_off() { Some(()) } else { check::options::set_log(value.0).ok() }
+}
+
+fn set_error_exitcode(value: Value) -> Option<()> {
+    check::options::ERROR_EXITCODE.store(value.number()?.try_into().ok()?, Relaxed);
+    Some(())
+}
+
+fn set_timeout(value: Value) -> Option<()> {
+    let limit = process_tree::check::parse_seconds(value.0)?;
+    if !limit.is_zero() {
+        check::timeout::start(limit);
         check::start();
     }
-    value.flip(Switch::CHECK, is_on)
+    Some(())
 }
 
 fn set_blocked_ms(value: Value) -> Option<()> {
@@ -118,7 +158,7 @@ fn set_fault_kinds(value: Value) -> Option<()> {
 #[allow(unsafe_code)]
 fn pick_seed() -> u64 {
     let seed = process_tree::faults::random_seed();
-    let text = truncated::<24>(format_args!("{seed}\0"));
+    let text = truncated::<64>(format_args!("{seed}\0"));
     let text = CStr::from_bytes_until_nul(text.as_bytes()).unwrap_or_default();
     // SAFETY: the library is loading, and reading the variables has assumed as much.
     unsafe { sys::env::replace_var(c"UVRS_FAULTS", text) };

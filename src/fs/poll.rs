@@ -97,7 +97,7 @@ impl FsPoll {
     }
 
     /// There is one only while the handle is active.
-    pub(super) fn with_path<R>(&self, read: impl FnOnce(Option<&CStr>) -> R) -> R {
+    pub(crate) fn with_path<R>(&self, read: impl FnOnce(Option<&CStr>) -> R) -> R {
         match self.context.get().filter(|_| self.is_active()) {
             Some(context) => with_str(&context.path, read),
             None => read(None),

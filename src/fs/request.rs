@@ -138,6 +138,19 @@ impl FsRequest {
         self.release_arguments();
     }
 
+    /// The address of some memory that only uv_fs_req_cleanup() frees.
+    pub(crate) fn owned_block(&self) -> Option<usize> {
+        use FsKind::*;
+        let block = match self.fs_type {
+            Readlink | Realpath | Scandir | Statfs if self.cb.is_none() => self.ptr.get().addr(),
+            kind if self.cb.is_some() || matches!(kind, Mkdtemp | Mkstemp) => {
+                self.path.get().addr()
+            }
+            _ => 0,
+        };
+        (block != 0).then_some(block)
+    }
+
     pub(super) fn release_arguments(&self) {
         self.path.set(ptr::null());
         self.new_path.set(ptr::null());

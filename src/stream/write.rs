@@ -68,12 +68,12 @@ impl Ptr<Stream> {
         let can_send_now = self.is_drained();
         self.write_queue_size.set(size);
         self.state.writes.unsent().push_back(write);
+        write.accept_on(self.r#loop);
         if can_send_now {
             self.flush();
         } else if self.connecting.get().is_none() {
             self.watch(Events::WRITABLE);
         }
-        write.accept_on(self.r#loop);
         Ok(())
     }
 

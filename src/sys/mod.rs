@@ -10,7 +10,7 @@ use linux as platform;
 mod lock;
 pub mod metadata;
 
-pub use lock::Lock;
+pub use lock::{Guard, Lock};
 /// What `atoi` makes of a text.
 pub use platform::atoi;
 /// Monotonic time.
@@ -27,7 +27,7 @@ pub use platform::futex;
 pub use platform::interface;
 /// The file that a trace goes to.
 pub use platform::journal;
-/// Running as the library loads, and backtraces.
+/// Running as the library loads and unloads.
 pub use platform::loader;
 /// CPUs, memory and their limits, random bytes, and the program's path.
 pub use platform::machine;
@@ -53,5 +53,11 @@ pub use platform::symbols;
 pub use platform::terminal;
 /// Threads, and hooks for `fork()`.
 pub use platform::thread;
+/// A word for each thread.
+pub use platform::thread_local;
+/// Walking the stack.
+pub use platform::unwind;
+/// Files that the switches read or extend in one go.
+pub use platform::whole_file;
 /// Errors, for exports that are one portable call of libc.
 pub use platform::{check, check_code, last_error, retry};

@@ -61,10 +61,10 @@ impl Ptr<Udp> {
         self.send_queue_count.update(|count| count + 1);
         self.sends.unsent().push_back(send);
         self.activate();
+        send.accept_on(self.r#loop);
         if can_send_now {
             self.flush();
         }
-        send.accept_on(self.r#loop);
         if !self.sends.unsent().is_empty() {
             self.watch(Events::WRITABLE);
         }

@@ -2,69 +2,78 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::ledger::{Class, Facts, Stage};
 use super::mistakes::BLOCKED;
-use super::report::{Moment, Report};
-use super::{consult, requests, sweep};
+use super::registry::{Class, Description, Stage};
+use super::report::{Report, Site};
+use super::{leaks, requests, scan, with_registry};
+use crate::diag::address_of;
 use crate::diag::settings::BLOCKED_MS;
-use crate::diag::{address_of, say};
 use crate::reactor::probe::Subject;
 use crate::sys::clock;
 use crate::sys::thread::Thread;
 
-/// A callback that is under way. Its subject may be gone by the end.
-pub struct Visit {
-    facts: Facts,
-    event_loop: usize,
-    function: usize,
-    /// When it began, if the loop is waiting for it.
-    start: Option<u64>,
+/// A callback that its loop is waiting for.
+#[derive(Clone, Copy)]
+pub struct ActiveCallback {
+    pub function: usize,
+    pub class: Class,
+    pub type_name: &'static [u8],
+    start: u64,
 }
 
-/// Returns nothing for the library's own handles, and for work on the pool.
-pub fn before_callback(subject: Subject, function: usize) -> Option<Visit> {
+impl ActiveCallback {
+    pub fn milliseconds(&self) -> u64 {
+        (clock::monotonic() - self.start) / 1_000_000
+    }
+}
+
+pub fn surround(subject: Subject, function: usize, call: &mut dyn FnMut()) {
     let class = if matches!(subject, Subject::Handle(_)) { Class::Handle } else { Class::Request };
-    let mut visit = None;
-    consult(Moment::Noticed, &mut |ledger| {
-        let record = ledger.find(class, address_of(subject))?;
-        let home = record.owner.get().filter(|_| record.stage.get() != Stage::Pooled)?;
-        if let Some(finding) = sweep::lost(record) {
+    // The subject may be gone by the end. The library's own handles, and jobs, are not followed.
+    let mut followed = None;
+    with_registry(Site::Noticed, |registry| {
+        let record = registry.find(class, address_of(subject))?;
+        let owner = record.owner.get().filter(|_| record.stage.get() != Stage::Pooled)?;
+        if let Some(finding) = scan::check_intact(record) {
             return Some(finding);
         }
-        let start = (home.members.runner.get() == Some(Thread::current())).then(clock::monotonic);
-        let facts = record.facts.clone();
-        visit = Some(Visit { facts, event_loop: home.facts.address, function, start });
+        let is_run = owner.state.runner.get().is_some_and(|it| it.thread == Thread::current());
+        let (type_name, start) = (record.description.type_name, clock::monotonic());
+        let active = is_run.then_some(ActiveCallback { function, class, type_name, start });
+        let outer = owner.state.callback.replace(active);
+        followed = Some((record.description.clone(), owner.description.address, active, outer));
         match subject {
             Subject::Handle(handle) if handle.is_closed() => {
-                ledger.bury(record, Stage::InCloseCallback);
+                registry.quarantine(record, Stage::InCloseCallback);
             }
             Subject::Loop(_) | Subject::Handle(_) => record.touch(),
             Subject::Request(request) => {
-                let finding = requests::changed_buffer(request, record);
-                ledger.forget(record);
+                let finding = requests::check_buffers(request, record);
+                leaks::keep_or_forget(registry, request, record);
                 return finding;
             }
         }
         None
     });
-    visit
-}
-
-impl Visit {
-    pub fn end(self) {
-        let taken = self.start.map_or(0, |start| (clock::monotonic() - start) / 1_000_000);
-        consult(Moment::Noticed, &mut |ledger| {
-            let record = ledger.find(self.facts.class, self.facts.address)?;
-            if record.stage.get() == Stage::InCloseCallback {
-                record.stage.set(Stage::Closed);
-            }
-            None
-        });
-        let moment = Moment::After(self.function);
-        sweep::look_around(self.event_loop, moment);
+    call();
+    if let Some((description, event_loop, active, outer)) = &followed {
+        let taken = active.map_or(0, |it| it.milliseconds());
+        finish(description, *event_loop, *outer);
+        scan::scan(*event_loop, Site::After(function));
         if (1..=taken).contains(&BLOCKED_MS.load(Relaxed)) {
-            let report = Report { mistake: &BLOCKED, facts: self.facts };
-            report.print(moment, &|| say!("  which took {taken} ms"));
+            Report::new(&BLOCKED, description.clone(), Site::After(function))
+                .print(&|out| out.line(format_args!("  which took {taken} ms")));
         }
     }
+}
+
+fn finish(subject: &Description, event_loop: usize, outer: Option<ActiveCallback>) {
+    with_registry(Site::Noticed, |registry| {
+        registry.find(Class::Loop, event_loop).inspect(|it| it.state.callback.set(outer));
+        let record = registry.find(subject.class, subject.address)?;
+        if record.stage.get() == Stage::InCloseCallback {
+            record.stage.set(Stage::Closed);
+        }
+        None
+    });
 }

@@ -1,102 +1,145 @@
-//! A loop's life, and which thread has it.
+//! A loop's life, and the threads that use it.
 
-use super::ledger::{Class, Facts, LEDGER, Record, Seal, here};
 use super::mistakes::*;
-use super::report::{Finding, Moment, Report};
-use super::{consult, sweep};
-use crate::diag::say;
+use super::output::Output;
+use super::registry::{Class, Description, Fingerprint, Record};
+use super::report::{Blame, Finding, Report, Site};
+use super::runner::{self, JOB_LOOP, Runner};
+use super::{lock, scan, stack, timeout, with_registry};
 use crate::raw::Ptr;
 use crate::reactor::Loop;
-use crate::sys::thread::Thread;
+use crate::reactor::probe::Subject;
 
 /// How many of the things that keep a loop open are described.
 const MAX_LISTED: usize = 16;
 
 /// Whatever was known of a loop at this address is about one that the program has abandoned.
 pub fn loop_initialised(event_loop: Ptr<Loop>) {
-    let facts = Facts { address: event_loop.addr(), made: here(), ..Facts::default() };
-    consult(Moment::Misused, &mut |ledger| {
-        let record = ledger.add(&facts, Seal::default())?;
-        ledger.loops.push_back(record);
+    report_refused_close(event_loop.addr());
+    with_registry(Site::Misused, |registry| {
+        let description = Description::of(Subject::Loop(event_loop));
+        registry.idle_loops.push_back(registry.add(description, Fingerprint::default())?);
+        None
+    });
+    timeout::watch();
+}
+
+#[inline(never)] // Its frame stands for the run.
+pub fn surround_run(event_loop: Ptr<Loop>, run: &mut dyn FnMut()) {
+    let (address, mut outer) = (event_loop.addr(), None);
+    let local = (&raw const outer).addr();
+    timeout::watch();
+    with_registry(Site::Misused, |registry| {
+        let Some(record) = registry.find(Class::Loop, address) else {
+            return NOT_A_LOOP.at(Class::Loop, address);
+        };
+        let runner = Runner::current(local);
+        runner::forget_runners(registry, &|old| old.has_place_of(&runner));
+        outer = record.state.runner.get().filter(Runner::is_caller);
+        let finding = outer.and(NESTED_RUN.about(record)).or_else(|| check_thread(record, record));
+        record.state.runner.set(Some(runner));
+        record.state.callback.set(None);
+        record.description.closed.take();
+        record.link.unlink();
+        registry.running_loops.push_back(record);
+        finding
+    });
+    scan::scan(address, Site::Noticed);
+    run();
+    with_registry(Site::Noticed, |registry| {
+        let record = registry.find(Class::Loop, address)?;
+        record.state.runner.set(outer);
+        if outer.is_none() {
+            record.link.unlink();
+            registry.idle_loops.push_back(record);
+        }
         None
     });
 }
 
-pub fn run_begins(event_loop: Ptr<Loop>) {
-    with_record(
-        event_loop,
-        &|record| match record.members.runner.replace(Some(Thread::current())) {
-            None => None,
-            Some(runner) if runner == Thread::current() => NESTED_RUN.about(record),
-            Some(_) => WRONG_THREAD.about(record),
-        },
-    );
-    sweep::look_around(event_loop.addr(), Moment::Noticed);
-}
-
-pub fn run_ends(event_loop: Ptr<Loop>) {
-    with_record(event_loop, &|record| record.members.runner.take().and(None));
-}
-
 pub fn loop_stopped(event_loop: Ptr<Loop>) {
-    consult(Moment::Misused, &mut |ledger| {
-        let record = ledger.find(Class::Loop, event_loop.addr());
-        STOPPED_FROM_AFAR.about(record.filter(|record| is_run_elsewhere(*record))?)
+    with_registry(Site::Misused, |registry| {
+        let record = registry.find(Class::Loop, event_loop.addr())?;
+        check_thread(record, record).and(STOPPED_FROM_AFAR.about(record))
     });
 }
 
 /// Before anything goes through all of the loop's handles.
 pub fn loop_walked(event_loop: Ptr<Loop>) {
-    consult(Moment::Noticed, &mut |ledger| {
-        let record = ledger.find(Class::Loop, event_loop.addr())?;
-        wrong_thread(record, record).or_else(|| record.members.members().find_map(sweep::lost))
+    with_registry(Site::Noticed, |registry| {
+        let record = registry.find(Class::Loop, event_loop.addr())?;
+        record.state.members().find_map(scan::check_intact).or_else(|| check_thread(record, record))
     });
 }
 
+/// A refusal is no mistake yet, since the program may close what is left and try again.
 pub fn loop_closing(event_loop: Ptr<Loop>) {
     loop_walked(event_loop);
-    let mut refusal = None;
-    consult(Moment::Misused, &mut |ledger| {
-        let record = ledger.find(Class::Loop, event_loop.addr())?;
-        match record.members.runner.get() {
-            _ if event_loop.is_busy() => refusal = LOOP_BUSY.about(record).map(Report::from),
-            Some(_) => return CLOSED_WHILE_RUNNING.about(record),
-            None => ledger.forget(record),
+    with_registry(Site::Misused, |registry| {
+        let record = registry.find(Class::Loop, event_loop.addr())?;
+        if event_loop.is_busy() {
+            record.description.closed.set(stack::backtrace());
+        } else if record.state.runner.get().is_some_and(|it| it.is_caller()) {
+            return CLOSED_WHILE_RUNNING.about(record);
+        } else {
+            registry.forget(record);
         }
         None
     });
-    refusal
-        .as_ref()
-        .inspect(|refusal| refusal.print(Moment::Misused, &|| list_members(event_loop)));
 }
 
-fn list_members(event_loop: Ptr<Loop>) {
-    let member = |position| {
-        let ledger = LEDGER.lock();
-        let home = ledger.find(Class::Loop, event_loop.addr())?;
-        let facts = home.members.members().nth(position)?.facts.clone();
-        Some((facts, home.members.count.get()))
+pub fn at_exit() {
+    let next = || {
+        let registry = lock();
+        registry.loops().find(|it| it.description.is_closed()).map(|it| it.description.address)
     };
-    for (position, (facts, count)) in (0..=MAX_LISTED).map_while(member).enumerate() {
+    core::iter::from_fn(next).for_each(report_refused_close);
+}
+
+/// If the last that the program did with the loop was to be refused by `uv_loop_close`.
+#[inline(never)] // Keeps the report out of the caller's frame.
+fn report_refused_close(address: usize) {
+    let report = {
+        let registry = lock();
+        let record = registry.find(Class::Loop, address).filter(|it| it.description.is_closed());
+        let Some(record) = record else { return };
+        let report = Report::new(&LOOP_BUSY, record.description.clone(), Site::Exit);
+        record.description.closed.take();
+        report
+    };
+    report.print(&|out| list_members(out, address, "left: ", |_| true));
+}
+
+/// Takes the lock for each member in turn, since naming code under it might deadlock.
+pub fn list_members(out: &mut Output, address: usize, role: &str, pick: fn(&Ptr<Record>) -> bool) {
+    out.max_frames = 4;
+    let member = |position| {
+        let registry = lock();
+        let record = registry.find(Class::Loop, address)?;
+        let mut members = record.state.members().filter(pick).skip(position);
+        let member = members.next()?;
+        Some((member.description.clone(), timeout::detail(member), 1 + members.count()))
+    };
+    for (position, (description, detail, left)) in (0..=MAX_LISTED).map_while(member).enumerate() {
         if position == MAX_LISTED {
-            return say!("  and {} more", count - position);
+            return out.line(format_args!("  and {left} more"));
         }
-        facts.print("left: ");
+        out.describe(role, &description, &detail);
     }
 }
 
-fn with_record(event_loop: Ptr<Loop>, inspect: &dyn Fn(Ptr<Record>) -> Option<Finding>) {
-    consult(Moment::Misused, &mut |ledger| match ledger.find(Class::Loop, event_loop.addr()) {
-        Some(record) => inspect(record),
-        None => NOT_A_LOOP.at(Class::Loop, event_loop.addr()),
-    });
+pub fn is_running(event_loop: Ptr<Record>) -> bool {
+    event_loop.state.runner.get().is_some_and(|it| it.is_caller() || it.is_elsewhere())
 }
 
-/// A loop that nobody is running may be used by any thread.
-pub(super) fn is_run_elsewhere(home: Ptr<Record>) -> bool {
-    home.members.runner.get().is_some_and(|runner| runner != Thread::current())
+pub fn is_run_elsewhere(event_loop: Ptr<Record>) -> bool {
+    event_loop.state.runner.get().is_some_and(|runner| runner.is_elsewhere())
 }
 
-pub(super) fn wrong_thread(home: Ptr<Record>, used: Ptr<Record>) -> Option<Finding> {
-    if is_run_elsewhere(home) { WRONG_THREAD.about(used) } else { None }
+/// A loop that nobody is running may be used by any thread, but not by one of its own jobs.
+pub fn check_thread(event_loop: Ptr<Record>, used: Ptr<Record>) -> Option<Finding> {
+    if JOB_LOOP.get() == event_loop.description.address {
+        return USED_FROM_JOB.about(used);
+    }
+    WRONG_THREAD.about(used).filter(|_| is_run_elsewhere(event_loop))
 }

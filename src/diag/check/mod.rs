@@ -1,35 +1,65 @@
 //! UVRS_CHECK: names misuse.
 //!
-//! Nothing tells a library that memory has been freed. So the [`ledger`] keeps a seal for each
+//! Nothing tells a library that memory has been freed. So the [`registry`] keeps a fingerprint for each
 //! handle and request, the fields that never change, and it is compared whenever the program uses
-//! the object, before each callback, and in a [`sweep`] whenever the program has had its turn.
+//! the object, before each callback, and in a [`scan`] whenever the program has had its turn.
 
 mod callback;
 mod handles;
 #[allow(unsafe_code)]
 mod index;
-#[allow(unsafe_code)]
-mod ledger;
+mod leaks;
 mod loops;
-mod mistakes;
+pub(super) mod options;
+mod output;
+#[allow(unsafe_code)]
+mod registry;
 mod report;
 mod requests;
-mod sweep;
+mod runner;
+mod scan;
+mod stack;
+pub(super) mod timeout;
 
-use ledger::{LEDGER, Ledger};
-use report::{Finding, Moment, Report};
+use core::sync::atomic::Ordering::Relaxed;
 
+use process_tree::check::mistakes;
+use registry::{REGISTRY, Registry};
+use report::{Finding, Site};
+
+use super::{Switch, is_on, turn_on};
 use crate::reactor::Access;
 use crate::reactor::probe::{Event, Phase, Span, Subject};
 use crate::sys::signal::preserving_errno;
 use crate::sys::thread::{self, Thread};
+use crate::sys::{Guard, loader, process};
 
-/// While the library loads.
+/// Starts to follow every loop, handle and request, while the library loads.
 pub(super) fn start() {
-    // The first backtrace loads the unwinder, which is not safe to do just anywhere.
-    ledger::here();
-    // It fails only for lack of memory, before the program has even started.
-    let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);
+    if !is_on(Switch::CHECK) {
+        turn_on(Switch::CHECK);
+        runner::start();
+        // It fails only for lack of memory, before the program has even started.
+        let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);
+    }
+}
+
+loader::on_unload!(at_exit);
+
+extern "C" fn at_exit() {
+    if !is_on(Switch::CHECK) {
+        return;
+    }
+    runner::stop();
+    // A signal handler that calls exit() may have interrupted the lock's holder.
+    if REGISTRY.lock_unless_held().is_some() {
+        leaks::at_exit();
+        loops::at_exit();
+    }
+    if let (true, status @ 1..) = (report::print_count(), options::ERROR_EXITCODE.load(Relaxed)) {
+        process::flush_stdio();
+        process::exit_at_once(status.into());
+    }
 }
 
 pub fn event(event: Event) {
@@ -44,15 +74,16 @@ pub fn event(event: Event) {
         Event::Entered(Subject::Loop(event_loop), Access::Walk) => loops::loop_walked(event_loop),
         Event::Entered(Subject::Loop(event_loop), Access::Close) => loops::loop_closing(event_loop),
         Event::Entered(Subject::Request(request), Access::Close) => {
-            requests::request_claimed(request.addr());
+            requests::request_cleaning_up(request)
         }
+        Event::Entered(Subject::Request(request), Access::Use) => leaks::listing_read(request),
         Event::LoopInitialised(event_loop) => loops::loop_initialised(event_loop),
         Event::InitialisingHandle { address, event_loop, kind } => {
-            handles::handle_claimed(address, event_loop, kind);
+            handles::handle_initialising(address, event_loop, kind);
         }
         Event::InitAbandoned(handle) => handles::handle_disowned(handle),
         Event::DescriptorAttached(handle, fd) => handles::descriptor_attached(handle, fd),
-        Event::InitialisingRequest { address } => requests::request_claimed(address),
+        Event::InitialisingRequest { address } => requests::request_initialising(address),
         Event::RequestAccepted(request, event_loop) => {
             requests::request_accepted(request, event_loop)
         }
@@ -65,54 +96,57 @@ pub fn event(event: Event) {
 
 pub fn span(span: Span, body: &mut dyn FnMut()) {
     match span {
-        Span::Run(event_loop) => {
-            loops::run_begins(event_loop);
-            body();
-            loops::run_ends(event_loop);
-        }
+        Span::Run(event_loop) => loops::surround_run(event_loop, body),
         Span::Phase(event_loop, Phase::Poll) => {
-            sweep::before_waiting(event_loop);
+            scan::before_waiting(event_loop);
             body();
         }
-        Span::Callback(subject, function) => {
-            let visit = callback::before_callback(subject, function);
+        Span::Callback(subject, function) => callback::surround(subject, function, body),
+        Span::Job(request) => requests::surround_job(request, body),
+        Span::File(request) if !request.job.is_pooled() => {
             body();
-            visit.into_iter().for_each(callback::Visit::end);
-        }
-        Span::Job(request) => {
-            requests::job_starts(request);
-            body();
+            leaks::answered(request);
         }
         _ => body(),
     }
 }
 
 /// Runs `inspect` under the lock, and reports what it finds.
-fn consult(moment: Moment, inspect: &mut dyn FnMut(&Ledger) -> Option<Finding>) {
+fn with_registry(site: Site, inspect: impl FnOnce(&Registry) -> Option<Finding>) {
     preserving_errno(|| {
-        let ledger = LEDGER.lock();
-        let finding = if ledger.has_gaps.get() { None } else { inspect(&ledger) };
-        let report = finding.map(Report::from);
-        drop(ledger);
-        report.as_ref().inspect(|report| report.print(moment, &|| {}));
+        let registry = lock();
+        let finding = if registry.has_gaps.get() { None } else { inspect(&registry) };
+        unlock_and_report(registry, finding, site);
     });
 }
 
+// These two keep each use of `with_registry` small, in code and in stack.
+#[inline(never)]
+fn lock() -> Guard<'static, Registry> {
+    REGISTRY.lock()
+}
+
+#[inline(never)]
+fn unlock_and_report(registry: Guard<Registry>, finding: Option<Finding>, site: Site) {
+    let report = finding.map(|it| it.into_report(site));
+    drop(registry);
+    report.as_ref().inspect(|report| report.print(&|_| {}));
+}
+
 extern "C" fn before_fork() {
-    LEDGER.before_fork();
+    REGISTRY.before_fork();
 }
 
 extern "C" fn after_fork_in_parent() {
-    LEDGER.after_fork();
+    REGISTRY.after_fork();
 }
 
 /// The threads that ran other loops are gone.
 extern "C" fn after_fork_in_child() {
-    let Some(ledger) = LEDGER.after_fork() else { return };
-    for event_loop in ledger.loops.iter() {
-        event_loop
-            .members
-            .runner
-            .update(|runner| runner.filter(|runner| *runner == Thread::current()));
+    report::forget_count();
+    timeout::forget_thread();
+    runner::Runner::forget_kernel_id();
+    if let Some(registry) = REGISTRY.after_fork() {
+        runner::forget_runners(&registry, &|runner| runner.thread != Thread::current());
     }
 }

@@ -1,152 +1,228 @@
-//! Telling the programmer. No lock of ours is held here, because naming code takes the loader's.
+//! What becomes of a finding: it is suppressed, passed over as a repeat, or printed and counted.
 
-use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::ledger::{Class, Facts, Record};
-use super::mistakes::Mistake;
-use crate::diag::{Bytes, say};
+use arrayvec::ArrayVec;
+use process_tree::check::Findings;
+
+use super::mistakes::{Mistake, Severity};
+use super::options::{self, KEEP_GOING};
+use super::output::{self, MAX_NAME, Output};
+use super::registry::{Class, Description, Record};
+use super::stack::{self, Backtrace};
+use crate::diag::text::Bytes;
 use crate::raw::Ptr;
-use crate::sys::symbols::{self, Place};
-use crate::sys::{loader, process};
+use crate::sys::process;
+use crate::sys::symbols::Place;
 
-/// Frames in the stack of a report, of which about half are the library's own.
-const DEEP: usize = 20;
+/// This process's own. Its set is of addresses, so that a repeat costs no search for names.
+static OWN: Findings = Findings::new();
 
-/// C++ names can be of any length.
-const LONGEST_NAME: usize = 160;
+/// Those of the whole run, if there is a launcher.
+fn findings() -> &'static Findings {
+    crate::diag::run().map_or(&OWN, |run| &run.findings)
+}
 
-/// Hashes of the warnings given, so that one in a busy callback does not flood the log.
-static WARNED: [AtomicUsize; 251] = [const { AtomicUsize::new(0) }; _];
-
-/// A mistake, and the object that it was made with. It is good while the ledger is locked.
+/// A mistake, and the object that it was made with. It is good while the registry is locked.
 #[derive(Clone, Copy)]
 pub struct Finding(&'static Mistake, Result<Ptr<Record>, (Class, usize)>);
+
+pub trait Blame {
+    fn about(&'static self, record: Ptr<Record>) -> Option<Finding>;
+
+    /// For an object of which there is no record.
+    fn at(&'static self, class: Class, address: usize) -> Option<Finding>;
+}
+
+impl Blame for Mistake {
+    fn about(&'static self, record: Ptr<Record>) -> Option<Finding> {
+        (!record.is_ignored.get()).then_some(Finding(self, Ok(record)))
+    }
+
+    fn at(&'static self, class: Class, address: usize) -> Option<Finding> {
+        Some(Finding(self, Err((class, address))))
+    }
+}
 
 impl Finding {
     pub fn is(self, mistake: &Mistake) -> bool {
         core::ptr::eq(self.0, mistake)
     }
-}
 
-impl Mistake {
-    pub fn about(&'static self, record: Ptr<Record>) -> Option<Finding> {
-        Some(Finding(self, Ok(record)))
-    }
-
-    /// For an object of which there is no record.
-    pub fn at(&'static self, class: Class, address: usize) -> Option<Finding> {
-        Some(Finding(self, Err((class, address))))
-    }
-}
-
-pub struct Report {
-    pub mistake: &'static Mistake,
-    pub facts: Facts,
-}
-
-impl From<Finding> for Report {
-    fn from(Finding(mistake, object): Finding) -> Self {
-        let facts = match object {
-            Ok(record) => record.facts.clone(),
-            Err((class, address)) => Facts { class, address, ..Facts::default() },
+    pub fn into_report(self, site: Site) -> Report {
+        let description = match self.1 {
+            Ok(record) => {
+                // If this is suppressed, all that follows from it must be too.
+                record.is_ignored.set(self.0.severity == Severity::Fatal);
+                record.description.clone()
+            }
+            Err((class, address)) => Description { class, address, ..Description::default() },
         };
-        Self { mistake, facts }
+        Report::new(self.0, description, site)
     }
 }
 
-/// When a mistake came to light.
+/// Where a mistake came to light.
 #[derive(Clone, Copy)]
-pub enum Moment {
+pub enum Site {
     /// In the very call that made it.
     Misused,
     Noticed,
     /// As the callback at this address returned.
     After(usize),
+    /// When the object's life was over.
+    Exit,
+}
+
+pub struct Report {
+    mistake: &'static Mistake,
+    object: Description,
+    site: Site,
+    stack: Backtrace,
 }
 
 impl Report {
-    /// Prints, with whatever `details` adds, and aborts if going on would corrupt memory.
-    pub fn print(&self, moment: Moment, details: &dyn Fn()) {
-        let (Mistake { what, fix, is_fatal }, stack) = (self.mistake, loader::backtrace::<DEEP>());
-        if !is_fatal && self.is_repeat(moment, &stack) {
+    pub fn new(mistake: &'static Mistake, object: Description, site: Site) -> Self {
+        let mut stack = Backtrace::default();
+        match site {
+            Site::After(function @ 1..) => stack[0] = function + 1,
+            Site::Exit => {}
+            _ => stack = stack::backtrace(),
+        }
+        Self { mistake, object, site, stack }
+    }
+
+    /// Prints it, with whatever `details` adds, and aborts if it must.
+    pub fn print(&self, details: &dyn Fn(&mut Output)) {
+        let Mistake { kind, severity, .. } = *self.mistake;
+        let aborts =
+            severity == Severity::Fatal || severity == Severity::Error && !KEEP_GOING.load(Relaxed);
+        let addresses = self.stacks().into_iter().flatten();
+        let addresses = addresses.fold(self.seed(), |sum, at| hash(sum, &at.to_ne_bytes()));
+        // A repeat of one that aborts was suppressed.
+        if !options::is_checking() || !OWN.seen.insert(addresses) {
             return;
         }
-        say!("{}: {what}", if *is_fatal { "error" } else { "warning" });
-        self.facts.print("");
-        match moment {
-            Moment::Misused => print_stack("misused in", &stack),
-            Moment::After(function @ 1..) => {
-                print_stack("noticed after the callback", &[function + 1])
-            }
-            _ => print_stack("noticed in", &stack),
+        let (key, name) = self.identify();
+        let (findings, is_suppressed) = (findings(), self.is_suppressed());
+        let is_new = findings.seen.insert(key ^ u64::from(is_suppressed));
+        let count = match severity {
+            _ if is_suppressed => &findings.suppressed,
+            Severity::Warning => &findings.warnings,
+            _ => &findings.errors,
+        };
+        count.fetch_add(is_new.into(), Relaxed);
+        if is_suppressed {
+            return;
         }
-        details();
-        say!("  fix: {fix}");
-        if *is_fatal {
+        if is_new {
+            let name = Bytes(if name.is_empty() { b"*" } else { &name });
+            output::compose(&output::print, &|out| {
+                self.describe(out);
+                details(out);
+                out.line(format_args!("  fix: {}", self.mistake.fix));
+                out.line(format_args!("  to suppress: {kind}:{name}"));
+                if aborts && KEEP_GOING.load(Relaxed) {
+                    out.line(format_args!("  cannot keep going: that would corrupt memory"));
+                }
+            });
+        }
+        if aborts {
+            print_count();
             process::abort();
         }
     }
 
-    fn is_repeat(&self, moment: Moment, stack: &[usize]) -> bool {
-        let site = match moment {
-            Moment::Misused => stack.iter(),
-            Moment::Noticed => self.facts.made.iter(),
-            Moment::After(ref function) => core::slice::from_ref(function).iter(),
+    /// The stack that is to blame, and the one that made the object.
+    fn stacks(&self) -> [Backtrace; 2] {
+        let culprit = match self.site {
+            Site::Misused | Site::After(1..) => self.stack,
+            Site::Exit if self.object.is_closed() => self.object.closed.get(),
+            _ => self.object.made,
         };
-        let hash =
-            site.fold(Ptr::from_static(self.mistake).addr(), |hash, at| hash.rotate_left(13) ^ at);
-        WARNED[hash % WARNED.len()].swap(hash, Relaxed) == hash
+        [culprit, self.object.made]
     }
-}
 
-impl Facts {
-    pub fn print(&self, role: &str) {
-        let class = match self.class {
-            Class::Loop => "loop ",
-            Class::Handle => "handle ",
-            Class::Request => "request ",
-        };
-        let space = if self.type_name.is_empty() { "" } else { " " };
-        let (name, address) = (Bytes(self.type_name), self.address);
-        match self.fd.get() {
-            Some(fd) => say!("  {role}{name}{space}{class}{address:#x}, descriptor {}", fd.0),
-            None => say!("  {role}{name}{space}{class}{address:#x}"),
+    fn seed(&self) -> u64 {
+        hash(0, self.mistake.what.as_bytes())
+    }
+
+    /// A hash that is the same in every process, and the name to suppress it by. Both come from the
+    /// program's innermost frames, of which a tail call may have left none.
+    fn identify(&self) -> (u64, ArrayVec<u8, MAX_NAME>) {
+        let (mut key, mut name) = (self.seed(), ArrayVec::new());
+        for stack in &self.stacks() {
+            let mut is_first = true;
+            output::for_each_frame(stack, &mut |place| {
+                if !output::is_export(place) && core::mem::take(&mut is_first) {
+                    key = hash(hash(key, place.object), &place.offset.to_ne_bytes());
+                    if name.is_empty() {
+                        let found = short_name(place).unwrap_or(place.object);
+                        name.extend(found.iter().copied().take(MAX_NAME - 1));
+                        name.extend((found.len() > name.len()).then_some(b'*'));
+                    }
+                }
+            });
         }
-        print_stack("made in", &self.made);
-        print_stack("closed in", &self.closed.get());
+        (key, name)
     }
-}
 
-fn print_stack(title: &str, stack: &[usize]) {
-    if stack.first().is_some_and(|frame| *frame != 0) {
-        say!("  {title}");
-    }
-    let mut is_over = false;
-    for frame in stack.iter().take_while(|frame| **frame != 0) {
-        // A return address may lie in the next line, or even the next function.
-        symbols::locate(frame - 1, &mut |place| {
-            // What calls `main`, or starts a thread, is the same in every program.
-            is_over = place.object.starts_with(b"libc.so");
-            if !is_over {
-                print_frame(&place);
+    fn is_suppressed(&self) -> bool {
+        let covering = || options::suppressions().filter(|it| it.covers(self.mistake));
+        let mut is_suppressed = covering().any(|it| it.matches(b""));
+        if covering().next().is_some() {
+            for stack in [&self.stack, &self.object.made, &self.object.closed.get()] {
+                output::for_each_frame(stack, &mut |place| {
+                    let mut names = short_name(place).into_iter().chain([place.object]);
+                    is_suppressed |= names.any(|name| covering().any(|it| it.matches(name)));
+                });
             }
-        });
-        if is_over {
-            return;
         }
+        is_suppressed
+    }
+
+    fn describe(&self, out: &mut Output) {
+        let Mistake { severity, what, .. } = *self.mistake;
+        let label = if severity == Severity::Warning { "warning" } else { "error" };
+        out.line(format_args!("{label}: {what}"));
+        if options::log().is_some() {
+            out.line(format_args!("  in {}", super::timeout::process_name(process::own_id())));
+        }
+        out.describe("", &self.object, "");
+        let title = match self.site {
+            Site::Misused => "misused in",
+            Site::After(1..) => "noticed after the callback",
+            _ => "noticed in",
+        };
+        out.stack(title, &self.stack);
     }
 }
 
-/// Of the library's own frames, only exports would mean anything to the reader.
-fn print_frame(&Place { object, offset, function, is_rust }: &Place) {
-    let name = function.unwrap_or_default().to_bytes();
-    let name = &name[..name.len().min(LONGEST_NAME)];
-    let is_inner = is_rust && (name.starts_with(b"_ZN2uv") || name.starts_with(b"uv::"));
-    if !object.starts_with(b"libuv.so") && !is_inner {
-        let space = if name.is_empty() { "" } else { " " };
-        say!("    {}{space}({}+{offset:#x})", Bytes(name), Bytes(object));
-    } else if name.starts_with(b"uv_") {
-        say!("    {}", Bytes(name));
+/// The function's name, without a C++ one's parameters or the compiler's suffix, as in ".part.0".
+fn short_name<'a>(place: &Place<'a>) -> Option<&'a [u8]> {
+    let name = place.function?.to_bytes();
+    let is_end = |at: &usize| match name[*at..] {
+        [b'(', ..] => !name[*at..].starts_with(b"(anonymous"),
+        [byte, ..] => byte == b'.' || byte == b'#',
+        [] => false,
+    };
+    Some(&name[..(1..name.len()).find(is_end).unwrap_or(name.len())])
+}
+
+/// FNV-1a.
+fn hash(so_far: u64, bytes: &[u8]) -> u64 {
+    bytes.iter().fold(so_far, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+/// Without a launcher, a process that had findings counts them itself. Returns whether it did.
+pub fn print_count() -> bool {
+    if OWN.any() {
+        output::compose(&output::print, &|out| out.line(format_args!("{OWN}")));
     }
+    OWN.any()
+}
+
+/// In the child of a `fork()`.
+pub fn forget_count() {
+    OWN.reset_counts();
 }

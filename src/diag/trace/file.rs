@@ -128,7 +128,7 @@ impl File {
 
     /// Puts the process's number for "%p", or else if asked, before the extension.
     fn choose_path(&mut self, is_numbered: bool) {
-        let pid = truncated::<12>(format_args!("{}", process::own_id()));
+        let pid = truncated::<64>(format_args!("{}", process::own_id()));
         let (pattern, path, pid) = (&self.pattern, &mut self.path, pid.as_bytes());
         path.clear();
         if let Some(at) = pattern.windows(2).rposition(|pair| pair == b"%p") {

@@ -95,7 +95,7 @@ impl FsEvent {
     }
 
     /// There is one only while the handle is active.
-    pub(super) fn with_path<R>(&self, read: impl FnOnce(Option<&CStr>) -> R) -> R {
+    pub(crate) fn with_path<R>(&self, read: impl FnOnce(Option<&CStr>) -> R) -> R {
         with_str(&self.path, read)
     }
 }

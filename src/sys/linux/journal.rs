@@ -75,7 +75,7 @@ pub fn is_special(path: &CStr) -> bool {
 impl Fd {
     /// As much of its file's path as fits in `room`.
     pub fn path(self, room: &mut [u8]) -> Option<&[u8]> {
-        let mut link = ArrayString::<32>::new();
+        let mut link = ArrayString::<64>::new();
         write!(link, "/proc/self/fd/{}\0", self.is_open().then_some(self.0)?).ok()?;
         // SAFETY: `link` is terminated, and the length is the slice's own.
         let len =

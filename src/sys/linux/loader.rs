@@ -13,6 +13,17 @@ macro_rules! on_load {
 }
 pub(crate) use on_load;
 
+/// `on_unload!(function)` has it called as the program exits, after the program's own destructors.
+macro_rules! on_unload {
+    ($function:path) => {
+        #[used]
+        #[allow(unsafe_code)]
+        #[unsafe(link_section = ".fini_array.00099")]
+        static ON_UNLOAD: extern "C" fn() = $function;
+    };
+}
+pub(crate) use on_unload;
+
 /// A function that the program may or may not have.
 ///
 /// # Safety
@@ -25,19 +36,4 @@ pub(super) unsafe fn function<F>(name: &CStr) -> Option<F> {
         libc::dlerror();
         core::mem::transmute_copy(&found)
     }
-}
-
-/// The return addresses of the calling thread's innermost frames, then zeros. The first call loads
-/// the unwinder; later ones are safe in a signal handler.
-#[inline(always)] // A frame of its own would take the place of one of the program's.
-pub fn backtrace<const FRAMES: usize>() -> [usize; FRAMES] {
-    let mut frames = [0; FRAMES];
-    #[cfg(target_env = "musl")]
-    super::unwind::backtrace(&mut frames);
-    #[cfg(target_env = "gnu")]
-    // SAFETY: the array has that many entries.
-    unsafe {
-        libc::backtrace(frames.as_mut_ptr().cast(), FRAMES as _)
-    };
-    frames
 }

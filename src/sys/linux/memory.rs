@@ -7,7 +7,7 @@ use super::{check, last_error, sanitizer};
 use crate::raw::{Error, Result};
 
 /// The size of a page is a multiple of this.
-const LEAST_PAGE: usize = 4096;
+const MIN_PAGE: usize = 4096;
 
 /// Room for `count` values, straight from the kernel and for good.
 pub fn reserve<T>(count: usize) -> Result<&'static mut [MaybeUninit<T>]> {
@@ -22,41 +22,61 @@ pub fn reserve<T>(count: usize) -> Result<&'static mut [MaybeUninit<T>]> {
     }
 }
 
-/// Reads what the program may have freed, without faulting if it has gone back to the kernel.
+/// Lends `len` zeroed bytes, straight from the kernel.
+pub fn with_scratch<R>(len: usize, borrow: impl FnOnce(&mut [u8]) -> R) -> Result<R> {
+    let room = reserve::<u8>(len)?.as_mut_ptr();
+    // SAFETY: the kernel has zeroed the mapping, and the borrow ends before it is removed.
+    unsafe {
+        let result = borrow(core::slice::from_raw_parts_mut(room.cast(), len));
+        libc::munmap(room.cast(), len);
+        Ok(result)
+    }
+}
+
+/// Copies from what the program may have freed or be changing, without faulting if that has gone
+/// back to the kernel. It remembers that a page was readable, so keep it for one check only.
 #[derive(Default)]
 pub struct MemoryReader {
-    last_mapped: usize,
+    readable_page: usize,
 }
 
 impl MemoryReader {
-    #[inline(never)]
     pub fn word(&mut self, address: usize) -> Option<u64> {
-        let bytes = self.bytes(address, size_of::<u64>())?;
-        bytes.try_into().ok().map(u64::from_ne_bytes)
-    }
-
-    pub fn bytes(&mut self, address: usize, len: usize) -> Option<&[u8]> {
-        let mut pages =
-            (address & !(LEAST_PAGE - 1)..address.checked_add(len)?).step_by(LEAST_PAGE);
-        let is_there = len > 0 && pages.all(|page| self.is_mapped(page));
-        // SAFETY: the range is mapped, and any bytes will do.
-        (is_there && !sanitizer::is_poisoned(address))
-            .then(|| unsafe { core::slice::from_raw_parts(address as *const u8, len) })
-    }
-
-    fn is_mapped(&mut self, page: usize) -> bool {
-        let is_mapped = page != 0 && (page == self.last_mapped || is_in_use(page));
-        if is_mapped {
-            self.last_mapped = page;
+        if address.is_multiple_of(8) {
+            return self.read(address);
         }
-        is_mapped
+        self.read(address).map(u64::from_ne_bytes)
+    }
+
+    pub fn byte(&mut self, address: usize) -> Option<u8> {
+        self.read(address)
+    }
+
+    /// `T` is made of integers, and `address` is aligned for it.
+    fn read<T>(&mut self, address: usize) -> Option<T> {
+        let last = address.checked_add(size_of::<T>() - 1)?;
+        let is_there = self.is_readable(address) && self.is_readable(last);
+        // SAFETY: the memory is readable, and any bytes will do. No reference to it is formed.
+        (is_there && !sanitizer::is_poisoned(address))
+            .then(|| unsafe { ptr::with_exposed_provenance::<T>(address).read_volatile() })
+    }
+
+    fn is_readable(&mut self, address: usize) -> bool {
+        let page = address & !(MIN_PAGE - 1);
+        let is_readable = page != 0 && (page == self.readable_page || kernel_can_read(page));
+        if is_readable {
+            self.readable_page = page;
+        }
+        is_readable
     }
 }
 
-fn is_in_use(address: usize) -> bool {
-    // SAFETY: `mincore` stores one byte, for the one page that it is asked about.
-    unsafe {
-        let page = address & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
-        check(libc::mincore(page as _, 1, &mut 0)) != Err(Error::ENOMEM)
-    }
+/// Has the kernel compare a word and then wake nobody. Unlike `mincore`, this sees guard pages, and
+/// unlike `process_vm_readv`, every sandbox allows it.
+fn kernel_can_read(address: usize) -> bool {
+    let operation = libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG;
+    // SAFETY: the kernel only reads, and checks the address.
+    let compared =
+        unsafe { libc::syscall(libc::SYS_futex, address, operation, 0, 0_usize, address, 0) };
+    check(compared) != Err(Error::EFAULT)
 }

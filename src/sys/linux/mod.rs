@@ -20,8 +20,9 @@ pub mod socket;
 pub mod symbols;
 pub mod terminal;
 pub mod thread;
-#[cfg(target_env = "musl")]
-mod unwind;
+pub mod thread_local;
+pub mod unwind;
+pub mod whole_file;
 
 use core::ffi::{CStr, c_int};
 use core::mem::MaybeUninit;

@@ -126,10 +126,14 @@ pub fn load_averages() -> Result<[f64; 3]> {
     }
 }
 
+/// Such as "12.05". The parser of `f64` would add 16 KiB to the library.
 fn parse_decimals<const COUNT: usize>(text: &[u8]) -> Option<[f64; COUNT]> {
     let (mut words, mut numbers) = (words(text), [0.0; COUNT]);
     for slot in &mut numbers {
-        *slot = number(words.next()?)?;
+        let mut parts = words.next()?.splitn(2, |byte| *byte == b'.');
+        let (whole, fraction) = (number::<u64>(parts.next()?)?, parts.next().unwrap_or(b"0"));
+        let scale = 10_u64.checked_pow(fraction.len() as u32)?;
+        *slot = whole.checked_mul(scale)?.checked_add(number(fraction)?)? as f64 / scale as f64;
     }
     Some(numbers)
 }

@@ -2,7 +2,7 @@
 
 mod atfork;
 mod child;
-mod loader_lock;
+pub(super) mod loader_lock;
 mod spawn;
 mod stack;
 mod wait;
@@ -47,4 +47,15 @@ pub fn own_id() -> libc::pid_t {
 pub fn abort() -> ! {
     // SAFETY: takes no pointer.
     unsafe { libc::abort() }
+}
+
+/// Ends every thread, and runs no exit handler.
+pub fn exit_at_once(status: c_int) -> ! {
+    // SAFETY: takes no pointer.
+    unsafe { libc::_exit(status) }
+}
+
+pub fn flush_stdio() {
+    // SAFETY: null means every stream.
+    unsafe { libc::fflush(core::ptr::null_mut()) };
 }

@@ -6,37 +6,35 @@
 use core::cell::Cell;
 use core::mem::{MaybeUninit, offset_of};
 
+use super::callback::ActiveCallback;
 use super::index::{Index, Node};
+use super::leaks::Block;
 use super::requests::Sample;
-use crate::diag::say;
+use super::runner::Runner;
+use super::stack::{self, Activation, Backtrace};
+use crate::diag::{address_of, say, type_name};
 use crate::raw::{Link, List, Ptr, has};
+use crate::reactor::probe::Subject;
 use crate::reactor::{Handle, HandleKind, Loop, Request};
+use crate::sys::Lock;
 use crate::sys::fd::{Fd, Identity};
 use crate::sys::memory::{self, MemoryReader};
-use crate::sys::thread::Thread;
-use crate::sys::{Lock, loader};
 
 /// How many closed handles are remembered.
 const MAX_CLOSED: usize = 4096;
 const RECORDS_AT_ONCE: usize = 1024;
 
-pub static LEDGER: Lock<Ledger> = Lock::new(Ledger {
+pub static REGISTRY: Lock<Registry> = Lock::new(Registry {
     index: Index::new(),
-    loops: List::new(),
+    idle_loops: List::new(),
+    running_loops: List::new(),
+    uncleaned: List::new(),
     closed: List::new(),
     closed_count: Cell::new(0),
     spare: List::new(),
     fresh: Cell::new(&mut []),
     has_gaps: Cell::new(false),
 });
-
-/// Return addresses, innermost first.
-pub type Stack = [usize; 12];
-
-#[inline(always)]
-pub fn here() -> Stack {
-    loader::backtrace()
-}
 
 /// One address may have a record of each class, since memory is reused.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -47,12 +45,24 @@ pub enum Class {
     Request,
 }
 
+impl Class {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Loop => "loop",
+            Self::Handle => "handle",
+            Self::Request => "request",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     #[default]
     Open,
     /// A request that is with the pool.
     Pooled,
+    /// A file request that has yet to be cleaned up.
+    Finished,
     Closing,
     /// From here on, a handle's memory is the program's again.
     InCloseCallback,
@@ -63,13 +73,13 @@ pub enum Stage {
 
 /// The fields of an object that stay the same for as long as it lives.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Seal {
+pub struct Fingerprint {
     pub event_loop: u64,
     kind: u32,
     rank: u64,
 }
 
-impl Seal {
+impl Fingerprint {
     pub fn of_next_handle(event_loop: Ptr<Loop>, kind: HandleKind) -> Self {
         let rank = event_loop.reactor.next_rank.get();
         Self { event_loop: event_loop.addr() as u64, kind: kind as u32, rank }
@@ -77,6 +87,10 @@ impl Seal {
 
     pub fn of_request(request: Ptr<Request>) -> Self {
         Self { kind: request.r#type as u32, ..Self::default() }
+    }
+
+    pub fn is(self, kind: HandleKind) -> bool {
+        self.kind == kind as u32
     }
 
     pub fn read(class: Class, address: usize, reader: &mut MemoryReader) -> Option<Self> {
@@ -97,46 +111,75 @@ impl Seal {
 
 /// What a report says of an object.
 #[derive(Clone, Default)]
-pub struct Facts {
+pub struct Description {
     pub class: Class,
     pub type_name: &'static [u8],
     pub address: usize,
     pub fd: Cell<Option<Fd>>,
-    pub made: Stack,
-    pub closed: Cell<Stack>,
+    pub made: Backtrace,
+    /// For a loop, where `uv_loop_close` was refused, unless it has been run since.
+    pub closed: Cell<Backtrace>,
+}
+
+impl Description {
+    /// Of an object that is being made.
+    pub fn new(class: Class, type_name: &'static [u8], address: usize) -> Self {
+        Self { class, type_name, address, made: stack::backtrace(), ..Self::default() }
+    }
+
+    pub fn of(subject: Subject) -> Self {
+        let class = match subject {
+            Subject::Loop(_) => Class::Loop,
+            Subject::Handle(_) => Class::Handle,
+            Subject::Request(_) => Class::Request,
+        };
+        Self::new(class, type_name(subject).0, address_of(subject))
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed.get()[0] != 0
+    }
 }
 
 #[derive(Default)]
 pub struct Record {
     node: Node,
     pub link: Link,
-    pub facts: Facts,
-    pub seal: Seal,
+    pub description: Description,
+    pub fingerprint: Fingerprint,
     pub stage: Cell<Stage>,
     /// The record of its loop, until the memory is the program's again.
     pub owner: Cell<Option<Ptr<Record>>>,
     /// What a handle's descriptor referred to, while it is being checked.
     pub file: Cell<Option<Identity>>,
-    /// What a write had yet to send when it was queued.
-    pub unsent: Cell<[Sample; 4]>,
-    pub members: Members,
+    /// The call whose local variable it is.
+    activation: Option<Activation>,
+    /// The address of the path that it works on, or zero.
+    pub path: Cell<usize>,
+    pub buffers: Cell<[Sample; 4]>,
+    /// The call whose local variable one of those is.
+    pub buffer_activation: Cell<Option<Activation>>,
+    pub block: Cell<Option<Block>>,
+    /// It is known to be broken.
+    pub is_ignored: Cell<bool>,
+    pub state: LoopState,
 }
 has!(Record: Node = node, Link = link);
 
 /// The part of a record that only a loop uses.
 #[derive(Default)]
-pub struct Members {
+pub struct LoopState {
     /// Handles and requests that the program has used since they were last looked at.
     pub recent: List<Record>,
     /// The others, the longest unseen first.
     pub settled: List<Record>,
     pub count: Cell<usize>,
-    pub last_sweep: Cell<u64>,
-    /// The thread that is in `uv_run`.
-    pub runner: Cell<Option<Thread>>,
+    pub last_scan: Cell<u64>,
+    pub runner: Cell<Option<Runner>>,
+    pub callback: Cell<Option<ActiveCallback>>,
 }
 
-impl Members {
+impl LoopState {
     pub fn members(&self) -> impl Iterator<Item = Ptr<Record>> {
         self.settled.iter().chain(self.recent.iter())
     }
@@ -144,27 +187,42 @@ impl Members {
 
 impl Ptr<Record> {
     pub fn is_intact(self, reader: &mut MemoryReader) -> bool {
-        Seal::read(self.facts.class, self.facts.address, reader) == Some(self.seal)
+        Fingerprint::read(self.description.class, self.description.address, reader)
+            == Some(self.fingerprint)
+    }
+
+    /// For use on its loop's thread, before the program has its next turn.
+    pub fn intact_handle(self, reader: &mut MemoryReader) -> Option<Ptr<Handle>> {
+        let is_handle = self.description.class == Class::Handle && self.is_intact(reader);
+        // SAFETY: the memory holds the handle that it was given.
+        is_handle.then(|| unsafe { Ptr::from_raw(self.description.address as *mut Handle) })?
+    }
+
+    pub fn is_on_dead_frame(self, reader: &mut MemoryReader) -> bool {
+        self.activation.is_some_and(|it| it.has_ended(reader))
     }
 
     /// Puts it among the first to be looked at.
     pub fn touch(self) {
         if let Some(owner) = self.owner.get() {
             self.link.unlink();
-            owner.members.recent.push_back(self);
+            owner.state.recent.push_back(self);
         }
     }
 
     pub fn join(self, owner: Ptr<Record>) {
         self.owner.set(Some(owner));
-        owner.members.count.update(|count| count + 1);
+        owner.state.count.update(|count| count + 1);
         self.touch();
     }
 }
 
-pub struct Ledger {
+pub struct Registry {
     index: Index<Record>,
-    pub loops: List<Record>,
+    pub idle_loops: List<Record>,
+    /// With those whose runner has left unseen.
+    pub running_loops: List<Record>,
+    pub uncleaned: List<Record>,
     /// Handles whose memory is the program's again, oldest first.
     closed: List<Record>,
     closed_count: Cell<usize>,
@@ -174,19 +232,24 @@ pub struct Ledger {
     pub has_gaps: Cell<bool>,
 }
 
-// SAFETY: records are touched only under the ledger's lock.
-unsafe impl Send for Ledger {}
+// SAFETY: records are touched only under the registry's lock.
+unsafe impl Send for Registry {}
 
-impl Ledger {
+impl Registry {
     pub fn find(&self, class: Class, address: usize) -> Option<Ptr<Record>> {
         self.index.find(address ^ class as usize)
     }
 
+    pub fn loops(&self) -> impl Iterator<Item = Ptr<Record>> {
+        self.running_loops.iter().chain(self.idle_loops.iter())
+    }
+
     /// Records a new object.
-    pub fn add(&self, facts: &Facts, seal: Seal) -> Option<Ptr<Record>> {
-        let Facts { class, address, .. } = *facts;
+    pub fn add(&self, description: Description, fingerprint: Fingerprint) -> Option<Ptr<Record>> {
+        let Description { class, address, .. } = description;
+        let activation = Activation::holding(address);
         match self.find(class, address) {
-            // Its loop may have been abandoned. If not, that loop's next sweep will report it.
+            // Its loop may have been abandoned. If not, that loop's next scan will report it.
             Some(old) if old.owner.get().is_some() => self.index.remove(old.part()),
             Some(old) => self.forget(old),
             None => {}
@@ -194,7 +257,7 @@ impl Ledger {
         let memory = self.spare.pop_front().map(Ptr::raw).or_else(|| self.take_fresh())?;
         // SAFETY: the memory is in no list, and is never given back.
         let record = unsafe {
-            memory.write(Record { facts: facts.clone(), seal, ..Record::default() });
+            memory.write(Record { description, fingerprint, activation, ..Record::default() });
             Ptr::from_raw(memory)?
         };
         self.index.insert(address ^ class as usize, record);
@@ -216,7 +279,7 @@ impl Ledger {
     }
 
     /// Stops looking at a handle, and remembers it for a while.
-    pub fn bury(&self, record: Ptr<Record>, stage: Stage) {
+    pub fn quarantine(&self, record: Ptr<Record>, stage: Stage) {
         self.unlist(record);
         record.stage.set(stage);
         self.closed.push_back(record);
@@ -226,10 +289,10 @@ impl Ledger {
         }
     }
 
-    /// Drops a record, with those that belong to it.
+    /// Drops a record, with those that belong to it. It stays readable until the next is added.
     pub fn forget(&self, record: Ptr<Record>) {
-        record.members.settled.append(&record.members.recent);
-        while let Some(member) = record.members.settled.front() {
+        record.state.settled.append(&record.state.recent);
+        while let Some(member) = record.state.settled.front() {
             self.forget(member);
         }
         self.unlist(record);
@@ -239,7 +302,7 @@ impl Ledger {
 
     pub fn unlist(&self, record: Ptr<Record>) {
         record.link.unlink();
-        record.owner.take().inspect(|owner| owner.members.count.update(|count| count - 1));
+        record.owner.take().inspect(|owner| owner.state.count.update(|count| count - 1));
         let was_closed = record.stage.take() >= Stage::InCloseCallback;
         self.closed_count.update(|count| count - usize::from(was_closed));
     }

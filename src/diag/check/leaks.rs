@@ -1,0 +1,77 @@
+//! File requests that hold memory, from their result until `uv_fs_req_cleanup`.
+
+use super::mistakes::REQUEST_LEAKED;
+use super::registry::{Class, Description, Fingerprint, Record, Registry, Stage};
+use super::report::{Blame, Finding, Site};
+use super::with_registry;
+use crate::fs::FsRequest;
+use crate::raw::Ptr;
+use crate::reactor::Request;
+use crate::reactor::probe::Subject;
+use crate::sys::memory::MemoryReader;
+
+/// Memory from the heap. A program may free it in some other way, which changes its first word.
+#[derive(Clone, Copy)]
+pub struct Block {
+    address: usize,
+    first_word: Option<u64>,
+}
+
+fn block_of(request: Ptr<Request>) -> Option<Block> {
+    let address = request.downcast::<FsRequest>()?.owned_block()?;
+    Some(Block { address, first_word: MemoryReader::default().word(address) })
+}
+
+/// As its callback begins.
+pub fn keep_or_forget(registry: &Registry, request: Ptr<Request>, record: Ptr<Record>) {
+    let Some(block) = block_of(request) else { return registry.forget(record) };
+    registry.unlist(record);
+    record.stage.set(Stage::Finished);
+    record.block.set(Some(block));
+    registry.uncleaned.push_back(record);
+}
+
+/// After a synchronous call.
+pub fn answered(request: Ptr<Request>) {
+    if block_of(request).is_some() {
+        with_registry(Site::Noticed, |registry| {
+            let description = Description::of(Subject::Request(request));
+            let record = registry.add(description, Fingerprint::of_request(request))?;
+            keep_or_forget(registry, request, record);
+            None
+        });
+    }
+}
+
+/// Reading a listing to its end frees it, though not the path.
+pub fn listing_read(request: Ptr<Request>) {
+    with_registry(Site::Noticed, |registry| {
+        let record = registry.find(Class::Request, request.addr())?;
+        if record.block.get()?.address != request.downcast::<FsRequest>()?.path.get().addr() {
+            registry.forget(record);
+        }
+        None
+    });
+}
+
+/// For a request that can no longer be cleaned up.
+pub fn check_leak(registry: &Registry, record: Ptr<Record>) -> Option<Finding> {
+    let Block { address, first_word } = record.block.get()?;
+    registry.forget(record);
+    let is_leaked = MemoryReader::default().word(address) == first_word;
+    REQUEST_LEAKED.about(record).filter(|_| is_leaked)
+}
+
+/// A request that is still in place has not leaked: the program merely ended first.
+pub fn at_exit() {
+    let mut is_done = false;
+    while !is_done {
+        is_done = true;
+        with_registry(Site::Exit, |registry| {
+            let (record, reader) = (registry.uncleaned.pop_front()?, &mut MemoryReader::default());
+            is_done = false;
+            let is_dropped = !record.is_intact(reader) || record.is_on_dead_frame(reader);
+            is_dropped.then(|| check_leak(registry, record))?
+        });
+    }
+}

@@ -1,0 +1,201 @@
+//! Walking the calling thread's stack.
+//!
+//! libgcc's unwinder trusts what it finds, and crashes on the junk above a coroutine's first frame.
+//! This one reads the stack through a [`MemoryReader`], and follows only the three registers that
+//! lead to the caller.
+
+mod eh_frame;
+
+use core::ffi::{c_int, c_void};
+use core::slice;
+
+use super::memory::MemoryReader;
+use super::process::loader_lock;
+use crate::sys::Lock;
+
+const MAX_FRAMES: usize = 256;
+
+/// A larger frame is taken for the gap between two stacks.
+const MAX_FRAME_SIZE: usize = 256 << 10;
+
+/// Rules by return address. One that outlives its library makes for a wrong stack, and no worse.
+static CACHE: Lock<[(usize, Rule); 1021]> = Lock::new([(0, Rule::OUTERMOST); _]);
+
+/// One function's part of the stack.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub start: usize,
+    pub end: usize,
+    /// Where its return address is kept.
+    pub return_slot: usize,
+    pub return_address: usize,
+    /// Unwinding tables led here, without a guess or a change of stacks.
+    pub is_exact: bool,
+}
+
+/// How to get from a frame to its caller's. The saved registers' offsets are from the frame's end.
+#[derive(Clone, Copy)]
+struct Rule {
+    ends_from_fp: bool,
+    end: i32,
+    return_address: Option<i16>,
+    fp: Option<i16>,
+    is_guess: bool,
+}
+
+impl Rule {
+    const OUTERMOST: Self =
+        Self { ends_from_fp: false, end: 0, return_address: None, fp: None, is_guess: false };
+
+    /// For code that has no tables, such as a JIT compiler's.
+    const FRAME_POINTER: Self = Self {
+        ends_from_fp: true,
+        end: 16,
+        return_address: Some(-8),
+        fp: Some(-16),
+        is_guess: true,
+    };
+}
+
+/// Shows `visit` each frame, innermost first, for as long as it returns true.
+#[inline(never)] // The registers must be those of a frame that stays.
+pub fn walk(visit: &mut dyn FnMut(Frame) -> bool) {
+    let (mut pc, mut sp, mut fp) = arch::registers();
+    let (mut reader, mut is_exact) = (MemoryReader::default(), true);
+    let mut step = || {
+        let rule = cached_rule(pc);
+        let end = if rule.ends_from_fp { fp } else { sp }.checked_add_signed(rule.end as isize)?;
+        let return_slot = end.checked_add_signed(rule.return_address?.into())?;
+        is_exact &= end.checked_sub(sp)? <= MAX_FRAME_SIZE && !rule.is_guess;
+        pc = arch::strip(reader.word(return_slot)? as usize);
+        if let Some(offset) = rule.fp {
+            fp = reader.word(end.checked_add_signed(offset.into())?)? as usize;
+        }
+        let frame = Frame { start: sp, end, return_slot, return_address: pc, is_exact };
+        sp = end;
+        (pc != 0 && frame.start < end).then_some(frame)
+    };
+    _ = (0..MAX_FRAMES).all(|_| step().is_some_and(&mut *visit));
+}
+
+impl Frame {
+    /// False once the stack has been used for something else.
+    pub fn is_intact(&self, reader: &mut MemoryReader) -> bool {
+        reader.word(self.return_slot).map(|it| arch::strip(it as usize))
+            == Some(self.return_address)
+    }
+}
+
+/// The lock is only tried, for the sake of signal handlers and of the child of a `fork()`.
+fn cached_rule(pc: usize) -> Rule {
+    let Some(mut cache) = CACHE.try_lock() else { return find_rule(pc) };
+    let index = pc % cache.len();
+    if cache[index].0 != pc {
+        cache[index] = (pc, find_rule(pc));
+    }
+    cache[index].1
+}
+
+fn find_rule(return_address: usize) -> Rule {
+    extern "C" fn search(info: *mut libc::dl_phdr_info, _: usize, found: *mut c_void) -> c_int {
+        // SAFETY: the loader describes an object that stays loaded meanwhile, and passes `found` on.
+        let (info, (pc, rule)) = unsafe { (&*info, &mut *found.cast::<(usize, Option<Rule>)>()) };
+        // SAFETY: as above.
+        *rule = unsafe { rule_in(info, *pc) };
+        rule.is_some().into()
+    }
+    // The call may be the last instruction of its function.
+    let mut found = (return_address - 1, None::<Rule>);
+    if loader_lock::can_be_taken() {
+        // SAFETY: `found` is what `search` takes it for.
+        unsafe { libc::dl_iterate_phdr(Some(search as _), (&raw mut found).cast()) };
+    }
+    found.1.unwrap_or(Rule::FRAME_POINTER)
+}
+
+/// # Safety
+///
+/// `object` is the loader's description of something that stays loaded.
+unsafe fn rule_in(object: &libc::dl_phdr_info, pc: usize) -> Option<Rule> {
+    // SAFETY: the caller vouches for it.
+    let headers = unsafe { slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) };
+    let start =
+        |segment: &libc::Elf64_Phdr| object.dlpi_addr.wrapping_add(segment.p_vaddr) as usize;
+    let rest_of_segment = |address: usize| {
+        headers.iter().filter(|it| it.p_type == libc::PT_LOAD).find_map(|it| {
+            (it.p_memsz as usize)
+                .checked_sub(address.checked_sub(start(it))?)
+                .filter(|len| *len > 0)
+        })
+    };
+    rest_of_segment(pc)?;
+    let index = headers.iter().find(|it| it.p_type == libc::PT_GNU_EH_FRAME)?;
+    // SAFETY: the tables lie in a segment that is readable and never written.
+    let bytes_at =
+        |at| Some(unsafe { slice::from_raw_parts(at as *const u8, rest_of_segment(at)?) });
+    eh_frame::find(pc, start(index), &bytes_at)
+}
+
+#[cfg(target_arch = "x86_64")]
+mod arch {
+    // DWARF's numbers.
+    pub const SP: usize = 7;
+    pub const FP: usize = 6;
+    pub const RETURN_ADDRESS: usize = 16;
+
+    /// The program counter, the stack pointer and the frame pointer.
+    #[inline(always)]
+    pub fn registers() -> (usize, usize, usize) {
+        let (pc, sp, fp);
+        // SAFETY: it only copies registers.
+        unsafe {
+            core::arch::asm!("lea rax, [rip]", "mov rcx, rsp", "mov rdx, rbp",
+                out("rax") pc, out("rcx") sp, out("rdx") fp, options(nomem, nostack));
+        }
+        (pc, sp, fp)
+    }
+
+    pub fn strip(return_address: usize) -> usize {
+        return_address
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod arch {
+    // DWARF's numbers.
+    pub const SP: usize = 31;
+    pub const FP: usize = 29;
+    pub const RETURN_ADDRESS: usize = 30;
+
+    /// The program counter, the stack pointer and the frame pointer.
+    #[inline(always)]
+    pub fn registers() -> (usize, usize, usize) {
+        let (pc, sp, fp);
+        // SAFETY: it only copies registers.
+        unsafe {
+            core::arch::asm!("adr x0, . + 4", "mov x1, sp", "mov x2, x29",
+                out("x0") pc, out("x1") sp, out("x2") fp, options(nomem, nostack));
+        }
+        (pc, sp, fp)
+    }
+
+    /// Drops the signature that pointer authentication adds.
+    pub fn strip(return_address: usize) -> usize {
+        return_address & ((1 << 48) - 1)
+    }
+}
+
+#[cfg(all(test, target_env = "gnu"))]
+#[test]
+fn finds_the_callers_that_libgcc_finds() {
+    let (mut ours, mut theirs) = (Vec::new(), [core::ptr::null_mut(); MAX_FRAMES]);
+    walk(&mut |frame| {
+        ours.push(frame.return_address);
+        frame.is_exact
+    });
+    // SAFETY: the array has that many entries.
+    let count = unsafe { libc::backtrace(theirs.as_mut_ptr(), MAX_FRAMES as _) } as usize;
+    // Each starts with its own call from this function.
+    assert!(count > 5);
+    assert_eq!(ours[1..], theirs[1..count].iter().map(|it| it.addr()).collect::<Vec<_>>());
+}
