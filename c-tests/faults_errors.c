@@ -140,6 +140,20 @@ FAULTY("errors", faults_fail_reads_and_opens_which_then_do_nothing) {
   CHECK_EQ(access("new", F_OK), -1);
 }
 
+static void open_in_job(uv_work_t* work) {
+  uv_fs_t opening;
+  last_status = uv_fs_open(NULL, &opening, "data", O_RDONLY | O_CREAT, 0644, NULL);
+  if (last_status >= 0) close(last_status);
+}
+
+FAULTY("errors", faults_fail_the_file_calls_of_a_job) {
+  uv_work_t work;
+  UNTIL(last_status == UV_EMFILE) {
+    CHECK_OK(uv_queue_work(loop, &work, open_in_job, NULL));
+    run_to_end();
+  }
+}
+
 FAULTY("errors", faults_spare_standard_output_and_the_loading_of_code) {
   write_file("main.mjs", "code");
   write_file("script", "code");

@@ -123,7 +123,7 @@ impl Task for GetAddrInfo {
 
     fn run(request: Ptr<Self>) {
         let [host, service] = &*request.query.names.borrow();
-        let lookup = Operation::Lookup(request.request(), host.as_deref().unwrap_or_default());
+        let lookup = Operation::Lookup(host.as_deref().unwrap_or_default());
         let found = probe::inject(lookup).and_then(|()| {
             resolver::getaddrinfo(host.as_deref(), service.as_deref(), request.query.hints)
         });

@@ -89,7 +89,7 @@ pub enum Operation<'a> {
     Accept(Ptr<Handle>),
     File(Ptr<Request>),
     /// With the name of the host.
-    Lookup(Ptr<Request>, &'a CStr),
+    Lookup(&'a CStr),
 }
 
 /// Something with a beginning and an end.

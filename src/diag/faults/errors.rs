@@ -3,7 +3,7 @@
 use core::ffi::CStr;
 use core::fmt::Display;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicI32, AtomicU64};
+use core::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize};
 
 use process_tree::faults::Kind;
 
@@ -17,15 +17,26 @@ use crate::raw::{Error, Ptr, Result};
 use crate::reactor::probe::Operation;
 use crate::reactor::{Handle, HandleKind, Request};
 use crate::sys::fd::{Fd, FileKind};
+use crate::sys::thread::Thread;
 
 /// The seed picks one, since some bugs need several errors and others need a long run before one.
 const ODDS: [usize; 3] = [8, 32, 128];
 
-/// The files that a loader may read with a callback, as Node.js does for `import`.
+/// The files that a loader may read on the pool, as Node.js does for `import`.
 const CODE: [&str; 10] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "wasm", "lua"];
 
 /// The file whose last write was cut short, so that its next one fails.
 static FULL: AtomicI32 = AtomicI32::new(Fd::NONE.0);
+
+/// The jobs that are running. There is a slot for each thread of the largest pool.
+static JOBS: [Job; 1024] =
+    [const { Job { thread: AtomicUsize::new(0), next_call: AtomicU64::new(0) } }; _];
+
+struct Job {
+    /// Zero if the slot is free.
+    thread: AtomicUsize,
+    next_call: AtomicU64,
+}
 
 pub fn inject(operation: Operation) -> Result {
     match operation {
@@ -42,7 +53,7 @@ pub fn inject(operation: Operation) -> Result {
         Operation::Accept(server) if strikes(server) => {
             fail(Error::EMFILE, &format_args!("accept on {}", Named(server)))
         }
-        Operation::Lookup(request, host) if is_name(host) && rng_for(request).strikes() => {
+        Operation::Lookup(host) if is_name(host) && rng_for_call().strikes() => {
             fail(Error::EAI_AGAIN, &format_args!("getaddrinfo {}", Bytes(host.to_bytes())))
         }
         Operation::File(request) => request.downcast().map_or(Ok(()), inject_into_file),
@@ -58,13 +69,13 @@ fn inject_into_file(request: Ptr<FsRequest>) -> Result {
     let error = match kind {
         FsKind::Write => Error::ENOSPC,
         FsKind::Fsync | FsKind::Fdatasync => Error::EIO,
-        // This is how programs load themselves.
-        _ if request.cb.is_none() => return Ok(()),
+        // Programs load themselves outside the pool.
+        _ if current_job().is_none() => return Ok(()),
         FsKind::Read => Error::EIO,
         FsKind::Open | FsKind::Opendir | FsKind::Scandir => Error::EMFILE,
         _ => return Ok(()),
     };
-    let mut rng = rng_for(request.request());
+    let mut rng = rng_for_call();
     if !is_full && (!rng.strikes() || is_spared(request)) {
         return Ok(());
     }
@@ -109,14 +120,26 @@ fn strikes(stream: Ptr<Handle>) -> bool {
     stream.fileno().is_ok_and(strikes)
 }
 
-fn rng_for(request: Ptr<Request>) -> Rng {
-    static SYNCHRONOUS_CALLS: AtomicU64 = AtomicU64::new(0);
+/// Runs a job, whose calls then draw on its number, whichever thread has it.
+pub fn around_job(request: Ptr<Request>, run: &mut dyn FnMut()) {
+    let me = Thread::current().number();
+    let is_claimed = |job: &&Job| job.thread.compare_exchange(0, me, Relaxed, Relaxed).is_ok();
+    let job = JOBS.iter().find(is_claimed);
+    job.inspect(|job| job.next_call.store(u64::from(request.job.number.get()) << 32, Relaxed));
+    run();
+    job.inspect(|job| job.thread.store(0, Relaxed));
+}
+
+fn current_job() -> Option<&'static Job> {
+    let me = Thread::current().number();
+    JOBS.iter().find(|job| job.thread.load(Relaxed) == me)
+}
+
+fn rng_for_call() -> Rng {
+    static OUTSIDE_JOBS: AtomicU64 = AtomicU64::new(1 << 48);
+    let next_call = current_job().map_or(&OUTSIDE_JOBS, |job| &job.next_call);
     // No handle's rank is this high.
-    const JOBS: u64 = 1 << 62;
-    match request.job.is_pooled() {
-        true => Rng::new(Kind::Errors, JOBS, request.job.number.get().into()),
-        false => Rng::new(Kind::Errors, JOBS + 1, SYNCHRONOUS_CALLS.fetch_add(1, Relaxed)),
-    }
+    Rng::new(Kind::Errors, 1 << 62, next_call.fetch_add(1, Relaxed))
 }
 
 impl Rng {

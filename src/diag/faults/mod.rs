@@ -55,7 +55,10 @@ pub fn span(span: Span, body: &mut dyn FnMut()) {
         Span::Job(request) => jobs::hold_up(request),
         _ => {}
     }
-    body();
+    match span {
+        Span::Job(request) if is_on(Kind::Errors) => errors::around_job(request, body),
+        _ => body(),
+    }
 }
 
 pub fn inject(operation: Operation) -> Result {
