@@ -82,7 +82,7 @@ fn replay_command(options: &Options, seed: u64) -> String {
         name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_').then_some(())?;
         Some(format!("{name}={}", quote(&value)))
     });
-    let mut typed = env::args_os().take(env::args_os().len() - options.command.len());
+    let mut typed = options.typed.iter().cloned();
     let mut words = Vec::from_iter(typed.next());
     words.extend(["--faults".into(), seed.to_string().into()]);
     while let Some(word) = typed.next() {

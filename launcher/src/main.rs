@@ -17,7 +17,7 @@ mod sys;
 
 use options::{Options, Request};
 use std::convert::Infallible;
-use std::ffi::{OsString, c_int};
+use std::ffi::{OsString, c_char, c_int};
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
@@ -60,16 +60,20 @@ fn start(mut options: Options) -> Result<Infallible, Failure> {
     Err(Failure::to_run(name, sys::exec(&options.command, &options.variables)))
 }
 
-fn launch() -> Result<(), Failure> {
-    match options::parse().map_err(|error| Failure::own(format!("{error}; try `uvrs --help`")))? {
+fn launch(arguments: Vec<OsString>) -> Result<(), Failure> {
+    match options::parse(arguments)
+        .map_err(|error| Failure::own(format!("{error}; try `uvrs --help`")))?
+    {
         Request::Print(text) => io::stdout().write_all(text.as_bytes()).map_err(Failure::own),
         Request::Run(options) => match start(options)? {},
     }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn main() -> c_int {
-    let Err(Failure { status, message }) = launch() else { return 0 };
+unsafe extern "C" fn main(argc: c_int, argv: *const *const c_char) -> c_int {
+    // SAFETY: they are passed on as they came.
+    let arguments = unsafe { sys::arguments(argc, argv) };
+    let Err(Failure { status, message }) = launch(arguments) else { return 0 };
     say(message);
     status
 }

@@ -44,6 +44,8 @@ pub enum Request {
 pub struct Options {
     /// Each option is passed on as the variable that means the same.
     pub variables: Variables,
+    /// The arguments before the command.
+    pub typed: Vec<OsString>,
     pub command: Vec<OsString>,
     pub repeat: Option<NonZeroU32>,
 }
@@ -87,8 +89,8 @@ impl Options {
     }
 }
 
-pub fn parse() -> Result<Request, lexopt::Error> {
-    let mut parser = lexopt::Parser::from_env();
+pub fn parse(mut typed: Vec<OsString>) -> Result<Request, lexopt::Error> {
+    let mut parser = lexopt::Parser::from_iter(typed.clone());
     let mut variables = Variables::new();
     let mut repeat = None;
     let check = || ("UVRS_CHECK", "1".into());
@@ -119,8 +121,9 @@ pub fn parse() -> Result<Request, lexopt::Error> {
             Short('h') | Long("help") => return Ok(Request::Print(HELP)),
             Short('V') | Long("version") => return Ok(Request::Print(VERSION)),
             Value(program) => {
-                let command = [program].into_iter().chain(parser.raw_args()?).collect();
-                return Ok(Request::Run(Options { variables, command, repeat }));
+                let command: Vec<_> = [program].into_iter().chain(parser.raw_args()?).collect();
+                typed.truncate(typed.len() - command.len());
+                return Ok(Request::Run(Options { variables, typed, command, repeat }));
             }
             other => return Err(other.unexpected()),
         }

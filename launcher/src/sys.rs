@@ -1,10 +1,21 @@
 //! The system calls that `std` lacks.
 
-use std::ffi::{CString, OsStr, OsString};
+use std::ffi::{CStr, CString, OsStr, OsString, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::{env, io, ptr};
+
+/// `env::args_os` is empty under musl without Rust's own start-up.
+///
+/// # Safety
+///
+/// These are the arguments of `main`.
+pub unsafe fn arguments(argc: i32, argv: *const *const c_char) -> Vec<OsString> {
+    // SAFETY: as documented above.
+    let argument = |index| unsafe { CStr::from_ptr(*argv.add(index)) }.to_bytes();
+    (0..argc as usize).map(|index| OsStr::from_bytes(argument(index)).into()).collect()
+}
 
 fn c_string(text: impl AsRef<OsStr>) -> CString {
     CString::new(text.as_ref().as_bytes()).expect("arguments and existing paths hold no NUL")
