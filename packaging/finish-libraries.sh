@@ -19,7 +19,13 @@ trap 'rm -rf "$scratch"' EXIT
 mkdir -p "$to/uvrs-preload"
 install -m 755 "$from/libuv.so" "$to/libuv.so.1"
 ln -sf libuv.so.1 "$to/libuv.so"
-ln -sf ../libuv.so.1 "$to/uvrs-preload/libuvrs.so" # See launcher/src/preload.rs.
+
+# See launcher/src/preload.rs. Only glibc's symbols have versions.
+if run nm --dynamic --with-symbol-versions "$from/libuv.so" | grep -q @GLIBC_; then
+  ln -sf ../libuv.so.1 "$to/uvrs-preload/libuvrs.so"
+else
+  ln -sf ../libuv.so.1 "$to/uvrs-preload/libuv.so.1"
+fi
 
 # Cargo's archive holds megabytes of Rust's runtime under global names, which clash with other Rust
 # libraries and stand in for libgcc's. Keep what the API reaches, in one object, and hide the rest.

@@ -52,6 +52,11 @@ test_a_program_is_swapped() {
   done
 }
 
+test_a_program_that_links_libuv_needs_no_other_copy() {
+  compile -o program "$here/main.c" "$here/user.c" "$build/libuv.so.1" -ldl
+  prints uvrs uvrs ./program
+}
+
 test_a_library_that_binds_to_its_own_copy_is_swapped() {
   library -Wl,-Bsymbolic
   linker_of_library

@@ -11,7 +11,10 @@ const PRELOAD: &str = "libuvrs-preload.so";
 
 // LD_PRELOAD cannot hold a space, but LD_LIBRARY_PATH can. So the library has a second name, which
 // no program's run path holds, in a folder that holds only it and the preload library.
-const ALIAS: &str = "libuvrs.so";
+// musl searches that variable first, and does not know a preloaded library by its soname. So there
+// the alias keeps the name, and is always used.
+const IS_MUSL: bool = cfg!(target_env = "musl");
+const ALIAS: &str = if IS_MUSL { LIBRARY } else { "libuvrs.so" };
 const ALIAS_FOLDER: &str = "uvrs-preload";
 
 pub fn variables() -> Result<Variables, String> {
@@ -28,12 +31,15 @@ pub fn variables() -> Result<Variables, String> {
     let mut variables = vec![prepend("ASAN_OPTIONS", "verify_asan_link_order=0")];
     let launcher = usage::LAUNCHER_VARIABLE.to_str().expect("it is ASCII");
     variables.push((launcher, usage::identity().as_str().into()));
+    let aliases = folder.join(ALIAS_FOLDER);
+    if holds(b" ") || IS_MUSL {
+        variables.push(prepend("LD_LIBRARY_PATH", &aliases));
+    }
     if holds(b" ") {
-        variables.push(prepend("LD_LIBRARY_PATH", folder.join(ALIAS_FOLDER)));
         variables.push(prepend("LD_PRELOAD", format!("{ALIAS}:{PRELOAD}")));
     } else {
-        let mut both = folder.join(LIBRARY).into_os_string();
-        both.extend([OsStr::new(":"), folder.join(ALIAS_FOLDER).join(PRELOAD).as_os_str()]);
+        let mut both = if IS_MUSL { &aliases } else { &folder }.join(LIBRARY).into_os_string();
+        both.extend([OsStr::new(":"), aliases.join(PRELOAD).as_os_str()]);
         variables.push(prepend("LD_PRELOAD", both));
     }
     Ok(variables)

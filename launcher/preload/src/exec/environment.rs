@@ -10,7 +10,7 @@ pub type Strings = *const *const c_char;
 
 /// The variables that are lists with colons, and how the launcher's items in them end.
 const LISTS: [(&[u8], &[&[u8]]); 3] = [
-    (b"LD_PRELOAD=", &[b"/libuv.so.1", b"libuvrs.so", b"libuvrs-preload.so"]),
+    (b"LD_PRELOAD=", &[b"libuv.so.1", b"libuvrs.so", b"libuvrs-preload.so"]),
     (b"LD_LIBRARY_PATH=", &[b"/uvrs-preload"]),
     (b"ASAN_OPTIONS=", &[b"verify_asan_link_order=0"]),
 ];
