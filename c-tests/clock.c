@@ -34,9 +34,13 @@ static int hours(void) {
   return (int)((millis() - start) / HOUR);
 }
 
+// Only time keeps the loops' notes apart, which is not enough for ThreadSanitizer.
 static void note_hour(uv_timer_t* due) {
+  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   CHECK(uv_now(due->loop) >= due->timeout && millis() >= uv_now(due->loop));
+  CHECK_OK(pthread_mutex_lock(&mutex));
   note("%s@%d", name_of(due), hours());
+  CHECK_OK(pthread_mutex_unlock(&mutex));
 }
 
 static void start_in_hours(uv_timer_t* which, const char* name, uint64_t count) {
