@@ -258,6 +258,14 @@ static void end_main_thread(void) {
   pthread_exit(NULL);
 }
 
+// The child goes on when its input ends.
+static void become_a_daemon(void) {
+  if (fork() != 0) return;
+  assert(getchar() == EOF && uv_loop_fork(timer.loop) == 0);
+  run_for(HOUR);
+  printf("done");
+}
+
 int main(int count, char** words) {
 #define SCENE(name) \
   { #name, name }
@@ -267,7 +275,8 @@ int main(int count, char** words) {
   } scenes[] = {SCENE(wait_across_a_skip), SCENE(wait_after_a_skip), SCENE(cancel_a_wait),
                 SCENE(read_clocks),        SCENE(date_files),        SCENE(set_an_alarm),
                 SCENE(start_afresh),       SCENE(ask_descriptors),   SCENE(serve_idly),
-                SCENE(sleep_and_say),      SCENE(end_main_thread),   SCENE(ask_by_datagram)};
+                SCENE(sleep_and_say),      SCENE(end_main_thread),   SCENE(become_a_daemon),
+                SCENE(ask_by_datagram)};
   arguments = words + 2;
   assert(uv_timer_init(uv_default_loop(), &timer) == 0);
   for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {

@@ -193,9 +193,14 @@ class Clock(unittest.TestCase):
         self.assertIn("--grace", process.communicate()[1])
         self.assertEqual(process.returncode, 125)
 
+    def start_without_launcher(self, scene, **options):
+        variables = {"UVRS_CLOCK": "virtual", "LD_LIBRARY_PATH": Path(LAUNCH[0]).parent}
+        return self.start(SCENES, scene, env=variables, **options)
+
     def test_the_keepers_thread_does_not_outlive_the_programs(self):
-        library = Path(LAUNCH[0]).parent
-        variables = {"UVRS_CLOCK": "virtual", "LD_LIBRARY_PATH": library}
-        self.assertEqual(
-            self.finish(self.start(SCENES, "end_main_thread", env=variables)), "flushed"
-        )
+        self.assertEqual(self.finish(self.start_without_launcher("end_main_thread")), "flushed")
+
+    def test_a_daemon_takes_over_the_keeping(self):
+        parent = self.start_without_launcher("become_a_daemon", stdin=subprocess.PIPE)
+        parent.wait()
+        self.assertEqual(self.finish(parent), "done")
