@@ -125,12 +125,12 @@ TEST_WARNS(misuse_datagram_changed_after_it_went_out, "a write's buffer*udp_send
   run_to_end();
 }
 
-#define TEST_LEAKS(name, pattern)                                                        \
-  TEST_DIFFERENCE(name, "has no UVRS_CHECK") {                                           \
-    SKIP_UNDER_SANITIZER("it sees the leak too");                                        \
-    status_with("UVRS_CHECK=1", #name);                                                  \
+#define TEST_LEAKS(name, pattern)                                                         \
+  TEST_DIFFERENCE(name, "has no UVRS_CHECK") {                                            \
+    SKIP_UNDER_SANITIZER("it sees the leak too");                                         \
+    status_with("UVRS_CHECK=1", #name);                                                   \
     check_matches(read_file("scene-output"), "*warning: a file request leaked*" pattern); \
-  }                                                                                      \
+  }                                                                                       \
   SCENE(name)
 
 NAMED void stat_later(uv_fs_t* request) {

@@ -5,7 +5,8 @@
 
 #include "misuse.h"
 
-#define RETURNED(object) "a handle or request is on the stack of a function that has returned\n*" object "*"
+#define RETURNED(object) \
+  "a handle or request is on the stack of a function that has returned\n*" object "*"
 
 static uv_timer_t timer;
 
@@ -141,7 +142,8 @@ NAMED void write_local_text(void) {
 
 TEST_DIFFERENCE(misuse_buffer_on_an_untouched_frame, "has no UVRS_CHECK") {
   SKIP_UNDER_SANITIZER("it may keep locals off the stack");
-  check_matches(run_with("UVRS_CHECK=1", "local_buffer"), "*a write's buffer was changed or freed*");
+  check_matches(run_with("UVRS_CHECK=1", "local_buffer"),
+                "*a write's buffer was changed or freed*");
 }
 
 SCENE(local_buffer) {

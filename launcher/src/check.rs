@@ -3,7 +3,7 @@
 use crate::options::Options;
 use crate::{Failure, say};
 use process_tree::Run;
-use process_tree::check::{TIMED_OUT, parse_seconds, suppressions};
+use process_tree::check::{TIMED_OUT, WATCHDOG, parse_seconds, suppressions};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -75,7 +75,10 @@ impl Check {
             }
             is_late
         };
-        self.watchdog = Some((sender, thread::spawn(watch)));
+        match thread::Builder::new().name(WATCHDOG.to_string_lossy().into()).spawn(watch) {
+            Ok(thread) => self.watchdog = Some((sender, thread)),
+            Err(error) => say(format!("--timeout cannot start its thread: {error}")),
+        }
     }
 
     /// Returns the status that the run ends with.

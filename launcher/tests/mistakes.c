@@ -78,6 +78,7 @@ int main(int argc, char** argv) {
     if (!strcmp(argv[i], "reinit")) init_stopped();
     if (!strcmp(argv[i], "open")) leave_open();
     if (!strcmp(argv[i], "stuck")) uv_timer_start(new_timer(), never_return, 0, 0);
+    if (!strcmp(argv[i], "hour")) uv_timer_start(new_timer(), (uv_timer_cb)ignore, 3600000, 0);
     if (!strcmp(argv[i], "chdir") && chdir("/") != 0) return 1;
   }
   uv_run(loop, UV_RUN_DEFAULT);

@@ -39,7 +39,9 @@ class Check(unittest.TestCase):
 
     def test_keeps_going_unless_memory_would_be_corrupted(self):
         for start in "uvrs --keep-going", "env UVRS_CHECK=1 UVRS_KEEP_GOING=on":
-            run = self.ends(f"{start} ./mistakes error warning", 0, "uvrs: check: 1 error, 1 warning")
+            run = self.ends(
+                f"{start} ./mistakes error warning", 0, "uvrs: check: 1 error, 1 warning"
+            )
             self.assertEqual(run.stdout, "end\n")
             self.ends(f"{start} ./mistakes reinit", 0, "uvrs: check: 1 error, 0 warnings")
             run = self.shell(f"{start} ./mistakes fatal")
@@ -57,7 +59,9 @@ class Check(unittest.TestCase):
         self.assertEqual(self.shell("uvrs --error-exitcode 9 sh -c 'exit 3'").returncode, 3)
         linked = "env UVRS_CHECK=1 UVRS_ERROR_EXITCODE=9 ./mistakes"
         run = self.shell(f"{linked} warning")
-        self.assertEqual((run.returncode, run.stdout, self.shell(linked).returncode), (9, "end\n", 0))
+        self.assertEqual(
+            (run.returncode, run.stdout, self.shell(linked).returncode), (9, "end\n", 0)
+        )
 
     def test_each_report_prints_the_line_that_silences_it(self):
         reports = self.shell("uvrs --keep-going ./mistakes error warning").stderr
@@ -86,7 +90,9 @@ class Check(unittest.TestCase):
             run = self.shell("uvrs --suppress known ./mistakes")
             self.assertEqual((run.returncode, run.stdout), (125, ""))
             self.assertIn("line 3", run.stderr)
-            self.assertIn("line 3", self.shell("env UVRS_CHECK=1 UVRS_SUPPRESS=known ./mistakes").stderr)
+            self.assertIn(
+                "line 3", self.shell("env UVRS_CHECK=1 UVRS_SUPPRESS=known ./mistakes").stderr
+            )
 
     def test_bad_values_are_refused(self):
         for option in "--timeout soon", "--error-exitcode 256", "--suppress absent", "--log no/log":
@@ -97,20 +103,25 @@ class Check(unittest.TestCase):
     def test_the_log_has_every_report_whole(self):
         log = self.folder / "log"
         log.write_text("stale\n")
-        script = "uvrs --log log --keep-going sh -c './mistakes chdir error & ./mistakes warning; wait'"
+        script = (
+            "uvrs --log log --keep-going sh -c './mistakes chdir error & ./mistakes warning; wait'"
+        )
         self.assertEqual(self.shell(script).stderr, "uvrs: check: 1 error, 1 warning\n")
         report = r"uvrs: (error|warning): .*\nuvrs:   in process \d+ .*\n(uvrs:   .*\n)+"
         self.assertRegex(log.read_text(), f"^({report}){{2}}uvrs: check: 1 error, 1 warning\n$")
 
         log.unlink()
-        script = "env UVRS_CHECK=1 UVRS_LOG=log sh -c 'for i in $(seq 20); do ./mistakes chdir warning & done; wait'"
+        many = "for i in $(seq 20); do ./mistakes chdir warning & done; wait"
+        script = f"env UVRS_CHECK=1 UVRS_LOG=log sh -c '{many}'"
         self.assertEqual(self.shell(script).stderr, "")
         self.assertEqual(len(re.findall(f"{report}(?<=start_closed\n)", log.read_text())), 20)
 
     def test_timeout_says_what_keeps_each_process_alive_and_ends_them(self):
         script = "uvrs --timeout 2 sh -c './mistakes stuck 2>/dev/null & setsid ./mistakes open'"
         report = self.ends(script, 124, "uvrs: timeout: ending the run after 2s").stderr
-        self.assertRegex(report, r"tcp handle .*, at 127\.0\.0\.1:\d+\n.*made in\n(.*\n)?.*leave_open")
+        self.assertRegex(
+            report, r"tcp handle .*, at 127\.0\.0\.1:\d+\n.*made in\n(.*\n)?.*leave_open"
+        )
         self.assertRegex(report, "fs_event handle .*, /usr/lib\n")
         self.assertRegex(report, r"timer handle's callback for \d+ ms\n.*\n.*never_return")
         self.assertNotIn("by timer", report)
@@ -125,6 +136,10 @@ class Check(unittest.TestCase):
     def test_timeout_alone_checks_nothing_and_holds_nothing_up(self):
         run = self.shell("uvrs --timeout 1000 ./mistakes error")
         self.assertEqual((run.returncode, run.stderr), (0, ""))
+
+    def test_timeout_is_in_real_time(self):
+        for start in "uvrs --timeout 30 --virtual-clock", "env UVRS_TIMEOUT=30 UVRS_CLOCK=virtual":
+            self.assertEqual(self.shell(f"{start} ./mistakes hour").stdout, "end\n")
 
     def test_help_fits_one_screen(self):
         lines = self.shell("uvrs --help").stdout.splitlines()

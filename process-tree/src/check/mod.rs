@@ -8,7 +8,7 @@ use core::fmt;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-pub use timeout::{TIMED_OUT, Timeout, parse_seconds};
+pub use timeout::{TIMED_OUT, Timeout, WATCHDOG, parse_seconds};
 
 /// Counts distinct findings. It prints as the line that ends a run.
 #[repr(C)]

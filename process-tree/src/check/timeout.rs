@@ -3,12 +3,16 @@
 //! They come through shared memory, since a child's stderr is often a pipe that nobody will read.
 
 use crate::{procfs, sys};
+use core::ffi::CStr;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize};
 use core::time::Duration;
 
 /// The exit status, as with `timeout`.
 pub const TIMED_OUT: i32 = 124;
+
+/// The name of each thread that waits for the limit, so that the virtual clock skips past it.
+pub const WATCHDOG: &CStr = c"uvrs-timeout";
 
 const ARMED: u32 = 1;
 const EXPIRED: u32 = 2;
@@ -51,7 +55,6 @@ impl Timeout {
 
     pub fn wait_until_expired(&self) {
         while self.state.load(SeqCst) != EXPIRED {
-            // With no limit, since the virtual clock would not skip past one.
             // SAFETY: the kernel only reads the word.
             unsafe {
                 libc::syscall(libc::SYS_futex, &self.state, libc::FUTEX_WAIT, ARMED, 0_usize)

@@ -209,6 +209,8 @@ struct Status {
     state: u8,
     switches: u64,
     address_space_kib: u64,
+    /// It waits for the run's time limit, which is in real time.
+    is_watchdog: bool,
 }
 
 impl Status {
@@ -217,6 +219,8 @@ impl Status {
         each_piece(&path!("/proc/{pid}/task/{tid}/status"), b'\n', &mut |line| {
             if let Some(&[state]) = field(line, "State:") {
                 status.state = state;
+            } else if let Some(name) = field(line, "Name:") {
+                status.is_watchdog = name == crate::check::WATCHDOG.to_bytes();
             } else if let Some(size) = field(line, "VmSize:").and_then(number) {
                 status.address_space_kib = size;
             } else if let Some(count) = field(line, "voluntary_ctxt_switches:").and_then(number) {
@@ -227,7 +231,7 @@ impl Status {
     }
 
     fn wait(&self, pid: pid_t, tid: pid_t) -> Result<Wait, Reason> {
-        if self.state == b'Z' {
+        if self.state == b'Z' || self.is_watchdog {
             return Ok(Wait::FOR_EVER);
         }
         // ThreadSanitizer, known by its terabytes of shadow, has a thread that only tidies up.

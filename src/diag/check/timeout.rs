@@ -12,7 +12,7 @@ use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use core::time::Duration;
 
 use arrayvec::{ArrayString, ArrayVec};
-use process_tree::check::{TIMED_OUT, Timeout};
+use process_tree::check::{TIMED_OUT, Timeout, WATCHDOG};
 
 use super::output::{self, Output};
 use super::registry::{Class, Record, Stage};
@@ -58,7 +58,7 @@ pub fn watch() {
 }
 
 extern "C" fn watchdog(_: *mut c_void) {
-    let _ = thread::set_name(c"uvrs-timeout");
+    let _ = thread::set_name(WATCHDOG);
     if let Some(timeout) =
         crate::diag::run().map(|run| &run.timeout).filter(|it| Timeout::is_armed(it))
     {
