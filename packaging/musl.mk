@@ -7,13 +7,15 @@ MUSL_TARGET := x86_64-unknown-linux-musl
 MUSL_SETTINGS = BUILD=$(MUSL) CARGO_FOLDER=$(CARGO_FOLDER)/musl RUST_TARGET=$(MUSL_TARGET) \
   CC=$(abspath $(MUSL)/cc) CFLAGS=-g
 
-# Adds what Alpine has and musl-gcc lacks: the kernel's headers, and a libgcc_s for the launcher.
+INDEX_UNWIND_TABLES := -Wl,--eh-frame-hdr
+
+# Adds what Alpine has and musl-gcc lacks: that flag, the kernel's headers, and a libgcc_s for the launcher.
 # Debian's unwinder calls a function of glibc's, but only to print the backtrace of a panic.
 $(MUSL)/cc:
 	mkdir -p $(MUSL)/include
 	ln -sf /usr/include/linux /usr/include/asm-generic /usr/include/x86_64-linux-gnu/asm $(MUSL)/include
 	echo 'INPUT(-lgcc_eh) HIDDEN(_dl_find_object = 0);' > $(MUSL)/libgcc_s.so
-	$(call write-compiler,musl-gcc -isystem "$$here/include" -L "$$here")
+	$(call write-compiler,musl-gcc -isystem "$$here/include" -L "$$here" $(INDEX_UNWIND_TABLES))
 
 .PHONY: check-musl
 

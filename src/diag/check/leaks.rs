@@ -10,16 +10,22 @@ use crate::reactor::Request;
 use crate::reactor::probe::Subject;
 use crate::sys::memory::MemoryReader;
 
-/// Memory from the heap. A program may free it in some other way, which changes its first word.
+/// Memory from the heap. A program may free it in some other way, which changes its [`marks`].
 #[derive(Clone, Copy)]
 pub struct Block {
     address: usize,
-    first_word: Option<u64>,
+    marks: [Option<u64>; 2],
+}
+
+/// What `free` changes: glibc's the first word, and musl's the four bytes before it.
+fn marks(address: usize) -> [Option<u64>; 2] {
+    let mut reader = MemoryReader::default();
+    [reader.word(address), reader.word(address - 8).map(|word| word >> 32)]
 }
 
 fn block_of(request: Ptr<Request>) -> Option<Block> {
     let address = request.downcast::<FsRequest>()?.owned_block()?;
-    Some(Block { address, first_word: MemoryReader::default().word(address) })
+    Some(Block { address, marks: marks(address) })
 }
 
 /// As its callback begins.
@@ -56,9 +62,9 @@ pub fn listing_read(request: Ptr<Request>) {
 
 /// For a request that can no longer be cleaned up.
 pub fn check_leak(registry: &Registry, record: Ptr<Record>) -> Option<Finding> {
-    let Block { address, first_word } = record.block.get()?;
+    let block = record.block.get()?;
     registry.forget(record);
-    let is_leaked = MemoryReader::default().word(address) == first_word;
+    let is_leaked = marks(block.address) == block.marks;
     REQUEST_LEAKED.about(record).filter(|_| is_leaked)
 }
 
