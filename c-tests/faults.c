@@ -344,13 +344,15 @@ static bool repeats(const char* earlier, const char* setting, const char* scene)
 TEST_FAULTS(faults_fix_the_order_of_pool_callbacks) {
   int same = 0;
   for (int run = 0; run < 3; run++)
-    same += repeats(run_with("UVRS_FAULTS=3", "print_job_order"), "UVRS_FAULTS=3", "print_job_order");
+    same +=
+        repeats(run_with("UVRS_FAULTS=3", "print_job_order"), "UVRS_FAULTS=3", "print_job_order");
   CHECK(same >= 2);  // A thread that gets no core for a quarter of a second is not waited for.
   CHECK(!repeats(run_with("UVRS_FAULTS=3", "print_job_order"), "UVRS_FAULTS=4", "print_job_order"));
 }
 
 TEST_FAULTS(faults_follow_the_seed) {
-  CHECK_OK(setenv("UVRS_FAULT_KINDS", "reads,writes,order", 1));  // The scene does not await delays.
+  CHECK_OK(
+      setenv("UVRS_FAULT_KINDS", "reads,writes,order", 1));  // The scene does not await delays.
   CHECK(repeats(run_with("UVRS_FAULTS=7", "print_choices"), "UVRS_FAULTS=7", "print_choices"));
   CHECK(!repeats(run_with("UVRS_FAULTS=7", "print_choices"), "UVRS_FAULTS=8", "print_choices"));
 }

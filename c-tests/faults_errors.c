@@ -4,8 +4,7 @@
 
 enum { ROUNDS = 2000 };
 
-#define UNTIL(condition) \
-  for (int round = 0; CHECK(round < ROUNDS), !(condition); round++)
+#define UNTIL(condition) for (int round = 0; CHECK(round < ROUNDS), !(condition); round++)
 
 // Connections
 
@@ -38,7 +37,7 @@ FAULTY("errors", faults_reset_a_connection_that_is_being_written) {
   static uv_tcp_t tcp;
   int peer = close_later(open_tcp(&tcp));
   UNTIL((last_status = uv_try_write(STREAM(&tcp), &(uv_buf_t){"x", 1}, 1)) < 0)
-    CHECK_STR(get(peer), "x");
+  CHECK_STR(get(peer), "x");
   check_both_ends_are_reset(&tcp, peer);
 }
 
@@ -134,7 +133,7 @@ FAULTY("errors", faults_fail_reads_and_opens_which_then_do_nothing) {
   write_file("data", "text");
   int fd = close_later(open("data", O_RDONLY));
   UNTIL(finish(uv_fs_read(loop, &request, fd, &block, 1, -1, ignore)) == UV_EIO)
-    CHECK_OK(lseek(fd, 0, SEEK_SET));
+  CHECK_OK(lseek(fd, 0, SEEK_SET));
   CHECK_OK(lseek(fd, 0, SEEK_CUR));
   UNTIL(open_and_close("new", O_WRONLY | O_CREAT) == UV_EMFILE) CHECK_OK(unlink("new"));
   CHECK_EQ(access("new", F_OK), -1);

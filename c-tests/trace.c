@@ -104,8 +104,9 @@ SCENE(talking) {
 
 TEST_TRACE(trace_gives_the_size_and_status_of_reads_and_writes) {
   run_with("UVRS_TRACE=trace.json", "talking");
-  check_matches(events_in("trace.json"),
-                "*i write '0x*' * 5 'OK'\n*i read * 3 'OK'\n*i read * 0 'EOF'\n*i write * 0 'EPIPE'\n*");
+  check_matches(
+      events_in("trace.json"),
+      "*i write '0x*' * 5 'OK'\n*i read * 3 'OK'\n*i read * 0 'EOF'\n*i write * 0 'EPIPE'\n*");
 }
 
 static void kill_once_waiting(void* unused) {

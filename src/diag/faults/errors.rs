@@ -3,7 +3,7 @@
 use core::ffi::CStr;
 use core::fmt::Display;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize};
+use core::sync::atomic::{AtomicI32, AtomicUsize};
 
 use process_tree::faults::Kind;
 
@@ -17,7 +17,7 @@ use crate::raw::{Error, Ptr, Result};
 use crate::reactor::probe::Operation;
 use crate::reactor::{Handle, HandleKind, Request};
 use crate::sys::fd::{Fd, FileKind};
-use crate::sys::thread::Thread;
+use crate::sys::thread_local::ThreadLocal;
 
 /// The seed picks one, since some bugs need several errors and others need a long run before one.
 const ODDS: [usize; 3] = [8, 32, 128];
@@ -28,14 +28,11 @@ const CODE: [&str; 10] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", 
 /// The file whose last write was cut short, so that its next one fails.
 static FULL: AtomicI32 = AtomicI32::new(Fd::NONE.0);
 
-/// The jobs that are running. There is a slot for each thread of the largest pool.
-static JOBS: [Job; 1024] =
-    [const { Job { thread: AtomicUsize::new(0), next_call: AtomicU64::new(0) } }; _];
+/// On a thread that runs a job: a count of its calls, which starts from the job's number.
+static NEXT_CALL: ThreadLocal = ThreadLocal::new();
 
-struct Job {
-    /// Zero if the slot is free.
-    thread: AtomicUsize,
-    next_call: AtomicU64,
+pub fn start() {
+    NEXT_CALL.create(None);
 }
 
 pub fn inject(operation: Operation) -> Result {
@@ -70,7 +67,7 @@ fn inject_into_file(request: Ptr<FsRequest>) -> Result {
         FsKind::Write => Error::ENOSPC,
         FsKind::Fsync | FsKind::Fdatasync => Error::EIO,
         // Programs load themselves outside the pool.
-        _ if current_job().is_none() => return Ok(()),
+        _ if NEXT_CALL.get() == 0 => return Ok(()),
         FsKind::Read => Error::EIO,
         FsKind::Open | FsKind::Opendir | FsKind::Scandir => Error::EMFILE,
         _ => return Ok(()),
@@ -122,24 +119,22 @@ fn strikes(stream: Ptr<Handle>) -> bool {
 
 /// Runs a job, whose calls then draw on its number, whichever thread has it.
 pub fn around_job(request: Ptr<Request>, run: &mut dyn FnMut()) {
-    let me = Thread::current().number();
-    let is_claimed = |job: &&Job| job.thread.compare_exchange(0, me, Relaxed, Relaxed).is_ok();
-    let job = JOBS.iter().find(is_claimed);
-    job.inspect(|job| job.next_call.store(u64::from(request.job.number.get()) << 32, Relaxed));
+    NEXT_CALL.set((usize::from(request.job.number.get()) + 1) << 32);
     run();
-    job.inspect(|job| job.thread.store(0, Relaxed));
-}
-
-fn current_job() -> Option<&'static Job> {
-    let me = Thread::current().number();
-    JOBS.iter().find(|job| job.thread.load(Relaxed) == me)
+    NEXT_CALL.set(0);
 }
 
 fn rng_for_call() -> Rng {
-    static OUTSIDE_JOBS: AtomicU64 = AtomicU64::new(1 << 48);
-    let next_call = current_job().map_or(&OUTSIDE_JOBS, |job| &job.next_call);
+    static OUTSIDE_JOBS: AtomicUsize = AtomicUsize::new(0);
+    let call = match NEXT_CALL.get() {
+        0 => OUTSIDE_JOBS.fetch_add(1, Relaxed),
+        call => {
+            NEXT_CALL.set(call + 1);
+            call
+        }
+    };
     // No handle's rank is this high.
-    Rng::new(Kind::Errors, 1 << 62, next_call.fetch_add(1, Relaxed))
+    Rng::new(Kind::Errors, 1 << 62, call as u64)
 }
 
 impl Rng {

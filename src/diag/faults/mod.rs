@@ -25,6 +25,9 @@ static KINDS: AtomicU8 = AtomicU8::new(Kinds::DEFAULT.0);
 
 pub fn set_kinds(kinds: Kinds) {
     KINDS.store(kinds.0, Relaxed);
+    if kinds.has(Kind::Errors) {
+        errors::start();
+    }
 }
 
 fn is_on(kind: Kind) -> bool {
