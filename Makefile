@@ -51,6 +51,7 @@ check: check-rust check-layout check-header-dialects check-examples check-export
 
 check-rust: ## Run the Rust unit tests
 	$(CARGO) test --quiet --locked -- --skip layout::
+	$(CARGO) test --quiet --locked --package process-tree
 
 lint-rust: ## Run rustfmt and clippy on every crate
 	set -e; for manifest in $$(git ls-files '*Cargo.toml'); do \

@@ -40,6 +40,7 @@ def until(condition):
 class Supervising(unittest.TestCase):
     def setUp(self):
         signal.alarm(60)
+        self.addCleanup(signal.alarm, 0)
 
     def start(self, *command, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}

@@ -15,7 +15,8 @@ use std::{process, ptr};
 
 /// The one request that is not a signal's number.
 const WATCH: u8 = 0;
-const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+/// How often each looks at a process that may be stopped.
+const INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct Witness {
     pid: pid_t,
@@ -26,6 +27,7 @@ impl Witness {
     /// Every signal must be blocked.
     pub fn start(program: pid_t) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
+        socket.set_read_timeout(Some(INTERVAL))?;
         let launcher = process::id() as pid_t;
         Ok(Self { pid: fork(|| serve(&theirs, launcher, program))?, socket })
     }
@@ -36,18 +38,20 @@ impl Witness {
 
     /// The kernel signals a group's newest member first, so the witness has it by now if at all.
     pub fn also_got(&self, signal: c_int) -> bool {
-        if is_stopped(self.pid) {
-            // SAFETY: takes no pointer.
-            unsafe { libc::kill(self.pid, libc::SIGCONT) };
-            self.take(libc::SIGCONT);
+        let (mut socket, mut answer, mut was_woken) = (&self.socket, [0], false);
+        _ = socket.write_all(&[signal as u8]);
+        // A SIGSTOP to the group stops the witness too, and only we may have been continued.
+        while socket.read(&mut answer).is_err_and(|error| is_timeout(&error)) {
+            if is_stopped(self.pid) {
+                // SAFETY: takes no pointer.
+                unsafe { libc::kill(self.pid, libc::SIGCONT) };
+                was_woken = true;
+            }
         }
-        self.take(signal)
-    }
-
-    fn take(&self, signal: c_int) -> bool {
-        let mut answer = [0];
-        let asked = (&self.socket).write_all(&[signal as u8]);
-        asked.and_then(|()| (&self.socket).read_exact(&mut answer)).is_ok() && answer == [1]
+        if was_woken && signal != libc::SIGCONT {
+            self.also_got(libc::SIGCONT);
+        }
+        answer == [1] && !(was_woken && signal == libc::SIGCONT)
     }
 
     /// Holds until the next question, which the SIGCONT that wakes the launcher brings about.
@@ -79,15 +83,26 @@ fn serve(mut socket: &UnixStream, launcher: pid_t, program: pid_t) {
     loop {
         match socket.read(&mut request) {
             Ok(0) => return,
-            Ok(_) if request == [WATCH] => _ = socket.set_read_timeout(Some(WATCH_INTERVAL)),
+            Ok(_) if request == [WATCH] => {
+                // These discard one another, so the launcher may never ask about them.
+                for signal in [libc::SIGCONT, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU] {
+                    signals::take(signal);
+                }
+                _ = socket.set_read_timeout(Some(INTERVAL));
+            }
             Ok(_) => {
                 _ = socket.set_read_timeout(None);
                 _ = socket.write_all(&[signals::take(request[0].into()).is_some().into()]);
             }
-            Err(error) if error.kind() == io::ErrorKind::ConnectionReset => return,
+            Err(error) if !is_timeout(&error) => return,
             Err(_) if is_stopped(program) => {}
             // SAFETY: takes no pointer.
             Err(_) => _ = unsafe { libc::kill(launcher, libc::SIGCONT) },
         }
     }
+}
+
+/// A read with a timeout is also interrupted by a stop.
+fn is_timeout(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted)
 }
