@@ -39,12 +39,14 @@ impl Journal {
         self.fd.identity() == Ok(self.identity)
     }
 
-    /// Writes all of `bytes`, in one system call.
+    /// Writes all of `bytes`, in one system call. Unlike libc's, it is no cancellation point.
     #[inline(never)]
     pub fn write_at(&self, offset: usize, bytes: &[u8]) -> Result {
         // SAFETY: the length is the slice's own.
-        let write =
-            || unsafe { libc::pwrite(self.fd.0, bytes.as_ptr().cast(), bytes.len(), offset as _) };
+        let write = || unsafe {
+            libc::syscall(libc::SYS_pwrite64, self.fd.0, bytes.as_ptr(), bytes.len(), offset)
+                as isize
+        };
         if retry_len(write)? == bytes.len() { Ok(()) } else { Err(Error::ENOSPC) }
     }
 
