@@ -51,10 +51,14 @@ TEST_DIFFERENCE(pool_lets_exit_end_while_another_thread_goes_on_submitting, "may
 }
 
 static void fork_and_wait(int signum) {
+  // musl holds a lock while fork handlers run, so two of these at once could deadlock.
+  static atomic_bool is_forking;
+  if (ON_MUSL && atomic_exchange(&is_forking, true)) return;
   int saved = errno, status;
   pid_t child = fork();
   if (child == 0) _exit(0);
   CHECK(waitpid(child, &status, 0) == child && status == 0);
+  is_forking = false;
   if (++forks >= 300) is_fed = false;
   errno = saved;
 }
