@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "harness/noting.h"
 
@@ -63,7 +64,7 @@ static int count_workers(void) {
 static void inspect_thread(uv_work_t* job) {
   pthread_attr_t attributes;
   size_t stack;
-  CHECK(gettid() != getpid());
+  CHECK(syscall(SYS_gettid) != getpid());
   CHECK_STR(read_file("/proc/thread-self/comm"), "libuv-worker\n");
   CHECK_OK(pthread_getattr_np(pthread_self(), &attributes));
   CHECK_OK(pthread_attr_getstacksize(&attributes, &stack));
@@ -173,14 +174,14 @@ TEST(pool_job_may_be_queued_again_from_its_callback) {
 
 static void check_home(uv_work_t* job, int status) {
   CHECK_EQ(status, 0);
-  CHECK_EQ((intptr_t)job->data, gettid());
+  CHECK_EQ((intptr_t)job->data, syscall(SYS_gettid));
 }
 
 static void use_pool_from_own_loop(void* jobs) {
   uv_loop_t own;
   CHECK_OK(uv_loop_init(&own));
   for (uv_work_t* job = jobs; job < (uv_work_t*)jobs + 500; job++) {
-    job->data = (void*)(intptr_t)gettid();
+    job->data = (void*)(intptr_t)syscall(SYS_gettid);
     CHECK_OK(uv_queue_work(&own, job, count_job, check_home));
   }
   close_loop(&own);

@@ -3,6 +3,10 @@
 #include "harness/noting.h"
 #include "harness/seccomp.h"
 
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 static uv_process_t children[8];
 
 static void spawn_sleepers(size_t count) {

@@ -1,6 +1,7 @@
 // Threads: their lives, stacks, names, priorities, CPUs and keys.
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "harness/test.h"
 
@@ -121,7 +122,7 @@ TEST(thread_name_is_cut_to_fit) {
 static void lower_own_priority(void* priority) {
   CHECK_OK(uv_thread_setpriority(uv_thread_self(), UV_THREAD_PRIORITY_LOWEST));
   CHECK_OK(uv_thread_getpriority(uv_thread_self(), priority));
-  CHECK_EQ(getpriority(PRIO_PROCESS, gettid()), *(int*)priority);
+  CHECK_EQ(getpriority(PRIO_PROCESS, syscall(SYS_gettid)), *(int*)priority);
 }
 
 TEST(thread_priority_is_its_own_nice_value) {

@@ -5,6 +5,11 @@
 
 #include "udp.h"
 
+#ifndef UDP_GRO
+#define UDP_SEGMENT 103
+#define UDP_GRO 104
+#endif
+
 static uv_udp_t udp;
 static struct sockaddr_in to;
 static int peer;
