@@ -89,8 +89,12 @@ TEST_SILENT(misuse_is_not_running_again_after_longjmp) {
   use_loop_here();
 }
 
-TEST_SILENT(misuse_is_not_handing_over_a_loop_after_longjmp) {
+TEST_DIFFERENCE(misuse_is_not_handing_over_a_loop_after_longjmp, "has no UVRS_CHECK") {
   SKIP_UNDER_EMULATOR("/proc shows the emulator's stack");
+  CHECK_STR(run_with("UVRS_CHECK=1", "hand_over_after_longjmp"), "");
+}
+
+SCENE(hand_over_after_longjmp) {
   CHECK_OK(uv_timer_init(loop, &timer));
   if (!setjmp(escape)) descend(run_and_jump_out);
   on_another_thread(use_loop);

@@ -51,14 +51,16 @@ TEST_DIFFERENCE(pool_lets_exit_end_while_another_thread_goes_on_submitting, "may
 }
 
 static void fork_and_wait(int signum) {
-  // musl holds a lock while fork handlers run, so two of these at once could deadlock.
   static atomic_bool is_forking;
-  if (ON_MUSL && atomic_exchange(&is_forking, true)) return;
+#if !defined(__GLIBC__) || __GLIBC_MINOR__ < 36
+  // libc holds a lock while fork handlers run, so two of these at once could deadlock.
+  if (atomic_exchange(&is_forking, true)) return;
+#endif
   int saved = errno, status;
   pid_t child = fork();
   if (child == 0) _exit(0);
   CHECK(waitpid(child, &status, 0) == child && status == 0);
-  is_forking = false;
+  atomic_store(&is_forking, false);
   if (++forks >= 300) is_fed = false;
   errno = saved;
 }

@@ -224,7 +224,7 @@ TEST(process_cannot_take_privileges_that_the_parent_lacks) {
 }
 
 ROLE(check_default_signals) {
-  sigset_t blocked;
+  sigset_t blocked = {0};  // The kernel fills only its first word
   CHECK_OK(sigprocmask(SIG_BLOCK, NULL, &blocked));
   return !sigisemptyset(&blocked) || signal(SIGPIPE, SIG_DFL) == SIG_IGN;
 }

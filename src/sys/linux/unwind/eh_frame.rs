@@ -73,7 +73,7 @@ pub fn find<'a>(
 }
 
 impl Rule {
-    fn save(&mut self, register: usize, offset: Option<i16>) {
+    fn save(&mut self, register: usize, offset: Option<i32>) {
         match register {
             arch::RETURN_ADDRESS => self.return_address = offset,
             arch::FP => self.fp = offset,

@@ -38,8 +38,8 @@ pub struct Frame {
 struct Rule {
     ends_from_fp: bool,
     end: i32,
-    return_address: Option<i16>,
-    fp: Option<i16>,
+    return_address: Option<i32>,
+    fp: Option<i32>,
     is_guess: bool,
 }
 
@@ -65,11 +65,11 @@ pub fn walk(visit: &mut dyn FnMut(Frame) -> bool) {
     let mut step = || {
         let rule = cached_rule(pc);
         let end = if rule.ends_from_fp { fp } else { sp }.checked_add_signed(rule.end as isize)?;
-        let return_slot = end.checked_add_signed(rule.return_address?.into())?;
+        let return_slot = end.checked_add_signed(rule.return_address? as isize)?;
         is_exact &= end.checked_sub(sp)? <= MAX_FRAME_SIZE && !rule.is_guess;
         pc = arch::strip(reader.word(return_slot)? as usize);
         if let Some(offset) = rule.fp {
-            fp = reader.word(end.checked_add_signed(offset.into())?)? as usize;
+            fp = reader.word(end.checked_add_signed(offset as isize)?)? as usize;
         }
         let frame = Frame { start: sp, end, return_slot, return_address: pc, is_exact };
         sp = end;
