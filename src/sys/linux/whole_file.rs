@@ -20,9 +20,8 @@ pub fn absolute(path: &[u8]) -> Result<&'static CStr> {
     let room = zeroed(libc::PATH_MAX as usize + path.len() + 2)?;
     let mut len = 0;
     // SAFETY: the length is less than the slice's own.
-    if !path.starts_with(b"/")
-        && !unsafe { libc::getcwd(room.as_mut_ptr().cast(), libc::PATH_MAX as _) }.is_null()
-    {
+    let mut get_folder = || unsafe { libc::getcwd(room.as_mut_ptr().cast(), libc::PATH_MAX as _) };
+    if !path.starts_with(b"/") && !get_folder().is_null() {
         len = CStr::from_bytes_until_nul(room).map_or(0, CStr::count_bytes) + 1;
         room[len - 1] = b'/';
     }
