@@ -14,6 +14,7 @@ macro_rules! on_load {
 pub(crate) use on_load;
 
 /// `on_unload!(function)` has it called as the program exits, after the program's own destructors.
+#[cfg_attr(not(feature = "diag"), allow(unused_macros))]
 macro_rules! on_unload {
     ($function:path) => {
         #[used]
