@@ -91,6 +91,7 @@ TEST_SILENT(misuse_is_not_running_again_after_longjmp) {
 
 TEST_DIFFERENCE(misuse_is_not_handing_over_a_loop_after_longjmp, "has no UVRS_CHECK") {
   SKIP_UNDER_EMULATOR("/proc shows the emulator's stack");
+  SKIP_UNDER_SANITIZER("it may keep locals off the stack");
   CHECK_STR(run_with("UVRS_CHECK=1", "hand_over_after_longjmp"), "");
 }
 
@@ -126,7 +127,12 @@ static void coroutine(void) {
   _exit(0);
 }
 
-TEST_SILENT(misuse_is_not_calling_from_a_coroutine) {
+TEST_DIFFERENCE(misuse_is_not_calling_from_a_coroutine, "has no UVRS_CHECK") {
+  SKIP_UNDER_SANITIZER("it must be told of a change of stacks");
+  CHECK_STR(run_with("UVRS_CHECK=1", "enter_coroutine"), "");
+}
+
+SCENE(enter_coroutine) {
   static _Alignas(16) uintptr_t stack[1 << 15];
   uintptr_t* top = stack + (1 << 15) - 8;
   top[-1] = 1;  // A function that never returns may have any return address.

@@ -60,6 +60,12 @@ pub fn listing_read(request: Ptr<Request>) {
     });
 }
 
+/// A finished request may be copied, and the copy cleaned up.
+pub fn original_of(registry: &Registry, copy: Ptr<Request>) -> Option<Ptr<Record>> {
+    let address = copy.downcast::<FsRequest>()?.owned_block()?;
+    registry.uncleaned.iter().find(|it| it.block.get().is_some_and(|it| it.address == address))
+}
+
 /// For a request that can no longer be cleaned up.
 pub fn check_leak(registry: &Registry, record: Ptr<Record>) -> Option<Finding> {
     let block = record.block.get()?;

@@ -34,7 +34,8 @@ pub fn request_initialising(address: usize) {
 
 pub fn request_cleaning_up(request: Ptr<Request>) {
     with_registry(Site::Misused, |registry| {
-        let record = registry.find(Class::Request, request.addr())?;
+        let record = registry.find(Class::Request, request.addr());
+        let record = record.or_else(|| leaks::original_of(registry, request))?;
         if record.stage.get() == Stage::Finished {
             registry.forget(record);
             return None;
