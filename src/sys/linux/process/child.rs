@@ -39,10 +39,7 @@ type Path = ArrayVec<u8, { libc::PATH_MAX as usize }>;
 macro_rules! syscall {
     ($name:ident $(, $argument:expr)*) => {{
         let arguments = [$($argument as usize,)* 0, 0, 0, 0];
-        // SAFETY: every use passes the arguments that the call takes, and ignores the rest.
-        check(unsafe {
-            libc::syscall(libc::$name, arguments[0], arguments[1], arguments[2], arguments[3])
-        })
+        check(libc::syscall(libc::$name, arguments[0], arguments[1], arguments[2], arguments[3]))
     }};
 }
 
@@ -81,26 +78,32 @@ impl<'a> Child<'a> {
     }
 
     pub fn report(&self, code: c_int) {
-        // If this fails, the parent still sees the exit status.
-        let _ = syscall!(SYS_write, self.report_to.0, &raw const code, size_of_val(&code));
+        // SAFETY: the size is that of `code`. If this fails, the parent still sees the exit status.
+        let _ =
+            unsafe { syscall!(SYS_write, self.report_to.0, &raw const code, size_of_val(&code)) };
     }
 
     pub fn exit(status: c_int) -> ! {
         loop {
-            let _ = syscall!(SYS_exit_group, status);
+            // SAFETY: takes no pointer.
+            let _ = unsafe { syscall!(SYS_exit_group, status) };
         }
     }
 
     fn prepare(&mut self) -> Result {
         if self.command.is_detached {
-            let _fails_if_done_already = syscall!(SYS_setsid);
+            // SAFETY: takes no pointer.
+            let _fails_if_done_already = unsafe { syscall!(SYS_setsid) };
         }
         self.arrange_fds()?;
         if let Some(directory) = self.command.cwd {
-            syscall!(SYS_chdir, directory.as_ptr())?;
+            // SAFETY: the path ends in a NUL.
+            unsafe { syscall!(SYS_chdir, directory.as_ptr()) }?;
         }
         self.change_identity()?;
-        syscall!(SYS_rt_sigprocmask, libc::SIG_SETMASK, ptr::from_ref(&0u64), 0, SIGNAL_SET)
+        let none = [0u8; SIGNAL_SET];
+        // SAFETY: the size is that of the set.
+        unsafe { syscall!(SYS_rt_sigprocmask, libc::SIG_SETMASK, none.as_ptr(), 0, SIGNAL_SET) }
             .map(drop)
     }
 
@@ -121,7 +124,8 @@ impl<'a> Child<'a> {
         // Move aside whatever would be overwritten before it is used.
         let count = self.fds.len() as c_int;
         let move_aside = |fd: &mut Fd| {
-            syscall!(SYS_fcntl, fd.0, libc::F_DUPFD_CLOEXEC, count)
+            // SAFETY: the command takes a number.
+            unsafe { syscall!(SYS_fcntl, fd.0, libc::F_DUPFD_CLOEXEC, count) }
                 .map(|copy| *fd = Fd(copy as c_int))
         };
         if self.report_to.0 < count {
@@ -204,36 +208,45 @@ fn swap_handler(signal: c_int, handler: libc::sighandler_t) -> libc::sighandler_
     // The kernel's `sigaction`: handler, flags, restorer and mask.
     let action = [handler, (libc::SA_SIGINFO | SA_RESTORER) as usize, 0, usize::MAX];
     let mut before = [libc::SIG_DFL; 4];
-    let _fails_for_kill_and_stop =
-        syscall!(SYS_rt_sigaction, signal, action.as_ptr(), before.as_mut_ptr(), SIGNAL_SET);
+    // SAFETY: both arrays have that layout, and a handler is a `Handler` or was installed before.
+    let _fails_for_kill_and_stop = unsafe {
+        syscall!(SYS_rt_sigaction, signal, action.as_ptr(), before.as_mut_ptr(), SIGNAL_SET)
+    };
     before[0]
 }
 
 fn install(source: Fd, target: Fd) -> Result {
-    if source == target {
-        syscall!(SYS_fcntl, target.0, libc::F_SETFD, 0)?;
-    } else {
-        // The call that libc's `dup2` makes is the one that sandboxes allow.
-        cfg_select! {
-            target_arch = "x86_64" => { syscall!(SYS_dup2, source.0, target.0)?; }
-            _ => { syscall!(SYS_dup3, source.0, target.0, 0)?; }
+    // SAFETY: these calls take only numbers.
+    unsafe {
+        if source == target {
+            syscall!(SYS_fcntl, target.0, libc::F_SETFD, 0)?;
+        } else {
+            // The call that libc's `dup2` makes is the one that sandboxes allow.
+            cfg_select! {
+                target_arch = "x86_64" => { syscall!(SYS_dup2, source.0, target.0)?; }
+                _ => { syscall!(SYS_dup3, source.0, target.0, 0)?; }
+            }
         }
-    }
-    // Few programs cope with stdio that does not block.
-    if target.is_stdio()
-        && let Ok(flags) = syscall!(SYS_fcntl, target.0, libc::F_GETFL)
-        && flags as c_int & libc::O_NONBLOCK != 0
-    {
-        let _ = syscall!(SYS_fcntl, target.0, libc::F_SETFL, flags as c_int & !libc::O_NONBLOCK);
+        // Few programs cope with stdio that does not block.
+        if target.is_stdio()
+            && let Ok(flags) = syscall!(SYS_fcntl, target.0, libc::F_GETFL)
+            && flags as c_int & libc::O_NONBLOCK != 0
+        {
+            let _ =
+                syscall!(SYS_fcntl, target.0, libc::F_SETFL, flags as c_int & !libc::O_NONBLOCK);
+        }
     }
     Ok(())
 }
 
 fn install_null_device(target: Fd) -> Result {
-    // Frees a number, in case there is no other.
-    let _may_be_closed = syscall!(SYS_close, target.0);
     let access = if target == Fd(0) { libc::O_RDONLY } else { libc::O_RDWR };
-    let device = Fd(syscall!(SYS_openat, libc::AT_FDCWD, c"/dev/null".as_ptr(), access)? as c_int);
+    // SAFETY: the path ends in a NUL, and the child's descriptors are its own.
+    let device = unsafe {
+        // Frees a number, in case there is no other.
+        let _may_be_closed = syscall!(SYS_close, target.0);
+        Fd(syscall!(SYS_openat, libc::AT_FDCWD, c"/dev/null".as_ptr(), access)? as c_int)
+    };
     if device == target { Ok(()) } else { install(device, target) }
 }
 
