@@ -42,6 +42,15 @@ static void on_message(uv_async_t* async) {
   uv_unref((uv_handle_t*)async);
 }
 
+static void doze(uv_work_t* work) { uv_sleep(5); }
+
+// The worker has to wake this loop, which is closed straight afterwards.
+static int close_after_waking(void) {
+  uv_loop_t brief;
+  return uv_loop_init(&brief) || uv_queue_work(&brief, &work, doze, NULL) ||
+         uv_run(&brief, UV_RUN_DEFAULT) || uv_loop_close(&brief);
+}
+
 int main(int argc, char** argv) {
   uv_thread_t sender;
   loop = uv_default_loop();
@@ -53,5 +62,5 @@ int main(int argc, char** argv) {
     steps++;
   }
   uv_run(loop, UV_RUN_DEFAULT);
-  return uv_thread_join(&sender) != 0 || steps < ROUNDS;
+  return uv_thread_join(&sender) != 0 || steps < ROUNDS || close_after_waking() != 0;
 }

@@ -74,12 +74,6 @@ pub unsafe fn pthread_join(thread: pthread_t, _: *mut *mut c_void) -> c_int {
     thread.join().map_or(EINVAL, |()| 0)
 }
 
-pub unsafe fn eventfd_write(_: c_int, _: eventfd_t) -> c_int {
-    WAKER.store(1, Release);
-    wake_one(&WAKER);
-    0
-}
-
 /// A model watches no descriptor, and has no timer.
 pub unsafe fn epoll_pwait(
     _: c_int,
@@ -114,6 +108,11 @@ unsafe extern "C" fn loom_syscall(
 ) -> c_long {
     if number == SYS_close {
         return unsafe { close(word.addr() as c_int) }.into();
+    }
+    if number == SYS_write {
+        WAKER.store(1, Release);
+        wake_one(&WAKER);
+        return 0;
     }
     assert!(number == SYS_futex && limit.is_null());
     match operation & !FUTEX_PRIVATE_FLAG {
