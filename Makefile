@@ -59,6 +59,7 @@ lint-rust: ## Run rustfmt and clippy on every crate
 	  $(CARGO) clippy --manifest-path $$manifest --target-dir target/lint --quiet --locked \
 	    --all-targets -- --deny warnings; \
 	done
+	$(CARGO) clippy --no-default-features --target-dir target/lint --quiet --locked -- --deny warnings
 
 compat: compat-abi compat-c ## Compare with libuv itself (REFERENCE=prefix, or from conda-forge)
 

@@ -9,8 +9,8 @@ static uv_timer_t timer, other;
 static uv_async_t async;
 static uv_pipe_t stream;
 
-static bool backend_is_readable(int patience) {
-  return poll(&(struct pollfd){uv_backend_fd(loop), POLLIN, 0}, 1, patience) == 1;
+static bool backend_is_readable(int timeout) {
+  return poll(&(struct pollfd){uv_backend_fd(loop), POLLIN, 0}, 1, timeout) == 1;
 }
 
 TEST(backend_timeout_follows_what_the_loop_waits_for) {

@@ -103,7 +103,13 @@ TEST_SILENT(misuse_is_not_reusing_a_request_in_its_callback) {
   run_to_end();
 }
 
-TEST_WARNS(misuse_buffer_freed_after_it_went_out, "a write's buffer was changed or freed*") {
+TEST_DIFFERENCE(misuse_buffer_freed_after_it_went_out, "has no UVRS_CHECK") {
+  SKIP_UNDER_SANITIZER("it sees the checker read the freed buffer");
+  check_matches(run_with("UVRS_CHECK=1", "freed_buffer"),
+                "uvrs: warning: a write's buffer was changed or freed*");
+}
+
+SCENE(freed_buffer) {
   static uv_write_t request;
   char* text = strdup("long enough to be overwritten by free()");
   close_later(open_pipe(&stream, SOCK_STREAM, 0));

@@ -2,11 +2,12 @@
 
 use core::cell::UnsafeCell;
 use core::ops::{Deref, DerefMut};
+use core::ptr;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
-use super::futex;
 use super::thread::Thread;
+use super::{futex, sanitizer};
 
 const NOBODY: usize = 0;
 
@@ -87,7 +88,10 @@ impl State {
     }
 
     fn try_acquire(&self) -> bool {
-        self.holder.compare_exchange(NOBODY, Thread::current().number(), SeqCst, SeqCst).is_ok()
+        let taken =
+            self.holder.compare_exchange(NOBODY, Thread::current().number(), SeqCst, SeqCst);
+        // ThreadSanitizer sees the library's calls to `memcpy`, so it has to see its locks.
+        taken.inspect(|_| sanitizer::acquire(ptr::from_ref(self).addr())).is_ok()
     }
 
     #[cold]
@@ -109,6 +113,7 @@ impl State {
     }
 
     fn release(&self) {
+        sanitizer::release(ptr::from_ref(self).addr());
         self.holder.store(NOBODY, SeqCst);
         if self.is_contended.load(SeqCst) == 1 {
             self.is_contended.store(0, SeqCst);

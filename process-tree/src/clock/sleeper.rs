@@ -133,9 +133,9 @@ impl Drop for Sleep {
         let is_disturbed = state.compare_exchange(ASLEEP, AWAKE, SeqCst, SeqCst).is_err();
         if is_disturbed {
             // Not for ever, because the keeper may have been killed.
-            let patience = sys::real_time() + 100 * MILLISECOND;
+            let deadline = sys::real_time() + 100 * MILLISECOND;
             while state.compare_exchange(INTERRUPTED, AWAKE, SeqCst, SeqCst) == Err(INTERRUPTING)
-                && sys::real_time() < patience
+                && sys::real_time() < deadline
             {
                 // SAFETY: takes no argument.
                 unsafe { libc::sched_yield() };

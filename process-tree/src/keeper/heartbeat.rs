@@ -10,7 +10,7 @@ use arrayvec::ArrayVec;
 use libc::pid_t;
 
 /// A process has a heartbeat if it begins a wait this long after it first held the clock.
-const PATIENCE: u64 = 1500 * MILLISECOND;
+const MIN_HOLD: u64 = 1500 * MILLISECOND;
 
 #[derive(Default)]
 pub struct Heartbeats {
@@ -26,6 +26,6 @@ impl Heartbeats {
             self.suspect = (thread.pid, real_time());
         }
         self.known.contains(&name)
-            || thread.asleep_since > self.suspect.1 + PATIENCE && self.known.try_push(name).is_ok()
+            || thread.asleep_since > self.suspect.1 + MIN_HOLD && self.known.try_push(name).is_ok()
     }
 }

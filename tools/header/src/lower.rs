@@ -47,7 +47,10 @@ impl<'a> Lowering<'a> {
                 pattern.ident = Ident::new_raw(name, pattern.ident.span());
             }
             if self.is_unchecked_object(&input.ty) {
-                bail!("`{}` must be an `In` or an `Uninit`, or it escapes its check", pattern.ident);
+                bail!(
+                    "`{}` must be an `In` or an `Uninit`, or it escapes its check",
+                    pattern.ident
+                );
             }
             *input.ty = if pattern.ident == "variadic" {
                 parse_quote!(VaList)
