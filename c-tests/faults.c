@@ -357,6 +357,19 @@ TEST_FAULTS(faults_follow_the_seed) {
   CHECK(!repeats(run_with("UVRS_FAULTS=7", "print_choices"), "UVRS_FAULTS=8", "print_choices"));
 }
 
+SCENE(print_choices_after_a_timer) {
+  static uv_timer_t timer;
+  CHECK_OK(uv_timer_init(loop, &timer));
+  uv_close((uv_handle_t*)&timer, NULL);
+  scene_print_choices();
+}
+
+TEST_FAULTS(faults_of_a_stream_do_not_depend_on_other_kinds_of_handle) {
+  CHECK_OK(setenv("UVRS_FAULT_KINDS", "reads,writes,order", 1));
+  const char* plain = run_with("UVRS_FAULTS=7", "print_choices");
+  CHECK(repeats(plain, "UVRS_FAULTS=7", "print_choices_after_a_timer"));
+}
+
 TEST_FAULTS(faults_print_a_random_seed_that_repeats_the_run) {
   char setting[64];
   int length;

@@ -113,7 +113,7 @@ fn fail(error: Error, call: &dyn Display) -> Result {
 }
 
 fn strikes(stream: Ptr<Handle>) -> bool {
-    let strikes = |fd: Fd| !fd.is_stdio() && Rng::for_stream(Kind::Errors, &stream, fd).strikes();
+    let strikes = |fd: Fd| !fd.is_stdio() && Rng::for_stream(Kind::Errors, fd).strikes();
     stream.fileno().is_ok_and(strikes)
 }
 
@@ -133,7 +133,7 @@ fn rng_for_call() -> Rng {
             call
         }
     };
-    // No handle's rank is this high.
+    // No stream's number is this high.
     Rng::new(Kind::Errors, 1 << 62, call as u64)
 }
 

@@ -39,11 +39,16 @@ pub struct LoopState {
     jobs: jobs::Schedule,
     /// How many batches of ready descriptors it has shuffled.
     shuffles: Cell<u32>,
+    /// How many its handles have been given.
+    descriptors: Cell<u32>,
 }
 
 pub fn event(event: Event) {
     match event {
-        Event::DescriptorAttached(_, fd) => random::restart(fd),
+        Event::DescriptorAttached(handle, fd) => {
+            let count = &handle.r#loop.features.diag.faults.descriptors;
+            random::restart(fd, count.replace(count.get().wrapping_add(1)));
+        }
         Event::RequestAccepted(request, event_loop) if request.job.is_pooled() => {
             jobs::schedule(request, &event_loop)
         }

@@ -8,7 +8,6 @@ use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use process_tree::faults::Kind;
 
-use crate::reactor::Handle;
 use crate::sys::fd::Fd;
 
 /// In milliseconds.
@@ -16,20 +15,33 @@ const DELAYS: core::ops::Range<u32> = 20..60;
 
 static SEED: AtomicU64 = AtomicU64::new(0);
 
-/// How many choices of each kind a stream has had. A handle has no room, so they go by descriptor.
-static COUNTS: [[AtomicU32; 5]; 4096] = [const { [const { AtomicU32::new(0) }; _] }; _];
+/// A handle has no room for these, so they go by descriptor.
+static STREAMS: [Stream; 4096] =
+    [const { Stream { number: AtomicU32::new(0), choices: [const { AtomicU32::new(0) }; _] } }; _];
+
+struct Stream {
+    /// Among its loop's descriptors. Other handles do not count, as V8 makes timers at any moment.
+    number: AtomicU32,
+    /// How many of each kind it has had.
+    choices: [AtomicU32; 5],
+}
 
 pub fn set_seed(seed: u64) {
     SEED.store(seed, Relaxed);
 }
 
 /// A new stream has the descriptor.
-pub fn restart(fd: Fd) {
-    counts_of(fd).iter().for_each(|count| count.store(0, Relaxed));
+pub fn restart(fd: Fd, number: u32) {
+    stream_of(fd).number.store(number, Relaxed);
+    stream_of(fd).choices.iter().for_each(|count| count.store(0, Relaxed));
 }
 
-fn counts_of(fd: Fd) -> &'static [AtomicU32; 5] {
-    &COUNTS[fd.0 as usize % COUNTS.len()]
+pub fn number_of(fd: Fd) -> u64 {
+    stream_of(fd).number.load(Relaxed).into()
+}
+
+fn stream_of(fd: Fd) -> &'static Stream {
+    &STREAMS[fd.0 as usize % STREAMS.len()]
 }
 
 /// The random numbers for one choice.
@@ -50,8 +62,9 @@ impl Rng {
     }
 
     /// For the next choice about the stream that has `fd`.
-    pub fn for_stream(kind: Kind, stream: &Handle, fd: Fd) -> Self {
-        Self::new(kind, stream.rank, counts_of(fd)[kind as usize].fetch_add(1, Relaxed).into())
+    pub fn for_stream(kind: Kind, fd: Fd) -> Self {
+        let count = stream_of(fd).choices[kind as usize].fetch_add(1, Relaxed);
+        Self::new(kind, number_of(fd), count.into())
     }
 
     pub fn below(&mut self, limit: usize) -> usize {

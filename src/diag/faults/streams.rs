@@ -4,7 +4,7 @@ use core::fmt::{self, Display, Formatter};
 
 use process_tree::faults::Kind;
 
-use super::random::Rng;
+use super::random::{Rng, number_of};
 use super::{is_on, note};
 use crate::diag::type_name;
 use crate::raw::{Buf, Error, Ptr, Result};
@@ -52,7 +52,7 @@ pub fn short_reads(stream: Ptr<Handle>) -> u32 {
 pub fn shorten_read(stream: Ptr<Handle>, buf: Buf) -> Result<Buf> {
     let fd = stream.fileno()?;
     let waiting = fd.bytes_waiting().unwrap_or(0).min(buf.len());
-    let len = shorten(&mut Rng::for_stream(Kind::Reads, &stream, fd), waiting);
+    let len = shorten(&mut Rng::for_stream(Kind::Reads, fd), waiting);
     let stream = Named(stream);
     note(Kind::Reads, format_args!("cut a read on {stream} to {len} of {waiting} bytes"));
     if len == 0 { Err(Error::EAGAIN) } else { Ok(buf.take(len)) }
@@ -76,7 +76,9 @@ pub fn shorten_write(stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>> {
 pub fn delays_write_callbacks(stream: Ptr<Handle>) -> bool {
     let iteration = stream.r#loop.reactor.counters.iterations();
     let is_late = is_on(Kind::Writes)
-        && Rng::new(Kind::Writes, stream.rank, iteration).one_in(2)
+        && stream
+            .fileno()
+            .is_ok_and(|fd| Rng::new(Kind::Writes, number_of(fd), iteration).one_in(2))
         && may_disturb_writes(stream);
     if is_late {
         note(Kind::Writes, format_args!("put off the write callbacks of {}", Named(stream)));
@@ -103,7 +105,7 @@ pub fn shuffle_ready(event_loop: &Loop, batch: &mut [Readiness]) {
 }
 
 fn choose(kind: Kind, stream: Ptr<Handle>) -> Option<Rng> {
-    stream.fileno().ok().filter(|_| is_on(kind)).map(|fd| Rng::for_stream(kind, &stream, fd))
+    stream.fileno().ok().filter(|_| is_on(kind)).map(|fd| Rng::for_stream(kind, fd))
 }
 
 /// A length below `len`. One time in four it is nothing, and as often a single byte.
