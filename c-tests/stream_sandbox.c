@@ -156,3 +156,41 @@ TEST(small_stack_has_room_for_batches_of_writes_and_datagrams) {
   CHECK_STR(get(peer), "www");
   CHECK(strstr(take_notes(), "got:d+chunk") != NULL);
 }
+
+static void* echo_bytes(void* fd) {
+  for (char byte; read(*(int*)fd, &byte, 1) == 1;) CHECK_EQ(write(*(int*)fd, &byte, 1), 1);
+  return NULL;
+}
+
+static int rallies;
+
+static void return_byte(uv_poll_t* watcher, int status, int events) {
+  char byte;
+  int fd = *(int*)watcher->data;
+  CHECK_EQ(read(fd, &byte, 1), 1);
+  if (++rallies < 2000)
+    CHECK_EQ(write(fd, &byte, 1), 1);
+  else
+    uv_close((uv_handle_t*)watcher, NULL);
+}
+
+// A list of allowed calls that was made by tracing libuv has neither of these.
+TEST(frequent_waits_for_a_descriptor_make_no_call_that_libuv_lacks) {
+  SKIP_UNDER_SANITIZER("it makes such calls itself");
+  static uv_poll_t watcher;
+  int ends[2];
+  pthread_t thread;
+  CHECK_OK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+  CHECK_OK(pthread_create(&thread, NULL, echo_bytes, &ends[1]));
+  CHECK_OK(uv_poll_init(loop, &watcher, ends[0]));
+  watcher.data = &ends[0];
+  CHECK_OK(uv_poll_start(&watcher, UV_READABLE, return_byte));
+  kill_on_syscall(SYS_sched_getaffinity);
+  kill_on_syscall_if(SYS_clock_gettime, 0, ~0u, CLOCK_THREAD_CPUTIME_ID);
+  CHECK_EQ(write(ends[0], "x", 1), 1);
+  run_to_end();
+  CHECK_EQ(rallies, 2000);
+  CHECK_OK(close(ends[0]));
+  CHECK_OK(pthread_join(thread, NULL));
+  CHECK_OK(close(ends[1]));
+}

@@ -37,3 +37,7 @@ void refuse_syscall_if(int number, int argument, uint32_t mask, uint32_t value, 
 void refuse_syscall(int number, int error) { refuse_syscall_if(number, 0, 0, 0, error); }
 void trap_syscall(int number) { filter(number, 0, 0, 0, SECCOMP_RET_TRAP); }
 void kill_on_syscall(int number) { filter(number, 0, 0, 0, SECCOMP_RET_KILL_PROCESS); }
+
+void kill_on_syscall_if(int number, int argument, uint32_t mask, uint32_t value) {
+  filter(number, argument, mask, value, SECCOMP_RET_KILL_PROCESS);
+}

@@ -16,6 +16,7 @@ void kill_on_syscall(int number);  // The process dies of SIGSYS
 
 // Only the calls in which the low 32 bits of an argument (from 0), under `mask`, equal `value`.
 void refuse_syscall_if(int number, int argument, uint32_t mask, uint32_t value, int error);
+void kill_on_syscall_if(int number, int argument, uint32_t mask, uint32_t value);
 
 // For a test that installs its filters in a child, from which it cannot skip.
 void skip_without_seccomp(void);

@@ -6,8 +6,8 @@ use crate::reactor::Spinner;
 
 // All in nanoseconds.
 const LOOK: u64 = 50;
-/// What a sleep costs in all. The sleeper's own clock shows a third of it.
-const SLEEP: u64 = 9_000;
+/// What the spinner takes a sleep and its wake-up to cost.
+const SLEEP: u64 = 10_000;
 const SECOND: u64 = 1_000_000_000;
 
 #[derive(Default)]
@@ -18,15 +18,12 @@ struct Bill {
 
 impl Bill {
     /// Waits for something that takes `delay`.
-    fn wait(&mut self, spinner: &Spinner, delay: u64, sleep_cost: u64) {
+    fn wait(&mut self, spinner: &Spinner, delay: u64) {
         let start = NOW.get();
         let has_arrived = spinner.spin_until(|| NOW.replace(NOW.get() + LOOK) >= start + delay);
         assert!(!has_arrived || NOW.get() >= start + delay);
         self.spun += NOW.get() - start;
         self.sleeps_saved += u64::from(has_arrived);
-        if !has_arrived {
-            spinner.sleep(|| NOW.set(NOW.get() + sleep_cost / 3));
-        }
         NOW.set(NOW.get().max(start + delay));
     }
 }
@@ -34,7 +31,7 @@ impl Bill {
 /// Waits for each delay in turn. Also returns how long that took.
 fn bill(spinner: &Spinner, delays: impl Iterator<Item = u64>) -> (Bill, u64) {
     let (mut bill, start) = (Bill::default(), NOW.get());
-    delays.for_each(|delay| bill.wait(spinner, delay, SLEEP));
+    delays.for_each(|delay| bill.wait(spinner, delay));
     (bill, NOW.get() - start)
 }
 
@@ -64,17 +61,6 @@ fn it_never_spins_on_one_core_or_between_rare_waits() {
     assert_eq!(bill(&Spinner::default(), (0..1000).map(|_| SECOND / 100)).0.spun, 0);
     CORES.set(1);
     assert_eq!(bill(&Spinner::default(), (0..100_000).map(|_| 2_000)).0.spun, 0);
-}
-
-#[test]
-fn it_spins_for_longer_waits_where_sleeps_cost_more() {
-    let saved = |sleep_cost| {
-        let (spinner, mut bill) = (Spinner::default(), Bill::default());
-        (0..10_000).for_each(|_| bill.wait(&spinner, 15_000, sleep_cost));
-        bill.sleeps_saved
-    };
-    assert!(saved(3_000) < 200);
-    assert!(saved(24_000) > 9_000);
 }
 
 #[test]

@@ -91,7 +91,7 @@ pub extern "C" fn main(_: *mut c_void) {
                 }
             }
             Step::Search => _ = spinner.spin_until(|| INJECT.has_items()),
-            Step::Park => probe::span(|| Span::Park, || spinner.sleep(|| worker.park())),
+            Step::Park => probe::span(|| Span::Park, || worker.park()),
             Step::Exit => return,
         }
     }

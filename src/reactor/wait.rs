@@ -116,31 +116,17 @@ impl Ptr<Loop> {
     ) -> &[Readiness] {
         debug_assert!(!self.reactor.watchers.has_changes());
         let remote = &self.reactor.remote;
-        let (spinner, has_items) = (&self.reactor.spinner, || remote.queue.has_items());
-        // What ended the last wait is likely to end this one.
-        if remote.was_notified.take() {
-            if spinner.spin_until(has_items) {
-                return self.poll_now(buf);
-            }
-        } else if self.needs_kernel_poll() && !has_stale && probe::active().is_none() {
-            let mut count = 0;
-            if spinner.spin_until(|| {
-                count = self.wait(self.poller(), buf, Some(0)).len();
-                count > 0 || has_items()
-            }) {
-                // SAFETY: `wait` has filled that many.
-                #[allow(unsafe_code)]
-                return unsafe { buf[..count].assume_init_ref() };
-            }
-        }
-        if !remote.queue.arm() {
+        let has_items = || remote.queue.has_items();
+        if remote.was_notified.take() && self.reactor.spinner.spin_until(has_items)
+            || !remote.queue.arm()
+        {
             return self.poll_now(buf);
         }
         let batch = if has_stale {
             self.wait_for_edge(buf, timeout);
             self.poll_kernel(self.poller(), buf, Some(0))
         } else {
-            spinner.sleep(|| self.poll_kernel(self.poller(), buf, timeout))
+            self.poll_kernel(self.poller(), buf, timeout)
         };
         remote.queue.disarm();
         batch

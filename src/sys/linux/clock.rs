@@ -30,18 +30,9 @@ pub fn monotonic() -> u64 {
 
 /// What libc measures deadlines against. Under the launcher, that follows the virtual clock.
 pub fn libc_monotonic() -> u64 {
-    read(libc::CLOCK_MONOTONIC)
-}
-
-/// Nanoseconds for which this thread has run, or 0 if a sandbox hides that. It takes a system call.
-pub fn thread_cpu_time() -> u64 {
-    read(libc::CLOCK_THREAD_CPUTIME_ID)
-}
-
-fn read(clock: libc::clockid_t) -> u64 {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is valid.
-    unsafe { libc::clock_gettime(clock, &mut now) };
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
     now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
 }
 
