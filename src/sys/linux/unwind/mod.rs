@@ -6,8 +6,7 @@
 
 mod eh_frame;
 
-use core::ffi::{c_int, c_void};
-use core::slice;
+use loaded_objects::Object;
 
 use super::memory::MemoryReader;
 use super::process::loader_lock;
@@ -97,43 +96,21 @@ fn cached_rule(pc: usize) -> Rule {
 }
 
 fn find_rule(return_address: usize) -> Rule {
-    extern "C" fn search(info: *mut libc::dl_phdr_info, _: usize, found: *mut c_void) -> c_int {
-        // SAFETY: the loader describes an object that stays loaded meanwhile, and passes `found` on.
-        let (info, (pc, rule)) = unsafe { (&*info, &mut *found.cast::<(usize, Option<Rule>)>()) };
-        // SAFETY: as above.
-        *rule = unsafe { rule_in(info, *pc) };
-        rule.is_some().into()
-    }
     // The call may be the last instruction of its function.
-    let mut found = (return_address - 1, None::<Rule>);
+    let (pc, mut rule) = (return_address - 1, None);
     if loader_lock::can_be_taken() {
-        // SAFETY: `found` is what `search` takes it for.
-        unsafe { libc::dl_iterate_phdr(Some(search as _), (&raw mut found).cast()) };
+        loaded_objects::for_each(|info| {
+            // SAFETY: nothing is unloaded during the visit.
+            rule = rule.or_else(|| rule_in(&unsafe { Object::new(info) }, pc));
+        });
     }
-    found.1.unwrap_or(Rule::FRAME_POINTER)
+    rule.unwrap_or(Rule::FRAME_POINTER)
 }
 
-/// # Safety
-///
-/// `object` is the loader's description of something that stays loaded.
-unsafe fn rule_in(object: &libc::dl_phdr_info, pc: usize) -> Option<Rule> {
-    // SAFETY: the caller vouches for it.
-    let headers = unsafe { slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) };
-    let start =
-        |segment: &libc::Elf64_Phdr| object.dlpi_addr.wrapping_add(segment.p_vaddr) as usize;
-    let rest_of_segment = |address: usize| {
-        headers.iter().filter(|it| it.p_type == libc::PT_LOAD).find_map(|it| {
-            (it.p_memsz as usize)
-                .checked_sub(address.checked_sub(start(it))?)
-                .filter(|len| *len > 0)
-        })
-    };
-    rest_of_segment(pc)?;
-    let index = headers.iter().find(|it| it.p_type == libc::PT_GNU_EH_FRAME)?;
-    // SAFETY: the tables lie in a segment that is readable and never written.
-    let bytes_at =
-        |at| Some(unsafe { slice::from_raw_parts(at as *const u8, rest_of_segment(at)?) });
-    eh_frame::find(pc, start(index), &bytes_at)
+fn rule_in(object: &Object, pc: usize) -> Option<Rule> {
+    object.segment_at(pc)?;
+    let index = object.segment(libc::PT_GNU_EH_FRAME)?;
+    eh_frame::find(pc, index.as_ptr().addr(), &|at| object.bytes_from(at))
 }
 
 #[cfg(target_arch = "x86_64")]
