@@ -206,11 +206,5 @@ static void* use_files(void* unused) {
 
 TEST(fs_calls_and_events_fit_a_stack_of_32_kib) {
   SKIP_UNDER_SANITIZER("it enlarges every frame");
-  pthread_attr_t attributes;
-  pthread_t thread;
-  CHECK_OK(pthread_attr_init(&attributes));
-  if (pthread_attr_setstacksize(&attributes, 32 << 10) != 0) SKIP("no stack is so small here");
-  CHECK_OK(pthread_create(&thread, &attributes, use_files, NULL));
-  CHECK_OK(pthread_join(thread, NULL));
-  CHECK_OK(pthread_attr_destroy(&attributes));
+  run_on_32_kib_stack(use_files);
 }

@@ -137,10 +137,6 @@ static void* run_loop(void* unused) {
 
 TEST(small_stack_has_room_for_batches_of_writes_and_datagrams) {
   SKIP_UNDER_SANITIZER("frames are larger");
-  pthread_attr_t attributes;
-  pthread_t thread;
-  CHECK_OK(pthread_attr_init(&attributes));
-  if (pthread_attr_setstacksize(&attributes, 32 << 10) != 0) SKIP("the least stack is larger");
   int peer = open_writing_end();
   size_t filler = congest(&stream);
   struct sockaddr_in address = bind_udp(&udp, UV_UDP_RECVMMSG, 0);
@@ -150,9 +146,7 @@ TEST(small_stack_has_room_for_batches_of_writes_and_datagrams) {
   }
   CHECK_OK(uv_udp_recv_start(&udp, give_buffer, note_datagram));
   discard(peer, filler);
-  CHECK_OK(pthread_create(&thread, &attributes, run_loop, NULL));
-  CHECK_OK(pthread_join(thread, NULL));
-  CHECK_OK(pthread_attr_destroy(&attributes));
+  run_on_32_kib_stack(run_loop);
   CHECK_STR(get(peer), "www");
   CHECK(strstr(take_notes(), "got:d+chunk") != NULL);
 }

@@ -90,3 +90,13 @@ int run_in_fork(void (*body)(void)) {
   while (waitpid(child, &status, 0) < 0) CHECK_EQ(errno, EINTR);
   return status;
 }
+
+void run_on_32_kib_stack(void* (*body)(void*)) {
+  pthread_attr_t attributes;
+  pthread_t thread;
+  CHECK_OK(pthread_attr_init(&attributes));
+  if (pthread_attr_setstacksize(&attributes, 32 << 10) != 0) SKIP("no stack is so small here");
+  CHECK_OK(pthread_create(&thread, &attributes, body, NULL));
+  CHECK_OK(pthread_join(thread, NULL));
+  CHECK_OK(pthread_attr_destroy(&attributes));
+}

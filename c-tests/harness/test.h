@@ -129,6 +129,9 @@ int run_for(uint64_t millis);       // Returns how many iterations that took
 void close_now(void* handle);       // uv_close, then iterates until the close callback
 void close_loop(uv_loop_t* which);  // Closes every handle, then the loop
 
+// On a thread of its own. Skips the test where no stack is so small.
+void run_on_32_kib_stack(void* (*body)(void*));
+
 // Memory from malloc, full of junk. free_handle and free_scrambled refill it before freeing it.
 void* new_scrambled(size_t size);
 void free_scrambled(void* memory);
