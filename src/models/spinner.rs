@@ -65,13 +65,10 @@ fn it_never_spins_on_one_core_or_between_rare_waits() {
 
 #[test]
 fn a_spin_ends_although_the_clock_stands_still() {
-    let (spinner, mut looks) = (Spinner::default(), 0);
+    let (spinner, looks) = (Spinner::default(), std::cell::Cell::new(0));
     NOW.set(SECOND);
     for _ in 0..10 {
-        assert!(!spinner.spin_until(|| {
-            looks += 1;
-            looks > 100_000
-        }));
+        assert!(!spinner.spin_until(|| { looks.replace(looks.get() + 1) >= 100_000 }));
     }
-    assert!(looks > 0);
+    assert!(looks.get() > 0);
 }
