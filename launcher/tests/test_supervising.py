@@ -113,6 +113,8 @@ class Supervising(unittest.TestCase):
     def test_the_terminal_is_the_programs(self):
         pid, terminal = pty.fork()
         if pid == 0:
+            # A shell starts a background job with this signal ignored.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             os.execv(
                 LAUNCH[0], [*LAUNCH, "sh", "-c", "read line </dev/tty; echo got $line; exec cat"]
             )
