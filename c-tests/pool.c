@@ -4,36 +4,36 @@
 #include <dlfcn.h>
 #include <libgen.h>
 #include <poll.h>
-#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "harness/noting.h"
+#include "harness/seccomp.h"
+#include "pool.h"
 
-static uv_sem_t started, released;
-static atomic_int jobs_run;
+atomic_int jobs_run;
+uv_sem_t job_started;
+static uv_sem_t released;
 
-static void set_size(const char* size) {
+void set_pool_size(const char* size) {
   CHECK_OK(size ? setenv("UV_THREADPOOL_SIZE", size, 1) : unsetenv("UV_THREADPOOL_SIZE"));
-  CHECK_OK(uv_sem_init(&started, 0));
+  CHECK_OK(uv_sem_init(&job_started, 0));
   CHECK_OK(uv_sem_init(&released, 0));
 }
 
-static void count_job(uv_work_t* job) { jobs_run++; }
+void count_job(uv_work_t* job) { jobs_run++; }
 
-static void block(uv_work_t* job) {
-  uv_sem_post(&started);
+void block_job(uv_work_t* job) {
+  uv_sem_post(&job_started);
   uv_sem_wait(&released);
 }
 
-// Only jobs with a name are noted.
 static void finish(uv_work_t* job, int status) {
   CHECK(job->loop == loop && job->type == UV_WORK);
   if (job->data != NULL) note("%s:%s", (char*)job->data, status_name(status));
   free_scrambled(job);
 }
 
-static uv_req_t* queue(const char* name, uv_work_cb work) {
+uv_req_t* queue_job(const char* name, uv_work_cb work) {
   uv_work_t* job = NEW(uv_work_t);
   job->data = (void*)name;
   CHECK_OK(uv_queue_work(loop, job, work, finish));
@@ -41,12 +41,12 @@ static uv_req_t* queue(const char* name, uv_work_cb work) {
 }
 
 static void occupy(int workers) {
-  for (int i = 0; i < workers; i++) queue(NULL, block);
-  for (int i = 0; i < workers; i++) uv_sem_wait(&started);
+  for (int i = 0; i < workers; i++) queue_job(NULL, block_job);
+  for (int i = 0; i < workers; i++) uv_sem_wait(&job_started);
 }
 
-static void release(int workers) {
-  while (workers-- > 0) uv_sem_post(&released);
+void release_jobs(int count) {
+  while (count-- > 0) uv_sem_post(&released);
 }
 
 static int count_workers(void) {
@@ -74,7 +74,7 @@ static void inspect_thread(uv_work_t* job) {
 
 TEST(pool_runs_a_job_on_a_named_thread_with_a_large_stack) {
   CHECK_OK(setrlimit(RLIMIT_STACK, &(struct rlimit){1 << 20, 1 << 20}));
-  queue("job", inspect_thread);
+  queue_job("job", inspect_thread);
   CHECK_EQ(uv_loop_close(loop), UV_EBUSY);
   CHECK_NOTES("");
   run_to_end();
@@ -91,13 +91,13 @@ TEST(pool_needs_only_the_work_callback) {
 }
 
 static void check_size(const char* setting, int size) {
-  set_size(setting);
+  set_pool_size(setting);
   occupy(size);
   CHECK_OK(setenv("UV_THREADPOOL_SIZE", "99", 1));  // Too late
-  uv_req_t* extra = queue("extra", count_job);
+  uv_req_t* extra = queue_job("extra", count_job);
   run_for(10);
   CHECK_OK(uv_cancel(extra));
-  release(size);
+  release_jobs(size);
   run_to_end();
   CHECK_NOTES("extra:ECANCELED");
   CHECK_EQ(count_workers(), size);
@@ -109,13 +109,13 @@ TEST(pool_has_at_least_one_thread) { check_size("0", 1); }
 
 // A thread that is still starting may hold a sanitizer's locks, which a fork would never release.
 TEST(pool_threads_have_all_started_once_a_job_is_queued) {
-  set_size("64");
+  set_pool_size("64");
   cpu_set_t one_core = {0};
   CPU_SET(sched_getcpu(), &one_core);
   CHECK_OK(sched_setaffinity(0, sizeof one_core, &one_core));
   // The workers inherit this, and under it no new thread takes the core from its maker.
   CHECK_OK(pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0}));
-  queue(NULL, count_job);
+  queue_job(NULL, count_job);
   CHECK_EQ(count_workers(), 64);
   run_to_end();
 }
@@ -128,9 +128,9 @@ static void count_new_thread(uv_work_t* job) {
 
 // luv indexes an array by worker.
 TEST(pool_keeps_the_same_threads_between_bursts) {
-  set_size("3");
+  set_pool_size("3");
   for (int burst = 0; burst < 5; burst++) {
-    for (int i = 0; i < 500; i++) queue(NULL, count_new_thread);
+    for (int i = 0; i < 500; i++) queue_job(NULL, count_new_thread);
     run_to_end();
     uv_sleep(5);
   }
@@ -138,14 +138,14 @@ TEST(pool_keeps_the_same_threads_between_bursts) {
 }
 
 TEST(pool_starts_blocked_jobs_however_idle_it_was) {
-  set_size("8");
+  set_pool_size("8");
   for (int round = 0; round < 200; round++) {
     occupy(1 + round % 8);
-    release(1 + round % 8);
+    release_jobs(1 + round % 8);
     run_to_end();
     if (round % 50 == 0) uv_sleep(2);
   }
-  CHECK_EQ(uv_sem_trywait(&started), UV_EAGAIN);
+  CHECK_EQ(uv_sem_trywait(&job_started), UV_EAGAIN);
 }
 
 static uv_work_t batch[2000];
@@ -153,12 +153,12 @@ static uv_work_t batch[2000];
 static void check_turn(uv_work_t* job) { CHECK_EQ(job - batch, jobs_run++); }
 
 TEST(pool_starts_jobs_in_order) {
-  set_size("3");
+  set_pool_size("3");
   occupy(2);
   for (size_t i = 0; i < COUNT_OF(batch); i++)
     CHECK_OK(uv_queue_work(loop, &batch[i], check_turn, NULL));
   RUN_UNTIL(jobs_run == COUNT_OF(batch));
-  release(2);
+  release_jobs(2);
   run_to_end();
 }
 
@@ -167,6 +167,16 @@ static void queue_again(uv_work_t* job, int status) {
 }
 
 TEST(pool_job_may_be_queued_again_from_its_callback) {
+  queue_again(&(uv_work_t){.loop = loop}, 0);
+  run_to_end();
+  CHECK_EQ(jobs_run, 1000);
+}
+
+// Both threads consider spinning here, as the loop does for async sends and signals.
+TEST(pool_jobs_in_quick_succession_make_no_call_that_libuv_lacks) {
+  SKIP_UNDER_SANITIZER("it makes such calls itself");
+  kill_on_syscall(SYS_sched_getaffinity);
+  kill_on_syscall_if(SYS_clock_gettime, 0, ~0u, CLOCK_THREAD_CPUTIME_ID);
   queue_again(&(uv_work_t){.loop = loop}, 0);
   run_to_end();
   CHECK_EQ(jobs_run, 1000);
@@ -202,19 +212,19 @@ static void note_random(uv_random_t* request, int status, void* buffer, size_t l
 TEST(pool_cancels_only_jobs_that_have_not_started) {
   uv_random_t random;
   char byte;
-  set_size("1");
-  uv_req_t* running = queue("running", block);
-  uv_sem_wait(&started);
-  queue("first", count_job);
-  uv_req_t* middle = queue("middle", count_job);
-  queue("last", count_job);
+  set_pool_size("1");
+  uv_req_t* running = queue_job("running", block_job);
+  uv_sem_wait(&job_started);
+  queue_job("first", count_job);
+  uv_req_t* middle = queue_job("middle", count_job);
+  queue_job("last", count_job);
   CHECK_OK(uv_random(loop, &random, &byte, 1, 0, note_random));
   CHECK_EQ(uv_cancel(running), UV_EBUSY);
   CHECK_OK(uv_cancel(middle));
   CHECK_OK(uv_cancel((uv_req_t*)&random));
   CHECK_NOTES("");
   AWAIT_NOTES("middle:ECANCELED random:ECANCELED");
-  release(1);
+  release_jobs(1);
   AWAIT_NOTES("running:ok first:ok last:ok");
   CHECK_EQ(jobs_run, 2);
 }
@@ -249,15 +259,15 @@ TEST(pool_job_either_runs_or_is_cancelled) {
 }
 
 TEST(pool_allocates_nothing_for_a_job) {
-  queue(NULL, count_job);
+  queue_job(NULL, count_job);
   run_to_end();
   fail_allocations_after(0);
-  for (int i = 0; i < 1000; i++) queue(NULL, count_job);
+  for (int i = 0; i < 1000; i++) queue_job(NULL, count_job);
   run_to_end();
   CHECK_EQ(restore_allocations(), 0);
 }
 
-static void hold_lookup(void) { block(NULL); }
+static void hold_lookup(void) { block_job(NULL); }
 
 static void count_lookup(uv_getnameinfo_t* request, int status, const char* host,
                          const char* port) {
@@ -271,17 +281,17 @@ ROLE(slow_lookups) {
   CHECK(during_lookup != NULL);
   *during_lookup = hold_lookup;
   loop = uv_default_loop();
-  set_size("4");
+  set_pool_size("4");
   for (size_t i = 0; i < COUNT_OF(lookups); i++)
     CHECK_OK(uv_getnameinfo(loop, &lookups[i], count_lookup, (struct sockaddr*)&address,
                             NI_NUMERICHOST | NI_NUMERICSERV));
-  for (int i = 0; i < 2; i++) uv_sem_wait(&started);
-  queue("overtaking", count_job);
+  for (int i = 0; i < 2; i++) uv_sem_wait(&job_started);
+  queue_job("overtaking", count_job);
   AWAIT_NOTES("overtaking:ok");
-  CHECK_EQ(uv_sem_trywait(&started), UV_EAGAIN);
+  CHECK_EQ(uv_sem_trywait(&job_started), UV_EAGAIN);
   occupy(2);
   CHECK_OK(uv_cancel((uv_req_t*)&lookups[2]));
-  release(2 + 5);
+  release_jobs(2 + 5);
   run_to_end();
   CHECK_EQ(jobs_run, 1 + 5);
   return 0;
@@ -307,130 +317,32 @@ static void note_lookup(uv_getnameinfo_t* request, int status, const char* host,
 TEST(pool_lets_lookups_and_other_jobs_take_turns) {
   static uv_getnameinfo_t lookups[3];
   struct sockaddr_in address = loopback(1);
-  set_size("1");
+  set_pool_size("1");
   occupy(1);
-  queue("a", count_job);
+  queue_job("a", count_job);
   for (size_t i = 0; i < COUNT_OF(lookups); i++)
     CHECK_OK(uv_getnameinfo(loop, &lookups[i], note_lookup, (struct sockaddr*)&address,
                             NI_NUMERICHOST | NI_NUMERICSERV));
-  queue("b", count_job);
-  queue("c", count_job);
-  release(1);
+  queue_job("b", count_job);
+  queue_job("c", count_job);
+  release_jobs(1);
   AWAIT_NOTES("a:ok lookup b:ok c:ok lookup lookup");
 }
 
 TEST(pool_reports_a_finished_job_at_once_however_long_its_backlog) {
-  set_size("1");
+  set_pool_size("1");
   occupy(1);
-  for (int i = 0; i < 64; i++) queue("job", block);
+  for (int i = 0; i < 64; i++) queue_job("job", block_job);
   run_turns(1);
   for (int i = 0; i < 64; i++) {
-    release(1);
-    uv_sem_wait(&started);
+    release_jobs(1);
+    uv_sem_wait(&job_started);
     CHECK_EQ(poll(&(struct pollfd){uv_backend_fd(loop), POLLIN, 0}, 1, 0), 1);
     uv_run(loop, UV_RUN_NOWAIT);
     CHECK_NOTES(i == 0 ? "" : "job:ok");
   }
-  release(1);
+  release_jobs(1);
   AWAIT_NOTES("job:ok");
-}
-
-static void write_late(uv_work_t* job) {
-  uv_sleep(20);
-  write_file(job->data, "written");
-}
-
-static void exit_with_jobs_in_flight(void) {
-  CHECK_OK(uv_loop_fork(loop));
-  set_size("1");
-  queue("running", write_late);
-  queue("queued", write_late);
-  exit(0);
-}
-
-TEST(pool_finishes_its_jobs_at_exit) {
-  SKIP_UNDER_SANITIZER("exits with memory in use");
-  CHECK_OK(run_in_fork(exit_with_jobs_in_flight));
-  CHECK_STR(read_file("running"), "written");
-  CHECK_STR(read_file("queued"), "written");
-}
-
-static void use_pool_in_child(void) {
-  CHECK_OK(uv_loop_fork(loop));
-  queue("child", count_job);
-  AWAIT_NOTES("child:ok");
-}
-
-TEST(pool_works_on_both_sides_of_a_fork) {
-  SKIP_UNDER_EMULATOR("cannot start threads after a fork");
-  queue(NULL, count_job);
-  run_to_end();
-  CHECK_OK(run_in_fork(use_pool_in_child));
-  queue("parent", count_job);
-  AWAIT_NOTES("parent:ok");
-}
-
-static void wait_for_ever(void* unused) { pause(); }
-
-// The new thread takes over a lost worker's ID.
-static void start_a_thread_and_exit(void) {
-  uv_thread_t thread;
-  CHECK_OK(uv_thread_create(&thread, wait_for_ever, NULL));
-  exit(0);
-}
-
-TEST_DIFFERENCE(pool_is_not_joined_by_a_forked_child, "hangs or crashes in exit") {
-  SKIP_UNDER_EMULATOR("cannot start threads after a fork");
-  queue(NULL, count_job);
-  run_to_end();
-  CHECK_OK(run_in_fork(start_a_thread_and_exit));
-}
-
-static void await_cancellations(void) {
-  CHECK_OK(uv_loop_fork(loop));
-  run_to_end();
-  CHECK_NOTES("running:ECANCELED queued:ECANCELED");
-}
-
-TEST_DIFFERENCE(pool_cancels_in_a_child_the_jobs_of_its_parent, "waits for them for ever") {
-  set_size("1");
-  queue("running", block);
-  uv_sem_wait(&started);
-  queue("queued", count_job);
-  CHECK_OK(run_in_fork(await_cancellations));
-  release(1);
-  AWAIT_NOTES("running:ok queued:ok");
-}
-
-static void exit_from_job(uv_work_t* job) { exit(7); }
-
-static void exit_on_a_worker(void) {
-  CHECK_OK(uv_loop_fork(loop));
-  queue(NULL, exit_from_job);
-  run_to_end();
-}
-
-TEST_DIFFERENCE(pool_job_may_call_exit, "aborts") {
-  SKIP_UNDER_SANITIZER("exits with memory in use");
-  CHECK_EQ(WEXITSTATUS(run_in_fork(exit_on_a_worker)), 7);
-}
-
-static void shut_down_from_job(uv_work_t* job) { uv_library_shutdown(); }
-
-TEST_DIFFERENCE(pool_job_outlives_a_shutdown_that_it_calls, "aborts") {
-  SKIP_UNDER_SANITIZER("forgets a thread that has tried to join itself");
-  queue("caller", shut_down_from_job);
-  AWAIT_NOTES("caller:ok");
-  queue("next", count_job);
-  AWAIT_NOTES("next:ok");
-}
-
-TEST_DIFFERENCE(pool_starts_again_after_a_shutdown, "aborts") {
-  for (int round = 0; round < 3; round++) {
-    queue("job", count_job);
-    AWAIT_NOTES("job:ok");
-    uv_library_shutdown();
-  }
 }
 
 static void leave_address_space(rlim_t bytes) {
@@ -443,12 +355,12 @@ static void leave_address_space(rlim_t bytes) {
 TEST_DIFFERENCE(pool_makes_do_with_the_threads_that_it_can_get, "aborts") {
   SKIP_UNDER_SANITIZER("needs more address space");
   SKIP_UNDER_EMULATOR("ignores the limit");
-  set_size("4");
+  set_pool_size("4");
   leave_address_space(4 << 20);
   CHECK_EQ(uv_queue_work(loop, batch, count_job, NULL), UV_EAGAIN);
   CHECK(!uv_loop_alive(loop));
   leave_address_space(12 << 20);
-  for (int i = 0; i < 10; i++) queue(NULL, count_job);
+  for (int i = 0; i < 10; i++) queue_job(NULL, count_job);
   run_to_end();
   CHECK_EQ(jobs_run, 10);
   CHECK_EQ(count_workers(), 1);

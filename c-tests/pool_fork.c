@@ -1,15 +1,110 @@
-// The thread pool across fork() and exit(), whatever it is doing at the time.
+// The thread pool across fork(), exit() and shutdown, whatever it is doing at the time.
 
-#include <stdatomic.h>
 #include <sys/time.h>
 
-#include "harness/noting.h"
+#include "pool.h"
 
 static uv_work_t jobs[16];
 static atomic_bool is_fed = true;
-static atomic_int jobs_run, forks;
+static atomic_int forks;
 
-static void count_job(uv_work_t* job) { jobs_run++; }
+static void write_late(uv_work_t* job) {
+  uv_sleep(20);
+  write_file(job->data, "written");
+}
+
+static void exit_with_jobs_in_flight(void) {
+  CHECK_OK(uv_loop_fork(loop));
+  set_pool_size("1");
+  queue_job("running", write_late);
+  queue_job("queued", write_late);
+  exit(0);
+}
+
+TEST(pool_finishes_its_jobs_at_exit) {
+  SKIP_UNDER_SANITIZER("exits with memory in use");
+  CHECK_OK(run_in_fork(exit_with_jobs_in_flight));
+  CHECK_STR(read_file("running"), "written");
+  CHECK_STR(read_file("queued"), "written");
+}
+
+static void use_pool_in_child(void) {
+  CHECK_OK(uv_loop_fork(loop));
+  queue_job("child", count_job);
+  AWAIT_NOTES("child:ok");
+}
+
+TEST(pool_works_on_both_sides_of_a_fork) {
+  SKIP_UNDER_EMULATOR("cannot start threads after a fork");
+  queue_job(NULL, count_job);
+  run_to_end();
+  CHECK_OK(run_in_fork(use_pool_in_child));
+  queue_job("parent", count_job);
+  AWAIT_NOTES("parent:ok");
+}
+
+static void wait_for_ever(void* unused) { pause(); }
+
+// The new thread takes over a lost worker's ID.
+static void start_a_thread_and_exit(void) {
+  uv_thread_t thread;
+  CHECK_OK(uv_thread_create(&thread, wait_for_ever, NULL));
+  exit(0);
+}
+
+TEST_DIFFERENCE(pool_is_not_joined_by_a_forked_child, "hangs or crashes in exit") {
+  SKIP_UNDER_EMULATOR("cannot start threads after a fork");
+  queue_job(NULL, count_job);
+  run_to_end();
+  CHECK_OK(run_in_fork(start_a_thread_and_exit));
+}
+
+static void await_cancellations(void) {
+  CHECK_OK(uv_loop_fork(loop));
+  run_to_end();
+  CHECK_NOTES("running:ECANCELED queued:ECANCELED");
+}
+
+TEST_DIFFERENCE(pool_cancels_in_a_child_the_jobs_of_its_parent, "waits for them for ever") {
+  set_pool_size("1");
+  queue_job("running", block_job);
+  uv_sem_wait(&job_started);
+  queue_job("queued", count_job);
+  CHECK_OK(run_in_fork(await_cancellations));
+  release_jobs(1);
+  AWAIT_NOTES("running:ok queued:ok");
+}
+
+static void exit_from_job(uv_work_t* job) { exit(7); }
+
+static void exit_on_a_worker(void) {
+  CHECK_OK(uv_loop_fork(loop));
+  queue_job(NULL, exit_from_job);
+  run_to_end();
+}
+
+TEST_DIFFERENCE(pool_job_may_call_exit, "aborts") {
+  SKIP_UNDER_SANITIZER("exits with memory in use");
+  CHECK_EQ(WEXITSTATUS(run_in_fork(exit_on_a_worker)), 7);
+}
+
+static void shut_down_from_job(uv_work_t* job) { uv_library_shutdown(); }
+
+TEST_DIFFERENCE(pool_job_outlives_a_shutdown_that_it_calls, "aborts") {
+  SKIP_UNDER_SANITIZER("forgets a thread that has tried to join itself");
+  queue_job("caller", shut_down_from_job);
+  AWAIT_NOTES("caller:ok");
+  queue_job("next", count_job);
+  AWAIT_NOTES("next:ok");
+}
+
+TEST_DIFFERENCE(pool_starts_again_after_a_shutdown, "aborts") {
+  for (int round = 0; round < 3; round++) {
+    queue_job("job", count_job);
+    AWAIT_NOTES("job:ok");
+    uv_library_shutdown();
+  }
+}
 
 static void take_a_moment(uv_work_t* job) {
   jobs_run++;

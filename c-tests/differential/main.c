@@ -13,7 +13,7 @@ static bool is_running_on(const char* library) {
   return dladdr(uv_version_string(), &found) && strcmp(found.dli_fname, library) == 0;
 }
 
-// On one core loopback packets stay in order, and uvrs does not spin on a clock that stands still.
+// On one core loopback packets stay in order.
 static void stay_on_this_core(void) {
   cpu_set_t cores;
   CPU_ZERO(&cores);

@@ -7,11 +7,12 @@
 //! need the spinning, and `work_long` and the one-core jobs need the account.
 //!
 //! A thread that waits often gets a grant now and then, to find out if spinning would pay. Grants
-//! fall on boundaries of the clock, so that both threads try at the same moment.
+//! fall on boundaries of the clock, so that both threads try at the same moment. On one core they
+//! are all wasted, but counting cores takes a system call that a sandbox may kill for.
 
 use core::cell::Cell;
 
-use crate::sys::{clock, thread};
+use crate::sys::clock;
 
 // All in nanoseconds.
 /// The CPU time that a sleep and its wake-up take, between the two threads.
@@ -45,6 +46,10 @@ pub struct Spinner {
 impl Spinner {
     /// Spins, if it is likely to pay, until `arrived`. Returns whether that happened.
     pub fn spin_until(&self, arrived: impl Fn() -> bool) -> bool {
+        // This earns nothing: no sleep was due, and on one core it is the only way to succeed.
+        if arrived() {
+            return true;
+        }
         let start = clock::monotonic();
         if start - self.last_wait.replace(start) < FREQUENT && self.credit.get() < GRANT {
             self.consider_grant(start);
@@ -74,9 +79,7 @@ impl Spinner {
         self.last_grant.set(now);
         // Counted as wasted until it proves otherwise.
         self.failures.update(|failures| MAX_FAILURES.min(failures + 1));
-        if thread::usable_cores() != Ok(1) {
-            self.credit.set(GRANT);
-        }
+        self.credit.set(GRANT);
     }
 
     fn settle(&self, spent: u32, earned: u32) {

@@ -17,7 +17,6 @@ use loom_core::sync::atomic::AtomicU32;
 thread_local! {
     /// What the clock reads, in nanoseconds. Only a test moves it.
     pub static NOW: Cell<u64> = const { Cell::new(0) };
-    pub static CORES: Cell<c_int> = const { Cell::new(2) };
     /// UV_THREADPOOL_SIZE, which is the only variable that is set.
     pub static POOL_SIZE: Cell<&'static CStr> = const { Cell::new(c"1") };
     /// The threads that are in a futex wait, and on which word.
@@ -31,11 +30,6 @@ pub unsafe extern "C" fn clock_gettime(_: clockid_t, time: *mut timespec) -> c_i
     let (tv_sec, tv_nsec) = (NOW.get() / 1_000_000_000, NOW.get() % 1_000_000_000);
     unsafe { time.write(timespec { tv_sec: tv_sec as _, tv_nsec: tv_nsec as _ }) };
     0
-}
-
-#[expect(non_snake_case)]
-pub unsafe fn CPU_COUNT(_: &cpu_set_t) -> c_int {
-    CORES.get()
 }
 
 pub unsafe fn getenv(name: *const c_char) -> *mut c_char {
