@@ -2,18 +2,9 @@
 
 use core::fmt::{self, Display, Formatter};
 
-use arrayvec::ArrayString;
-
-use super::text::{Bytes, truncated};
+use super::text::{Bytes, lower_case};
 use crate::fs::FsRequest;
 use crate::raw::Ptr;
-
-/// Its function's name, less `uv_fs_`.
-pub fn operation(request: Ptr<FsRequest>) -> ArrayString<64> {
-    let mut name = truncated(format_args!("{:?}", request.fs_type));
-    name.make_ascii_lowercase();
-    name
-}
 
 /// Lends its path, or else that of its descriptor. It is empty if neither is known.
 #[inline(never)] // Keeps the buffer out of the caller's frame.
@@ -34,6 +25,7 @@ pub struct Described(pub Ptr<FsRequest>);
 
 impl Display for Described {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        with_path(self.0, |path| write!(f, "{} {}", operation(self.0), Bytes(tail(path, 160))))
+        let operation = lower_case(&self.0.fs_type);
+        with_path(self.0, |path| write!(f, "{operation} {}", Bytes(tail(path, 160))))
     }
 }

@@ -1,6 +1,6 @@
 //! Formatting without allocating, so that a signal handler can do it.
 
-use core::fmt::{self, Arguments, Display, Formatter, Write};
+use core::fmt::{self, Arguments, Debug, Display, Formatter, Write};
 
 use arrayvec::ArrayString;
 
@@ -32,6 +32,13 @@ pub fn truncated<const N: usize>(text: Arguments) -> ArrayString<N> {
     let mut string = ArrayString::new();
     let _ = string.write_fmt(text);
     string
+}
+
+/// The name of an enum's variant.
+pub fn lower_case(variant: &dyn Debug) -> ArrayString<64> {
+    let mut name = truncated(format_args!("{variant:?}"));
+    name.make_ascii_lowercase();
+    name
 }
 
 /// Any bytes, as one line of text: control characters and what is not UTF-8 become `\xNN`.

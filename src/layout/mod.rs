@@ -24,11 +24,14 @@ use crate::udp::*;
 
 /// Lists C expressions, each with the value that it has in Rust.
 macro_rules! layouts {
-    ($($name:ident as $c_name:literal { $($($field:ident).+ as $c_field:literal,)* })+) => {
+    ($($name:ident as $c_name:literal { $($($field:ident).+),* })+) => {
         [$(
             (concat!("sizeof(", $c_name, ")"), size_of::<$name>()),
             (concat!("_Alignof(", $c_name, ")"), align_of::<$name>()),
-            $((concat!("offsetof(", $c_name, ", ", $c_field, ")"), offset_of!($name, $($field).+)),)*
+            $((
+                concat!("offsetof(", $c_name, ", ", stringify!($($field).+), ")"),
+                offset_of!($name, $($field).+),
+            ),)*
         )+]
     };
 }
@@ -36,6 +39,7 @@ macro_rules! layouts {
 #[test]
 fn c_agrees_with_rust() {
     let assertions = include!("table.rs").map(|(expression, value)| {
+        let expression = expression.replace("base.", "").replace("r#", "");
         format!("_Static_assert({expression} == {value}, \"Rust has {expression} == {value}\");\n")
     });
     let folder = Path::new(env!("OUT_DIR"));

@@ -110,7 +110,3 @@ pub fn stop(handle: Ptr<Handle>) {
 pub fn run<T: PhaseHandle>(event_loop: Ptr<Loop>) {
     T::started(&event_loop).cycle(|this| this.call(this.callback().get(), ()));
 }
-
-pub fn has_idle(event_loop: &Loop) -> bool {
-    !Idle::started(event_loop).is_empty()
-}

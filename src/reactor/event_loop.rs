@@ -119,13 +119,12 @@ impl Loop {
 
     /// Whether uv_run() has anything to go on for.
     pub(crate) fn is_alive(&self) -> bool {
-        self.has_active_work() || self.has_pending() || !self.reactor.closing.is_empty()
+        self.has_active_work() || self.has_pending() || self.has_closing()
     }
 
     /// Whether any handle or request still needs the loop, so that it cannot be closed.
     pub(crate) fn is_busy(&self) -> bool {
-        let has_handles = !self.handles.is_empty() || !self.reactor.closing.is_empty();
-        has_handles || self.active_reqs.count.get() > 0
+        !self.handles.is_empty() || self.has_closing() || self.active_reqs.count.get() > 0
     }
 
     pub(crate) fn is_stopping(&self) -> bool {
@@ -145,6 +144,10 @@ impl Loop {
     /// Whether any referenced handle or any request is waiting for something.
     pub(crate) fn has_active_work(&self) -> bool {
         self.active_handles.get() > 0 || self.active_reqs.count.get() > 0
+    }
+
+    pub(crate) fn has_closing(&self) -> bool {
+        !self.reactor.closing.is_empty()
     }
 
     /// Whether callbacks are due in the pending phase.

@@ -96,6 +96,7 @@ pub enum Operation<'a> {
 #[derive(Clone, Copy)]
 pub enum Span<'a> {
     Run(Ptr<Loop>),
+    /// Only a phase that has something to do, as the poll phase always has.
     Phase(Ptr<Loop>, Phase),
     /// With the address of the program's function, or zero if it gave none.
     Callback(Subject, usize),
@@ -109,7 +110,7 @@ pub enum Span<'a> {
     Spawn(&'a Command<'a>, &'a core::cell::Cell<Result<c_int>>),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Phase {
     Timers,
     Pending,

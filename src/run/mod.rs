@@ -10,7 +10,7 @@ use core::ffi::c_void;
 #[cfg(test)]
 pub use lifetime::{close, init};
 
-use crate::phase::{self, Check, Idle, Prepare};
+use crate::phase::{self, Check, Idle, PhaseHandle, Prepare};
 use crate::raw::{Ptr, c_enum};
 use crate::reactor::probe::{self, Phase, Span};
 use crate::reactor::{Handle, Loop, PollOutcome};
@@ -80,27 +80,37 @@ fn iterate(event_loop: Ptr<Loop>, mode: RunMode) {
         RunMode::Once => !has_ready_work(&event_loop),
         RunMode::Nowait => false,
     };
-    run_phase(event_loop, Phase::Pending, Ptr::run_pending);
-    run_phase(event_loop, Phase::Idle, phase::run::<Idle>);
-    run_phase(event_loop, Phase::Prepare, phase::run::<Prepare>);
+    run_pending(event_loop);
+    run_handles::<Idle>(event_loop, Phase::Idle);
+    run_handles::<Prepare>(event_loop, Phase::Prepare);
     event_loop.reactor.counters.count_iteration();
-    run_phase(event_loop, Phase::Poll, move |event_loop| poll(event_loop, may_wait));
+    run_phase(event_loop, Phase::Poll, true, move |event_loop| poll(event_loop, may_wait));
     for _ in (0..MAX_PENDING_ROUNDS).take_while(|_| event_loop.has_pending()) {
-        run_phase(event_loop, Phase::Pending, Ptr::run_pending);
+        run_pending(event_loop);
     }
-    run_phase(event_loop, Phase::Check, phase::run::<Check>);
-    run_phase(event_loop, Phase::Closing, close::finish_all);
+    run_handles::<Check>(event_loop, Phase::Check);
+    run_phase(event_loop, Phase::Closing, event_loop.has_closing(), close::finish_all);
     run_timers(event_loop);
 }
 
 #[inline(always)] // For `loop_iterate`.
-fn run_phase(event_loop: Ptr<Loop>, phase: Phase, run: impl Fn(Ptr<Loop>)) {
-    probe::span(|| Span::Phase(event_loop, phase), move || run(event_loop));
+fn run_phase(event_loop: Ptr<Loop>, phase: Phase, has_work: bool, run: impl Fn(Ptr<Loop>)) {
+    if has_work {
+        probe::span(|| Span::Phase(event_loop, phase), move || run(event_loop));
+    }
+}
+
+fn run_pending(event_loop: Ptr<Loop>) {
+    run_phase(event_loop, Phase::Pending, event_loop.has_pending(), Ptr::run_pending);
+}
+
+fn run_handles<T: PhaseHandle>(event_loop: Ptr<Loop>, phase: Phase) {
+    run_phase(event_loop, phase, !T::started(&event_loop).is_empty(), phase::run::<T>);
 }
 
 fn run_timers(event_loop: Ptr<Loop>) {
     event_loop.uv__update_time();
-    run_phase(event_loop, Phase::Timers, timer::run_due);
+    run_phase(event_loop, Phase::Timers, timer::may_be_due(&event_loop), timer::run_due);
 }
 
 /// Handles I/O, then finished jobs and async sends, and last signals and child exits.
@@ -135,7 +145,7 @@ fn wait_for_work(event_loop: Ptr<Loop>) -> PollOutcome {
 }
 
 fn has_ready_work(event_loop: &Loop) -> bool {
-    event_loop.has_pending() || phase::has_idle(event_loop)
+    event_loop.has_pending() || !Idle::started(event_loop).is_empty()
 }
 
 /// How many milliseconds the poll phase may wait, if there is a limit. It only reads.
@@ -143,7 +153,7 @@ fn poll_timeout(event_loop: &Loop) -> Option<u64> {
     let must_go_on = event_loop.is_stopping()
         || !event_loop.has_active_work()
         || has_ready_work(event_loop)
-        || !event_loop.reactor.closing.is_empty();
+        || event_loop.has_closing();
     if must_go_on {
         return Some(0);
     }

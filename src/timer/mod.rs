@@ -144,11 +144,12 @@ impl Ptr<Timer> {
     }
 }
 
+pub fn may_be_due(event_loop: &Loop) -> bool {
+    event_loop.features.timers.earliest.get() <= event_loop.time.get()
+}
+
 /// Fires the timers that are due now. Those that their callbacks start wait for the next time.
 pub fn run_due(event_loop: Ptr<Loop>) {
-    if event_loop.time.get() < event_loop.features.timers.earliest.get() {
-        return;
-    }
     let horizon = TimerKey { due: event_loop.time.get(), start_id: event_loop.timer_counter.get() };
     while let Some(timer) = event_loop.features.timers.next_before(horizon) {
         timer.stop();

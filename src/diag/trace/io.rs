@@ -3,8 +3,8 @@
 use core::fmt::{self, Display, Formatter};
 
 use super::{now, record};
-use crate::diag::files::{operation, tail, with_path};
-use crate::diag::text::Json;
+use crate::diag::files::{tail, with_path};
+use crate::diag::text::{Json, lower_case};
 use crate::fs::FsRequest;
 use crate::raw::{Ptr, Result};
 use crate::reactor::{Handle, Request};
@@ -12,7 +12,7 @@ use crate::sys::clock;
 use crate::sys::fd::Fd;
 
 /// Any longer, and two paths whose every byte needs an escape would not fit in a page.
-const LONGEST_PATH: usize = 300;
+const MAX_PATH: usize = 300;
 
 /// A number under that name, and "OK" or the name of an error.
 struct Outcome(&'static str, Result<usize>);
@@ -34,14 +34,14 @@ pub fn file_request(request: Ptr<Request>, work: &mut dyn FnMut()) {
     let Some(request) = request.downcast::<FsRequest>() else { return work() };
     let others = fmt::from_fn(|f| match (request.paths()[1], request.file.get()) {
         (Some(path), _) => {
-            write!(f, r#","new_path":{}"#, Json(tail(path.to_bytes(), LONGEST_PATH)))
+            write!(f, r#","new_path":{}"#, Json(tail(path.to_bytes(), MAX_PATH)))
         }
         (_, Fd::NONE) => Ok(()),
         (_, Fd(fd)) => write!(f, r#","fd":{fd}"#),
     });
     with_path(request, |path| {
-        let args = format_args!(r#""path":{}{others}"#, Json(tail(path, LONGEST_PATH)));
-        now("B", "fs", operation(request).as_bytes(), args);
+        let args = format_args!(r#""path":{}{others}"#, Json(tail(path, MAX_PATH)));
+        now("B", "fs", lower_case(&request.fs_type).as_bytes(), args);
     });
     work();
     let outcome = Outcome("result", request.outcome().map(|()| request.result.get() as usize));

@@ -6,13 +6,11 @@ mod io;
 use core::cell::Cell;
 use core::ffi::{CStr, c_int};
 use core::fmt::Arguments;
-use core::sync::atomic::AtomicU32;
-use core::sync::atomic::Ordering::Relaxed;
 
 use arrayvec::{ArrayString, ArrayVec};
 pub(super) use file::start;
 
-use super::text::{Bytes, Json, Thousandths, truncated};
+use super::text::{Bytes, Json, Thousandths, lower_case, truncated};
 use super::{Switch, address_of, is_on, type_name};
 use crate::raw::{Ptr, Result};
 use crate::reactor::probe::{Event, Phase, Span, Subject};
@@ -22,11 +20,8 @@ use crate::sys::symbols::{self, Place};
 use crate::sys::{Lock, clock, thread};
 
 /// Any longer, and an event whose every byte needs an escape would not fit in a page.
-const LONGEST_COMMAND: usize = 512;
-const LONGEST_NAME: usize = 116;
-
-/// Counts callbacks, so that a phase in which nothing happened can be left out.
-static CALLBACKS: AtomicU32 = AtomicU32::new(0);
+const MAX_COMMAND: usize = 512;
+const MAX_NAME: usize = 116;
 
 /// Finding a function's name means searching a file.
 static NAMES: Lock<[Name; 509]> =
@@ -35,7 +30,7 @@ static NAMES: Lock<[Name; 509]> =
 #[derive(Clone, Copy)]
 struct Name {
     function: usize,
-    text: ArrayString<LONGEST_NAME>,
+    text: ArrayString<MAX_NAME>,
 }
 
 impl Name {
@@ -140,27 +135,15 @@ pub fn fault(fault: Arguments) {
 }
 
 fn callback(subject: Subject, function: usize, call: &mut dyn FnMut()) {
-    CALLBACKS.fetch_add(1, Relaxed);
     begin("callback", Name::of(function).text.as_bytes(), subject);
     call();
     end();
 }
 
 fn phase(event_loop: Ptr<Loop>, phase: Phase, run: &mut dyn FnMut()) {
-    let (start, callbacks) = (clock::monotonic(), CALLBACKS.load(Relaxed));
+    let start = clock::monotonic();
     run();
-    if CALLBACKS.load(Relaxed) != callbacks || phase == Phase::Poll {
-        let name = match phase {
-            Phase::Timers => "timers",
-            Phase::Pending => "pending",
-            Phase::Idle => "idle",
-            Phase::Prepare => "prepare",
-            Phase::Poll => "poll",
-            Phase::Check => "check",
-            Phase::Closing => "closing",
-        };
-        about_loop(event_loop, name, start);
-    }
+    about_loop(event_loop, &lower_case(&phase), start);
 }
 
 fn about_loop(event_loop: Ptr<Loop>, name: &str, start: u64) {
@@ -187,10 +170,10 @@ fn job(request: Ptr<Request>, run: &mut dyn FnMut()) {
 fn spawn(command: &Command, outcome: &Cell<Result<c_int>>, spawn: &mut dyn FnMut()) {
     let start = clock::monotonic();
     spawn();
-    let mut line = ArrayVec::<u8, LONGEST_COMMAND>::new();
+    let mut line = ArrayVec::<u8, MAX_COMMAND>::new();
     let words = command.args.into_iter().flat_map(|args| args.iter().skip(1));
     let rest = words.flat_map(|word: &CStr| b" ".iter().chain(word.to_bytes()));
-    line.extend(command.file.to_bytes().iter().chain(rest).take(LONGEST_COMMAND).copied());
+    line.extend(command.file.to_bytes().iter().chain(rest).take(MAX_COMMAND).copied());
     let finish = |outcome: Arguments| {
         complete(start, "process", "spawn", format_args!(r#""command":{},{outcome}"#, Json(&line)));
     };
