@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdatomic.h>
 
 #include "misuse.h"
 
@@ -99,6 +100,23 @@ SCENE(hand_over_after_longjmp) {
   CHECK_OK(uv_timer_init(loop, &timer));
   if (!setjmp(escape)) descend(run_and_jump_out);
   on_another_thread(use_loop);
+}
+
+static atomic_bool is_handed_back;
+
+static void use_loop_and_hand_back(void* unused) {
+  use_loop(NULL);
+  is_handed_back = true;
+}
+
+// The thread that has left uv_run neither sleeps nor reuses that part of its stack.
+TEST_SILENT(misuse_is_not_handing_over_a_loop_after_longjmp_and_spinning) {
+  static uv_thread_t thread;
+  CHECK_OK(uv_timer_init(loop, &timer));
+  if (!setjmp(escape)) descend(run_and_jump_out);
+  CHECK_OK(uv_thread_create(&thread, use_loop_and_hand_back, NULL));
+  while (!is_handed_back) {}
+  CHECK_OK(uv_thread_join(&thread));
 }
 
 TEST_SILENT(misuse_is_not_abandoning_a_loop_after_longjmp) {

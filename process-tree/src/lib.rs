@@ -7,7 +7,7 @@ pub mod check;
 mod clock;
 pub mod faults;
 mod keeper;
-mod procfs;
+pub mod procfs;
 mod run;
 mod segment;
 pub mod standalone;

@@ -1,6 +1,6 @@
 //! Reading /proc without allocating.
 
-use crate::sys::{Path, path};
+pub use crate::sys::{Path, path};
 use core::str::{self, FromStr};
 use libc::pid_t;
 
@@ -12,7 +12,7 @@ pub fn hexadecimal(text: &[u8]) -> Option<u64> {
     u64::from_str_radix(str::from_utf8(text).ok()?.trim_start_matches("0x"), 16).ok()
 }
 
-pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 

@@ -25,7 +25,7 @@ pub fn to_timespec(nanos: u64) -> timespec {
 /// Nanoseconds on one of the kernel's clocks.
 pub fn kernel_time(clock: libc::clockid_t) -> u64 {
     let mut now = to_timespec(0);
-    // SAFETY: there is room for the result.
+    // SAFETY: the result is writable.
     unsafe { syscall(libc::SYS_clock_gettime, clock, &raw mut now) };
     to_nanos(now)
 }
@@ -77,10 +77,11 @@ pub fn peek(tid: pid_t, address: u64, bytes: &mut [u8]) -> Option<()> {
 /// A short path, as in /proc.
 pub struct Path(ArrayString<64>);
 
+#[macro_export]
 macro_rules! format_path {
-    ($($format:tt)*) => { $crate::sys::Path::new(format_args!($($format)*)) };
+    ($($format:tt)*) => { $crate::procfs::Path::new(format_args!($($format)*)) };
 }
-pub(crate) use format_path as path;
+pub use format_path as path;
 
 impl Path {
     pub fn new(text: fmt::Arguments) -> Self {

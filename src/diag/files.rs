@@ -5,13 +5,14 @@ use core::fmt::{self, Display, Formatter};
 use super::text::{Bytes, lower_case};
 use crate::fs::FsRequest;
 use crate::raw::Ptr;
+use crate::sys::inspect;
 
 /// Lends its path, or else that of its descriptor. It is empty if neither is known.
 #[inline(never)] // Keeps the buffer out of the caller's frame.
 pub fn with_path<R>(request: Ptr<FsRequest>, read: impl FnOnce(&[u8]) -> R) -> R {
     match request.paths()[0] {
         Some(path) => read(path.to_bytes()),
-        None => read(request.file.get().path(&mut [0; 1024]).unwrap_or_default()),
+        None => read(inspect::path_of(request.file.get(), &mut [0; 1024]).unwrap_or_default()),
     }
 }
 

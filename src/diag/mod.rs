@@ -13,9 +13,10 @@ mod text;
 mod trace;
 
 use core::mem::MaybeUninit;
+use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicPtr, AtomicU8};
 
+use once_cell::race::OnceRef;
 use process_tree::Run;
 use text::{Bytes, say};
 
@@ -51,17 +52,15 @@ fn turn_on(switch: Switch) {
 pub fn start() {
     settings::read_environment();
     if let Some(run) = probe::active().and_then(|_| Run::attach()) {
-        RUN.store(core::ptr::from_ref(run).cast_mut(), Relaxed);
+        RUN.get_or_init(|| run);
     }
 }
 
-static RUN: AtomicPtr<Run> = AtomicPtr::new(core::ptr::null_mut());
+static RUN: OnceRef<Run> = OnceRef::new();
 
 /// What this process shares with the launcher, if there is one.
-#[allow(unsafe_code)]
 fn run() -> Option<&'static Run> {
-    // SAFETY: it is null or came from a static reference.
-    unsafe { RUN.load(Relaxed).as_ref() }
+    RUN.get()
 }
 
 /// What the switches keep in each loop.

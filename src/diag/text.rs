@@ -4,6 +4,7 @@ use core::fmt::{self, Arguments, Debug, Display, Formatter, Write};
 
 use arrayvec::ArrayString;
 
+use crate::raw::Error;
 use crate::sys::fd::Fd;
 
 /// Small, since the caller may be on a small stack. A pipe takes this much in one piece.
@@ -39,6 +40,10 @@ pub fn lower_case(variant: &dyn Debug) -> ArrayString<64> {
     let mut name = truncated(format_args!("{variant:?}"));
     name.make_ascii_lowercase();
     name
+}
+
+pub fn message(error: Error) -> Bytes<'static> {
+    Bytes(error.message().unwrap_or_default().to_bytes())
 }
 
 /// Any bytes, as one line of text: control characters and what is not UTF-8 become `\xNN`.

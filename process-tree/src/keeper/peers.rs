@@ -206,10 +206,13 @@ impl Peers {
         if self.sockets.is_empty() {
             for &pid in tree.processes() {
                 each_open_file(pid, &mut |name| {
-                    _ = inode(name, "socket").map(|it| self.sockets.try_push(it))
+                    // Inodes mostly rise, so this is nearly always the end.
+                    let Some(inode) = inode(name, "socket") else { return };
+                    _ = self
+                        .sockets
+                        .try_insert(self.sockets.partition_point(|it| *it < inode), inode);
                 });
             }
-            self.sockets.sort_unstable();
         }
     }
 

@@ -1,15 +1,12 @@
 //! What is checked before and after each callback.
 
-use core::sync::atomic::Ordering::Relaxed;
-
 use super::mistakes::BLOCKED;
 use super::registry::{Class, Description, Stage};
 use super::report::{Report, Site};
-use super::{leaks, requests, scan, with_registry};
+use super::{leaks, options, requests, scan, with_registry};
 use crate::diag::address_of;
-use crate::diag::settings::BLOCKED_MS;
+use crate::diag::clock::real_time;
 use crate::reactor::probe::Subject;
-use crate::sys::clock;
 use crate::sys::thread::Thread;
 
 /// A callback that its loop is waiting for.
@@ -19,11 +16,13 @@ pub struct ActiveCallback {
     pub class: Class,
     pub type_name: &'static [u8],
     start: u64,
+    /// How long other threads have waited to learn if it is still under way.
+    pub awaited_ms: u32,
 }
 
 impl ActiveCallback {
     pub fn milliseconds(&self) -> u64 {
-        (clock::monotonic() - self.start) / 1_000_000
+        (real_time() - self.start) / 1_000_000
     }
 }
 
@@ -38,8 +37,9 @@ pub fn surround(subject: Subject, function: usize, call: &mut dyn FnMut()) {
             return Some(finding);
         }
         let is_run = owner.state.runner.get().is_some_and(|it| it.thread == Thread::current());
-        let (type_name, start) = (record.description.type_name, clock::monotonic());
-        let active = is_run.then_some(ActiveCallback { function, class, type_name, start });
+        let (type_name, start) = (record.description.type_name, real_time());
+        let active =
+            is_run.then_some(ActiveCallback { function, class, type_name, start, awaited_ms: 0 });
         let outer = owner.state.callback.replace(active);
         followed = Some((record.description.clone(), owner.description.address, active, outer));
         match subject {
@@ -60,7 +60,7 @@ pub fn surround(subject: Subject, function: usize, call: &mut dyn FnMut()) {
         let taken = active.map_or(0, |it| it.milliseconds());
         finish(description, *event_loop, *outer);
         scan::scan(*event_loop, Site::After(function));
-        if (1..=taken).contains(&BLOCKED_MS.load(Relaxed)) {
+        if (1..=taken).contains(&options().blocked_ms) {
             Report::new(&BLOCKED, description.clone(), Site::After(function))
                 .print(&|out| out.line(format_args!("  which took {taken} ms")));
         }

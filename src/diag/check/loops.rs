@@ -9,9 +9,13 @@ use super::{lock, scan, stack, timeout, with_registry};
 use crate::raw::Ptr;
 use crate::reactor::Loop;
 use crate::reactor::probe::Subject;
+use crate::sys::clock;
 
 /// How many of the things that keep a loop open are described.
 const MAX_LISTED: usize = 16;
+
+/// How long other threads wait, in all, for one callback to sleep or return.
+const MAX_AWAITED_MS: u32 = 200;
 
 /// Whatever was known of a loop at this address is about one that the program has abandoned.
 pub fn loop_initialised(event_loop: Ptr<Loop>) {
@@ -129,11 +133,24 @@ pub fn list_members(out: &mut Output, address: usize, role: &str, pick: fn(&Ptr<
 }
 
 pub fn is_running(event_loop: Ptr<Record>) -> bool {
-    event_loop.state.runner.get().is_some_and(|it| it.is_caller() || it.is_elsewhere())
+    event_loop.state.runner.get().is_some_and(|it| it.is_caller()) || is_run_elsewhere(event_loop)
 }
 
+/// A thread that seems to be in a callback may have left by `longjmp`, so it has to show its stack.
+/// If it has not left, it will sleep on the registry's lock as soon as the callback returns.
 pub fn is_run_elsewhere(event_loop: Ptr<Record>) -> bool {
-    event_loop.state.runner.get().is_some_and(|runner| runner.is_elsewhere())
+    let Some(runner) = event_loop.state.runner.get() else { return false };
+    let Some(mut callback) = event_loop.state.callback.get() else {
+        return runner.is_elsewhere() != Some(false);
+    };
+    loop {
+        match runner.is_elsewhere() {
+            None if callback.awaited_ms < MAX_AWAITED_MS => clock::sleep(1),
+            answer => return answer == Some(true),
+        }
+        callback.awaited_ms += 1;
+        event_loop.state.callback.set(Some(callback));
+    }
 }
 
 /// A loop that nobody is running may be used by any thread, but not by one of its own jobs.

@@ -6,11 +6,8 @@
 
 mod callback;
 mod handles;
-#[allow(unsafe_code)]
-mod index;
 mod leaks;
 mod loops;
-pub(super) mod options;
 mod output;
 #[allow(unsafe_code)]
 mod registry;
@@ -19,29 +16,54 @@ mod requests;
 mod runner;
 mod scan;
 mod stack;
-pub(super) mod timeout;
+mod timeout;
 
-use core::sync::atomic::Ordering::Relaxed;
+use core::ffi::CStr;
+use core::time::Duration;
 
+use once_cell::race::OnceRef;
 use process_tree::check::mistakes;
 use registry::{REGISTRY, Registry};
 use report::{Finding, Site};
 
-use super::{Switch, is_on, turn_on};
+use super::{Switch, is_on, say, turn_on};
 use crate::reactor::Access;
 use crate::reactor::probe::{Event, Phase, Span, Subject};
 use crate::sys::signal::preserving_errno;
 use crate::sys::thread::{self, Thread};
-use crate::sys::{Guard, loader, process};
+use crate::sys::{Guard, loader, memory, process};
+
+pub struct Options {
+    /// Objects are also followed for the sake of `timeout` alone.
+    pub is_checking: bool,
+    pub keep_going: bool,
+    /// The text of the file.
+    pub suppressions: &'static [u8],
+    pub log: Option<&'static CStr>,
+    /// Zero leaves the program's own status.
+    pub error_exitcode: u8,
+    pub timeout: Option<Duration>,
+    /// How long a callback may take. Zero means any time.
+    pub blocked_ms: u64,
+}
+
+static OPTIONS: OnceRef<Options> = OnceRef::new();
+
+fn options() -> &'static Options {
+    OPTIONS.get().expect("the checker has started")
+}
 
 /// Starts to follow every loop, handle and request, while the library loads.
-pub(super) fn start() {
-    if !is_on(Switch::CHECK) {
-        turn_on(Switch::CHECK);
-        runner::start();
-        // It fails only for lack of memory, before the program has even started.
-        let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);
-    }
+pub(super) fn start(options: Options) {
+    let (Ok([place]), Ok(())) = (memory::reserve(1), lock().make_index()) else {
+        return say!("UVRS_CHECK and UVRS_TIMEOUT have no memory, and stay off");
+    };
+    options.timeout.inspect(|&limit| timeout::start(limit));
+    OPTIONS.get_or_init(|| place.write(options));
+    turn_on(Switch::CHECK);
+    runner::start();
+    // It fails only for lack of memory, before the program has even started.
+    let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 loader::on_unload!(at_exit);
@@ -56,7 +78,7 @@ extern "C" fn at_exit() {
         leaks::at_exit();
         loops::at_exit();
     }
-    if let (true, status @ 1..) = (report::print_count(), options::ERROR_EXITCODE.load(Relaxed)) {
+    if let (true, status @ 1..) = (report::print_count(), options().error_exitcode) {
         process::flush_stdio();
         process::exit_at_once(status.into());
     }

@@ -6,7 +6,7 @@ use core::fmt::{self, Arguments, Write};
 
 use super::options;
 use super::registry::{Class, Description};
-use crate::diag::text::{Bytes, say};
+use crate::diag::text::{Bytes, message, say};
 use crate::sys::fd::Fd;
 use crate::sys::symbols::{self, Place};
 use crate::sys::{memory, whole_file};
@@ -26,8 +26,8 @@ pub struct Output<'a> {
 
 impl Write for Output<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        let room = self.bytes.get_mut(self.len..self.len + text.len()).ok_or(fmt::Error)?;
-        room.copy_from_slice(text.as_bytes());
+        let place = self.bytes.get_mut(self.len..self.len + text.len()).ok_or(fmt::Error)?;
+        place.copy_from_slice(text.as_bytes());
         self.len += text.len();
         Ok(())
     }
@@ -47,10 +47,9 @@ pub fn compose(send: &dyn Fn(&[u8]), compose: &dyn Fn(&mut Output)) {
 
 /// Writes to the log, or else to stderr.
 pub fn print(text: &[u8]) {
-    if let Some(path) = options::log() {
+    if let Some(path) = options().log {
         let Err(error) = whole_file::append(path, text) else { return };
-        let message = Bytes(error.message().unwrap_or_default().to_bytes());
-        say!("UVRS_LOG cannot write {}: {message}", Bytes(path.to_bytes()));
+        say!("UVRS_LOG cannot write {}: {}", Bytes(path.to_bytes()), message(error));
     }
     let _ = Fd::STDERR.write_all(text);
 }

@@ -7,13 +7,12 @@ use core::cell::Cell;
 use core::mem::{MaybeUninit, offset_of};
 
 use super::callback::ActiveCallback;
-use super::index::{Index, Node};
 use super::leaks::Block;
 use super::requests::Sample;
 use super::runner::Runner;
 use super::stack::{self, Activation, Backtrace};
 use crate::diag::{address_of, say, type_name};
-use crate::raw::{Link, List, Ptr, has};
+use crate::raw::{Link, List, Ptr, Result, has};
 use crate::reactor::probe::Subject;
 use crate::reactor::{Handle, HandleKind, Loop, Request};
 use crate::sys::Lock;
@@ -23,9 +22,11 @@ use crate::sys::memory::{self, MemoryReader};
 /// How many closed handles are remembered.
 const MAX_CLOSED: usize = 4096;
 const RECORDS_AT_ONCE: usize = 1024;
+/// A prime. Only the pages in use cost anything, and neighbouring objects share them.
+const BUCKETS: usize = 262_139;
 
 pub static REGISTRY: Lock<Registry> = Lock::new(Registry {
-    index: Index::new(),
+    index: Cell::new(&[]),
     idle_loops: List::new(),
     running_loops: List::new(),
     uncleaned: List::new(),
@@ -143,7 +144,7 @@ impl Description {
 
 #[derive(Default)]
 pub struct Record {
-    node: Node,
+    by_address: Link<ByAddress>,
     pub link: Link,
     pub description: Description,
     pub fingerprint: Fingerprint,
@@ -164,7 +165,10 @@ pub struct Record {
     pub is_ignored: Cell<bool>,
     pub state: LoopState,
 }
-has!(Record: Node = node, Link = link);
+has!(Record: Link<ByAddress> = by_address, Link = link);
+
+/// The role of the link by which a record is found.
+struct ByAddress;
 
 /// The part of a record that only a loop uses.
 #[derive(Default)]
@@ -218,7 +222,8 @@ impl Ptr<Record> {
 }
 
 pub struct Registry {
-    index: Index<Record>,
+    /// A hash table whose chains are the records themselves.
+    index: Cell<&'static [List<Record, ByAddress>]>,
     pub idle_loops: List<Record>,
     /// With those whose runner has left unseen.
     pub running_loops: List<Record>,
@@ -236,8 +241,18 @@ pub struct Registry {
 unsafe impl Send for Registry {}
 
 impl Registry {
+    pub fn make_index(&self) -> Result {
+        // SAFETY: all zeros is an empty list.
+        memory::reserve(BUCKETS).map(|lists| self.index.set(unsafe { lists.assume_init_ref() }))
+    }
+
+    fn bucket(&self, address: usize) -> &List<Record, ByAddress> {
+        &self.index.get()[address / size_of::<Request>() % BUCKETS]
+    }
+
     pub fn find(&self, class: Class, address: usize) -> Option<Ptr<Record>> {
-        self.index.find(address ^ class as usize)
+        let mut records = self.bucket(address).iter();
+        records.find(|it| (it.description.class, it.description.address) == (class, address))
     }
 
     pub fn loops(&self) -> impl Iterator<Item = Ptr<Record>> {
@@ -250,7 +265,7 @@ impl Registry {
         let activation = Activation::holding(address);
         match self.find(class, address) {
             // Its loop may have been abandoned. If not, that loop's next scan will report it.
-            Some(old) if old.owner.get().is_some() => self.index.remove(old.part()),
+            Some(old) if old.owner.get().is_some() => _ = old.by_address.unlink(),
             Some(old) => self.forget(old),
             None => {}
         }
@@ -260,7 +275,7 @@ impl Registry {
             memory.write(Record { description, fingerprint, activation, ..Record::default() });
             Ptr::from_raw(memory)?
         };
-        self.index.insert(address ^ class as usize, record);
+        self.bucket(address).push_front(record);
         Some(record)
     }
 
@@ -296,7 +311,7 @@ impl Registry {
             self.forget(member);
         }
         self.unlist(record);
-        self.index.remove(record.part());
+        record.by_address.unlink();
         self.spare.push_front(record);
     }
 

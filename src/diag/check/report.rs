@@ -3,10 +3,10 @@
 use core::sync::atomic::Ordering::Relaxed;
 
 use arrayvec::ArrayVec;
-use process_tree::check::Findings;
+use process_tree::check::{Findings, suppressions};
 
 use super::mistakes::{Mistake, Severity};
-use super::options::{self, KEEP_GOING};
+use super::options;
 use super::output::{self, MAX_NAME, Output};
 use super::registry::{Class, Description, Record};
 use super::stack::{self, Backtrace};
@@ -96,11 +96,11 @@ impl Report {
     pub fn print(&self, details: &dyn Fn(&mut Output)) {
         let Mistake { kind, severity, .. } = *self.mistake;
         let aborts =
-            severity == Severity::Fatal || severity == Severity::Error && !KEEP_GOING.load(Relaxed);
+            severity == Severity::Fatal || severity == Severity::Error && !options().keep_going;
         let addresses = self.stacks().into_iter().flatten();
         let addresses = addresses.fold(self.seed(), |sum, at| hash(sum, &at.to_ne_bytes()));
         // A repeat of one that aborts was suppressed.
-        if !options::is_checking() || !OWN.seen.insert(addresses) {
+        if !options().is_checking || !OWN.seen.insert(addresses) {
             return;
         }
         let (key, name) = self.identify();
@@ -122,7 +122,7 @@ impl Report {
                 details(out);
                 out.line(format_args!("  fix: {}", self.mistake.fix));
                 out.line(format_args!("  to suppress: {kind}:{name}"));
-                if aborts && KEEP_GOING.load(Relaxed) {
+                if aborts && options().keep_going {
                     out.line(format_args!("  cannot keep going: that would corrupt memory"));
                 }
             });
@@ -168,7 +168,11 @@ impl Report {
     }
 
     fn is_suppressed(&self) -> bool {
-        let covering = || options::suppressions().filter(|it| it.covers(self.mistake));
+        let covering = || {
+            suppressions::parse(options().suppressions)
+                .flatten()
+                .filter(|it| it.covers(self.mistake))
+        };
         let mut is_suppressed = covering().any(|it| it.matches(b""));
         if covering().next().is_some() {
             for stack in [&self.stack, &self.object.made, &self.object.closed.get()] {
@@ -185,7 +189,7 @@ impl Report {
         let Mistake { severity, what, .. } = *self.mistake;
         let label = if severity == Severity::Warning { "warning" } else { "error" };
         out.line(format_args!("{label}: {what}"));
-        if options::log().is_some() {
+        if options().log.is_some() {
             out.line(format_args!("  in {}", super::timeout::process_name(process::own_id())));
         }
         out.describe("", &self.object, "");

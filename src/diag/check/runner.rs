@@ -10,6 +10,7 @@ use super::report::Site;
 use super::stack::Activation;
 use super::with_registry;
 use crate::raw::Ptr;
+use crate::sys::inspect;
 use crate::sys::memory::MemoryReader;
 use crate::sys::thread::{self, Thread};
 use crate::sys::thread_local::ThreadLocal;
@@ -75,13 +76,13 @@ impl Runner {
         self.thread == Thread::current() && self.run.is_some_and(|run| run.is_caller())
     }
 
-    /// Whether it is another thread, and still inside `uv_run` as far as can be told from here.
-    pub fn is_elsewhere(&self) -> bool {
-        let is_above = |run: Activation| {
-            thread::stack_pointer(self.kernel_id).is_some_and(|sp| run.is_unwound_at(sp))
-        };
-        let has_left =
-            |run: Activation| run.has_ended(&mut MemoryReader::default()) || is_above(run);
-        self.thread != Thread::current() && !self.run.is_some_and(has_left)
+    /// Whether it is another thread, and still inside `uv_run`. That cannot be told of one that
+    /// is computing, since only a sleeping thread shows its stack pointer.
+    pub fn is_elsewhere(&self) -> Option<bool> {
+        let has_ended = |run: Activation| run.has_ended(&mut MemoryReader::default());
+        if self.thread == Thread::current() || self.run.is_some_and(has_ended) {
+            return Some(false);
+        }
+        Some(!self.run?.is_unwound_at(inspect::stack_pointer(self.kernel_id)?))
     }
 }

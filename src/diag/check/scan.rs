@@ -10,10 +10,10 @@ use super::mistakes::*;
 use super::registry::{Class, Record};
 use super::report::{Blame, Finding, Site};
 use super::with_registry;
+use crate::diag::clock::real_time;
 use crate::fs::{FsEvent, FsPoll};
 use crate::raw::Ptr;
 use crate::reactor::{Handle, HandleKind, Loop};
-use crate::sys::clock;
 use crate::sys::memory::MemoryReader;
 
 const MIN_SCANNED: usize = 16;
@@ -43,7 +43,7 @@ fn scan_with(
     with_registry(site, |registry| {
         let owner = registry.find(Class::Loop, event_loop)?;
         let members = &owner.state;
-        let earned = (clock::monotonic() - members.last_scan.get()) / NANOS_PER_OBJECT;
+        let earned = (real_time() - members.last_scan.get()) / NANOS_PER_OBJECT;
         let quota = members.recent.iter().count() + MIN_SCANNED + earned as usize;
         members.recent.append(&members.settled);
         members.settled.append(&members.recent);
@@ -52,7 +52,7 @@ fn scan_with(
             members.settled.push_back(record);
             inspect(record)
         });
-        members.last_scan.set(clock::monotonic());
+        members.last_scan.set(real_time());
         finding
     });
 }

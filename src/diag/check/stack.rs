@@ -9,8 +9,8 @@ pub type Backtrace = [usize; 24];
 
 pub fn backtrace() -> Backtrace {
     let mut addresses = Backtrace::default();
-    let mut room = addresses.iter_mut();
-    unwind::walk(&mut |frame| room.next().map(|it| *it = frame.return_address).is_some());
+    let mut slots = addresses.iter_mut();
+    unwind::walk(&mut |frame| slots.next().map(|it| *it = frame.return_address).is_some());
     addresses
 }
 

@@ -17,6 +17,7 @@ use process_tree::check::{TIMED_OUT, Timeout, WATCHDOG};
 use super::output::{self, Output};
 use super::registry::{Class, Record, Stage};
 use super::{lock, loops, report};
+use crate::diag::clock::real_time;
 use crate::diag::say;
 use crate::diag::text::{Bytes, truncated};
 use crate::process::Process;
@@ -27,7 +28,7 @@ use crate::sys::memory::MemoryReader;
 use crate::sys::signal::{Blocked, preserving_errno};
 use crate::sys::socket::{Address, Family};
 use crate::sys::thread;
-use crate::sys::{clock, futex, process, whole_file};
+use crate::sys::{futex, inspect, process};
 use crate::timer::Timer;
 
 const STACK_SIZE: usize = 256 << 10;
@@ -38,7 +39,7 @@ static DEADLINE: AtomicU64 = AtomicU64::new(0);
 static NEEDS_THREAD: AtomicBool = AtomicBool::new(false);
 
 pub fn start(limit: Duration) {
-    DEADLINE.store(clock::monotonic() + limit.as_nanos() as u64, Relaxed);
+    DEADLINE.store(real_time() + limit.as_nanos() as u64, Relaxed);
     forget_thread();
 }
 
@@ -65,7 +66,7 @@ extern "C" fn watchdog(_: *mut c_void) {
         timeout.wait_until_expired();
         return output::compose(&|text| timeout.answer(text), &list_loops);
     }
-    while let Some(left) = DEADLINE.load(Relaxed).checked_sub(clock::monotonic()) {
+    while let Some(left) = DEADLINE.load(Relaxed).checked_sub(real_time()) {
         futex::wait(&AtomicU32::new(0), 0, Some(Duration::from_nanos(left)));
     }
     output::compose(&output::print, &list_loops);
@@ -78,7 +79,7 @@ fn list_loops(out: &mut Output) {
     let state = |position| {
         let registry = lock();
         let record = registry.loops().nth(position)?;
-        let runner = record.state.runner.get().filter(|it| it.is_elsewhere());
+        let runner = record.state.runner.get().filter(|it| it.is_elsewhere() != Some(false));
         let is_alive = record.state.members().any(|it| keeps_loop_alive(&it));
         Some((record.description.address, runner, record.state.callback.get(), is_alive))
     };
@@ -151,8 +152,7 @@ fn write_address(role: &str, address: &Address, out: &mut dyn Write) -> core::fm
 
 /// Such as "process 12 (node test.js)".
 pub fn process_name(pid: i32) -> ArrayString<MAX_DETAIL> {
-    let mut room = [0; MAX_DETAIL - 32];
-    let command = whole_file::read_start(format_args!("/proc/{pid}/cmdline"), &mut room);
-    command.iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = b' ');
-    truncated(format_args!("process {pid} ({})", Bytes(command.trim_ascii_end())))
+    let mut buf = [0; MAX_DETAIL - 32];
+    let command = Bytes(inspect::command_line(pid, &mut buf).unwrap_or_default());
+    truncated(format_args!("process {pid} ({command})"))
 }

@@ -9,9 +9,10 @@ use core::fmt::{Arguments, Write};
 
 use arrayvec::{ArrayString, ArrayVec};
 
-use crate::diag::text::{Bytes, say, truncated};
+use crate::diag::text::{Bytes, message, say, truncated};
+use crate::diag::{Switch, turn_on};
 use crate::raw::{Error, Result};
-use crate::sys::journal::{self, Journal};
+use crate::sys::locked_file::{self, LockedFile};
 use crate::sys::signal::preserving_errno;
 use crate::sys::{Lock, process, thread};
 
@@ -19,11 +20,11 @@ const PAGE: usize = 4096;
 const ENDING: &str = "\n]\n";
 
 static FILE: Lock<File> = Lock::new(File {
-    pattern: ArrayVec::new_const(),
+    pattern: None,
     path: ArrayVec::new_const(),
     text: ArrayString::new_const(),
     padded: [0; _],
-    journal: None,
+    output: None,
     end: 0,
     state: State::New,
 });
@@ -32,13 +33,13 @@ type Path = ArrayVec<u8, PAGE>;
 
 struct File {
     /// UVRS_TRACE, made absolute.
-    pattern: Path,
+    pattern: Option<&'static CStr>,
     /// Terminated.
     path: Path,
-    /// The event being written, and the same after its padding. A small stack has no room for them.
+    /// The event being written, and the same after its padding. They are too large for a small stack.
     text: ArrayString<PAGE>,
     padded: [u8; 2 * PAGE],
-    journal: Option<Journal>,
+    output: Option<LockedFile>,
     /// Where the last event ends.
     end: usize,
     state: State,
@@ -54,14 +55,9 @@ enum State {
 }
 
 /// While the library loads.
-pub fn start(pattern: &[u8]) {
-    let (mut file, mut room) = (FILE.lock(), [0; PAGE]);
-    if let Some(folder) =
-        journal::working_directory(&mut room).filter(|_| !pattern.starts_with(b"/"))
-    {
-        extend(&mut file.pattern, &[folder.to_bytes(), b"/"]);
-    }
-    extend(&mut file.pattern, &[pattern]);
+pub fn start(pattern: &'static CStr) {
+    FILE.lock().pattern = Some(pattern);
+    turn_on(Switch::TRACE);
     // It fails only for lack of memory, before the program has even started.
     let _ = thread::around_fork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
@@ -73,37 +69,36 @@ pub fn append(event: Arguments) {
         && let Err(error) = preserving_errno(|| file.append(event))
     {
         file.state = State::Off;
-        let (path, message) =
-            (file.path().unwrap_or_default(), error.message().unwrap_or_default());
-        say!("UVRS_TRACE cannot write {}: {}", Bytes(path.to_bytes()), Bytes(message.to_bytes()));
+        let path = Bytes(file.path().unwrap_or_default().to_bytes());
+        say!("UVRS_TRACE cannot write {path}: {}", message(error));
     }
 }
 
 impl File {
     fn append(&mut self, event: Arguments) -> Result {
         if self.state != State::Writing {
-            self.journal = self.create()?;
-            if self.journal.is_none() {
+            self.output = self.create()?;
+            if self.output.is_none() {
                 self.state = State::Off;
                 return Ok(());
             }
             (self.state, self.end) = (State::Writing, 0);
-        } else if !self.journal.as_ref().is_some_and(Journal::is_held) {
-            self.journal = None;
-            self.journal = Some(Journal::claim(self.path()?, false)?);
+        } else if !self.output.as_ref().is_some_and(LockedFile::is_held) {
+            self.output = None;
+            self.output = Some(LockedFile::claim(self.path()?, false)?);
         }
-        let journal = self.journal.as_ref().ok_or(Error::EBADF)?;
+        let output = self.output.as_ref().ok_or(Error::EBADF)?;
         self.text.clear();
         let before = if self.end == 0 { "[" } else { "," };
         write!(self.text, "{before}\n{event}{ENDING}").or(Err(Error::E2BIG))?;
-        let room = PAGE - self.end % PAGE;
-        let padding = if self.text.len() > room { room } else { 0 };
+        let space = PAGE - self.end % PAGE;
+        let padding = if self.text.len() > space { space } else { 0 };
         let bytes = &mut self.padded[..padding + self.text.len()];
         bytes[..padding].fill(b' ');
         bytes[padding..].copy_from_slice(self.text.as_bytes());
-        journal.write_at(self.end, bytes).inspect_err(|_| {
+        output.write_at(self.end, bytes).inspect_err(|_| {
             // The disk is full. Leave what there was before.
-            let _ = journal.truncate(self.end).and(journal.write_at(self.end, ENDING.as_bytes()));
+            let _ = output.truncate(self.end).and(output.write_at(self.end, ENDING.as_bytes()));
         })?;
         self.end += bytes.len() - ENDING.len();
         Ok(())
@@ -111,25 +106,26 @@ impl File {
 
     /// The name as given goes to the first process that asks, for as long as it lives. The others
     /// get a file beside it, or none if it is something like /dev/null.
-    fn create(&mut self) -> Result<Option<Journal>> {
+    fn create(&mut self) -> Result<Option<LockedFile>> {
         self.choose_path(false);
         if self.state == State::New {
-            match Journal::claim(self.path()?, true) {
+            match LockedFile::claim(self.path()?, true) {
                 Err(Error::EAGAIN) => {}
                 claimed => return claimed.map(Some),
             }
         }
-        if journal::is_special(self.path()?) {
+        if locked_file::is_special(self.path()?) {
             return Ok(None);
         }
         self.choose_path(true);
-        Journal::claim(self.path()?, true).map(Some)
+        LockedFile::claim(self.path()?, true).map(Some)
     }
 
     /// Puts the process's number for "%p", or else if asked, before the extension.
     fn choose_path(&mut self, is_numbered: bool) {
         let pid = truncated::<64>(format_args!("{}", process::own_id()));
-        let (pattern, path, pid) = (&self.pattern, &mut self.path, pid.as_bytes());
+        let (pattern, path, pid) =
+            (self.pattern.unwrap_or_default().to_bytes(), &mut self.path, pid.as_bytes());
         path.clear();
         if let Some(at) = pattern.windows(2).rposition(|pair| pair == b"%p") {
             extend(path, &[&pattern[..at], pid, &pattern[at + 2..], b"\0"]);
@@ -149,8 +145,8 @@ impl File {
 
 /// What does not fit is dropped, which leaves a path that is too long without its terminator.
 fn extend(path: &mut Path, parts: &[&[u8]]) {
-    let room = path.remaining_capacity();
-    path.extend(parts.iter().copied().flatten().take(room).copied());
+    let space = path.remaining_capacity();
+    path.extend(parts.iter().copied().flatten().take(space).copied());
 }
 
 extern "C" fn before_fork() {
@@ -163,5 +159,5 @@ extern "C" fn after_fork_in_parent() {
 
 extern "C" fn after_fork_in_child() {
     let Some(mut file) = FILE.after_fork() else { return };
-    (file.journal, file.state) = (None, State::Forked);
+    (file.output, file.state) = (None, State::Forked);
 }

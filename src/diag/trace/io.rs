@@ -3,12 +3,12 @@
 use core::fmt::{self, Display, Formatter};
 
 use super::{now, record};
+use crate::diag::clock::real_time;
 use crate::diag::files::{tail, with_path};
 use crate::diag::text::{Json, lower_case};
 use crate::fs::FsRequest;
 use crate::raw::{Ptr, Result};
 use crate::reactor::{Handle, Request};
-use crate::sys::clock;
 use crate::sys::fd::Fd;
 
 /// Any longer, and two paths whose every byte needs an escape would not fit in a page.
@@ -45,5 +45,5 @@ pub fn file_request(request: Ptr<Request>, work: &mut dyn FnMut()) {
     });
     work();
     let outcome = Outcome("result", request.outcome().map(|()| request.result.get() as usize));
-    record("E", clock::monotonic(), format_args!(r#","args":{{{outcome}}}"#));
+    record("E", real_time(), format_args!(r#","args":{{{outcome}}}"#));
 }

@@ -10,6 +10,7 @@ use core::fmt::Arguments;
 use arrayvec::{ArrayString, ArrayVec};
 pub(super) use file::start;
 
+use super::clock::real_time;
 use super::text::{Bytes, Json, Thousandths, lower_case, truncated};
 use super::{Switch, address_of, is_on, type_name};
 use crate::raw::{Ptr, Result};
@@ -17,7 +18,7 @@ use crate::reactor::probe::{Event, Phase, Span, Subject};
 use crate::reactor::{Loop, Request};
 use crate::sys::process::{self, Command};
 use crate::sys::symbols::{self, Place};
-use crate::sys::{Lock, clock, thread};
+use crate::sys::{Lock, thread};
 
 /// Any longer, and an event whose every byte needs an escape would not fit in a page.
 const MAX_COMMAND: usize = 512;
@@ -77,16 +78,16 @@ fn begin(category: &str, name: &[u8], subject: Subject) {
 fn now(phase: &str, category: &str, name: &[u8], args: Arguments) {
     let name = Json(name);
     let fields = format_args!(r#","cat":"{category}","name":{name},"args":{{{args}}}"#);
-    record(phase, clock::monotonic(), fields);
+    record(phase, real_time(), fields);
 }
 
 fn end() {
-    record("E", clock::monotonic(), format_args!(""));
+    record("E", real_time(), format_args!(""));
 }
 
 /// Writes a slice that began at `start` and ends now.
 fn complete(start: u64, category: &str, name: &str, args: Arguments) {
-    let length = Thousandths(clock::monotonic() - start);
+    let length = Thousandths(real_time() - start);
     let fields =
         format_args!(r#","dur":{length},"cat":"{category}","name":"{name}","args":{{{args}}}"#);
     record("X", start, fields);
@@ -95,7 +96,7 @@ fn complete(start: u64, category: &str, name: &str, args: Arguments) {
 pub fn event(event: Event) {
     match event {
         // This also makes the file early, before a server gives up its rights.
-        Event::LoopInitialised(event_loop) => about_loop(event_loop, "init", clock::monotonic()),
+        Event::LoopInitialised(event_loop) => about_loop(event_loop, "init", real_time()),
         Event::RequestAccepted(request, _) if request.job.is_pooled() => waiting("b", request),
         Event::RequestRetired(request) if request.job.is_cancelled() => waiting("e", request),
         Event::Read(handle, outcome) => io::transfer("read", handle, outcome),
@@ -141,7 +142,7 @@ fn callback(subject: Subject, function: usize, call: &mut dyn FnMut()) {
 }
 
 fn phase(event_loop: Ptr<Loop>, phase: Phase, run: &mut dyn FnMut()) {
-    let start = clock::monotonic();
+    let start = real_time();
     run();
     about_loop(event_loop, &lower_case(&phase), start);
 }
@@ -155,7 +156,7 @@ fn waiting(phase: &str, request: Ptr<Request>) {
     let (name, id) = (type_name(Subject::Request(request)), request.addr());
     let fields =
         format_args!(r#","cat":"pool","name":"queued {name}","id2":{{"local":"{id:#x}"}}"#);
-    record(phase, clock::monotonic(), fields);
+    record(phase, real_time(), fields);
 }
 
 fn job(request: Ptr<Request>, run: &mut dyn FnMut()) {
@@ -168,7 +169,7 @@ fn job(request: Ptr<Request>, run: &mut dyn FnMut()) {
 
 /// Surrounds `spawn`, which starts `command`.
 fn spawn(command: &Command, outcome: &Cell<Result<c_int>>, spawn: &mut dyn FnMut()) {
-    let start = clock::monotonic();
+    let start = real_time();
     spawn();
     let mut line = ArrayVec::<u8, MAX_COMMAND>::new();
     let words = command.args.into_iter().flat_map(|args| args.iter().skip(1));

@@ -9,7 +9,7 @@ use crate::raw::{Error, Result};
 /// The size of a page is a multiple of this.
 const MIN_PAGE: usize = 4096;
 
-/// Room for `count` values, straight from the kernel and for good.
+/// Memory for `count` values, all zeros, straight from the kernel and for good.
 pub fn reserve<T>(count: usize) -> Result<&'static mut [MaybeUninit<T>]> {
     let (access, kind) =
         (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
@@ -17,20 +17,23 @@ pub fn reserve<T>(count: usize) -> Result<&'static mut [MaybeUninit<T>]> {
     unsafe {
         match libc::mmap(ptr::null_mut(), count * size_of::<T>(), access, kind, -1, 0) {
             libc::MAP_FAILED => Err(last_error()),
-            room => Ok(core::slice::from_raw_parts_mut(room.cast(), count)),
+            start => Ok(core::slice::from_raw_parts_mut(start.cast(), count)),
         }
     }
 }
 
+pub(super) fn zeroed(len: usize) -> Result<&'static mut [u8]> {
+    // SAFETY: zero is a byte.
+    reserve(len).map(|bytes| unsafe { bytes.assume_init_mut() })
+}
+
 /// Lends `len` zeroed bytes, straight from the kernel.
 pub fn with_scratch<R>(len: usize, borrow: impl FnOnce(&mut [u8]) -> R) -> Result<R> {
-    let room = reserve::<u8>(len)?.as_mut_ptr();
-    // SAFETY: the kernel has zeroed the mapping, and the borrow ends before it is removed.
-    unsafe {
-        let result = borrow(core::slice::from_raw_parts_mut(room.cast(), len));
-        libc::munmap(room.cast(), len);
-        Ok(result)
-    }
+    let bytes = zeroed(len)?;
+    let result = borrow(bytes);
+    // SAFETY: the borrow has ended.
+    unsafe { libc::munmap(bytes.as_mut_ptr().cast(), len) };
+    Ok(result)
 }
 
 /// Copies from what the program may have freed or be changing, without faulting if that has gone

@@ -37,17 +37,26 @@ pub fn locate(address: usize, visit: &mut dyn FnMut(Place)) {
     let program = dladdr(unsafe { libc::getauxval(libc::AT_PHDR) } as usize);
     // The loader knows the program only by `argv[0]`.
     let is_library = program.is_none_or(|program| program.dli_fbase != info.dli_fbase);
-    let path = text(info.dli_fname).filter(|_| is_library).unwrap_or(c"/proc/self/exe");
-    let exported = text(info.dli_sname);
+    // SAFETY: each is null or a string of the loader's.
+    let [file, exported] =
+        [info.dli_fname, info.dli_sname].map(|it| unsafe { Str::from_raw(it) }.get());
+    let path = file.filter(|_| is_library).unwrap_or(c"/proc/self/exe");
     let image = if exported.is_none() { Image::of(path) } else { None };
     let function = exported.or_else(|| image.as_ref()?.function_at(offset as u64));
     let is_rust = function.is_some_and(|name| is_rust(name.to_bytes()));
     let readable = function.map_or(ptr::null_mut(), demangle);
-    let file = text(info.dli_fname).unwrap_or(path).to_bytes();
+    let file = file.unwrap_or(path).to_bytes();
     let object = file.rsplit(|byte| *byte == b'/').next().unwrap_or(file);
-    visit(Place { object, offset, function: text(readable).or(function), is_rust });
-    // SAFETY: it is null, or came from `malloc`.
-    unsafe { libc::free(readable.cast()) };
+    // SAFETY: it is null, or a string from `malloc`.
+    unsafe {
+        visit(Place {
+            object,
+            offset,
+            function: Str::from_raw(readable).get().or(function),
+            is_rust,
+        });
+        libc::free(readable.cast());
+    }
 }
 
 fn dladdr(address: usize) -> Option<libc::Dl_info> {
@@ -59,11 +68,6 @@ fn dladdr(address: usize) -> Option<libc::Dl_info> {
 /// Rust's names are mangled as C++'s are, but end in "17h", a hash and "E".
 fn is_rust(name: &[u8]) -> bool {
     name.starts_with(b"_ZN") && name.last_chunk::<20>().is_some_and(|end| end.starts_with(b"17h"))
-}
-
-fn text<'a>(text: *const c_char) -> Option<&'a CStr> {
-    // SAFETY: the loader and the C++ library terminate their strings.
-    unsafe { text.as_ref().map(|_| CStr::from_ptr(text)) }
 }
 
 /// A C++ name as it was written, from `malloc`. Null for any other name.
@@ -96,8 +100,9 @@ impl Image {
         let symbol = symbols.iter().find(|symbol| {
             symbol.st_symtype() == STT_FUNC && offset.wrapping_sub(symbol.st_value) < symbol.st_size
         })?;
-        // The name comes without its NUL, which the crate has found just behind it.
-        text(names.get_raw(symbol.st_name as usize).ok()?.as_ptr().cast())
+        let name = names.get_raw(symbol.st_name as usize).ok()?;
+        // SAFETY: it comes without its NUL, which the crate has found just behind it.
+        Some(unsafe { CStr::from_ptr(name.as_ptr().cast()) })
     }
 }
 

@@ -110,22 +110,6 @@ pub fn kernel_id() -> libc::pid_t {
     unsafe { libc::syscall(libc::SYS_gettid) as _ }
 }
 
-/// The stack pointer of another thread of this process, if that goes to sleep within 50 ms.
-pub fn stack_pointer(kernel_id: libc::pid_t) -> Option<usize> {
-    let mut room = [0; 256];
-    for _ in 0..50 {
-        let path = format_args!("/proc/self/task/{kernel_id}/syscall");
-        // It is "running", or ends in the stack pointer and the program counter.
-        let line = super::whole_file::read_start(path, &mut room);
-        if !line.starts_with(b"running") {
-            let digits = line.rsplit(|byte| *byte == b' ').nth(1)?.strip_prefix(b"0x")?;
-            return usize::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
-        }
-        super::clock::sleep(1);
-    }
-    None
-}
-
 /// Lets another thread have this core.
 pub fn yield_now() {
     // SAFETY: takes no pointer.

@@ -2,7 +2,9 @@
 //! to a thread that was left behind.
 
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU8};
+use core::sync::atomic::{AtomicBool, AtomicI32, AtomicU8};
+
+use once_cell::race::OnceRef;
 
 use super::super::{loader, thread};
 use super::own_id;
@@ -12,8 +14,8 @@ static USABLE_IN: AtomicI32 = AtomicI32::new(0);
 
 static IS_USABLE_IN_CHILD: AtomicBool = AtomicBool::new(false);
 
-/// libc's `__libc_single_threaded`, or null before glibc 2.32.
-static SINGLE_THREADED: AtomicPtr<AtomicU8> = AtomicPtr::new(core::ptr::null_mut());
+/// libc's `__libc_single_threaded`, from glibc 2.32 on.
+static SINGLE_THREADED: OnceRef<AtomicU8> = OnceRef::new();
 
 loader::on_load!(start);
 
@@ -21,7 +23,7 @@ extern "C" fn start() {
     USABLE_IN.store(own_id(), Relaxed);
     // SAFETY: the symbol is a `char`, and is only read.
     if let Some(flag) = unsafe { loader::function::<&AtomicU8>(c"__libc_single_threaded") } {
-        SINGLE_THREADED.store(core::ptr::from_ref(flag).cast_mut(), Relaxed);
+        SINGLE_THREADED.get_or_init(|| flag);
         // Without the handlers, no child may take it.
         let _ = thread::around_fork(before_fork, in_parent, in_child);
     }
@@ -32,9 +34,7 @@ pub fn can_be_taken() -> bool {
 }
 
 extern "C" fn before_fork() {
-    // SAFETY: it is null, or libc's variable.
-    let flag = unsafe { SINGLE_THREADED.load(Relaxed).as_ref() };
-    let is_alone = flag.is_some_and(|flag| flag.load(Relaxed) != 0);
+    let is_alone = SINGLE_THREADED.get().is_some_and(|flag| flag.load(Relaxed) != 0);
     IS_USABLE_IN_CHILD.store(is_alone && can_be_taken(), Relaxed);
 }
 

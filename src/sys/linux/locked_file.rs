@@ -1,9 +1,6 @@
 //! A file that one process at a time writes, and that outlives it.
 
 use core::ffi::CStr;
-use core::fmt::Write;
-
-use arrayvec::ArrayString;
 
 use super::fd::{self, Fd, FileKind, Identity, OwnedFd};
 use super::{check, retry_len, retry_out};
@@ -12,12 +9,12 @@ use crate::raw::{Error, Result};
 /// Numbers that keep out of the way of programs that count on getting low ones, best first.
 const LOWEST_NUMBERS: [i32; 3] = [1024, 256, 3];
 
-pub struct Journal {
+pub struct LockedFile {
     fd: Fd,
     identity: Identity,
 }
 
-impl Journal {
+impl LockedFile {
     /// Opens or creates `path`, and empties it if asked. `EAGAIN` if another process has it.
     pub fn claim(path: &CStr, empty: bool) -> Result<Self> {
         let file =
@@ -26,9 +23,9 @@ impl Journal {
         unsafe {
             check(libc::lseek(file.0, 0, libc::SEEK_CUR))?;
             check(libc::flock(file.0, libc::LOCK_EX | libc::LOCK_NB))?;
-            if empty && file.kind()? == FileKind::Regular {
-                check(libc::ftruncate(file.0, 0))?;
-            }
+        }
+        if empty && file.kind()? == FileKind::Regular {
+            file.truncate(0)?;
         }
         let moved = LOWEST_NUMBERS.iter().find_map(|lowest| file.duplicate_from(*lowest).ok());
         Ok(Self { identity: file.identity()?, fd: moved.unwrap_or(file).release() })
@@ -40,7 +37,6 @@ impl Journal {
     }
 
     /// Writes all of `bytes`, in one system call. Unlike libc's, it is no cancellation point.
-    #[inline(never)]
     pub fn write_at(&self, offset: usize, bytes: &[u8]) -> Result {
         // SAFETY: the length is the slice's own.
         let write = || unsafe {
@@ -51,12 +47,11 @@ impl Journal {
     }
 
     pub fn truncate(&self, len: usize) -> Result {
-        // SAFETY: takes no pointer.
-        check(unsafe { libc::ftruncate(self.fd.0, len as _) }).map(drop)
+        self.fd.truncate(len as i64)
     }
 }
 
-impl Drop for Journal {
+impl Drop for LockedFile {
     fn drop(&mut self) {
         if self.is_held() {
             drop(OwnedFd::new(self.fd));
@@ -72,23 +67,4 @@ pub fn is_special(path: &CStr) -> bool {
             .is_ok_and(|it| it.st_mode & libc::S_IFMT != libc::S_IFREG)
     });
     target || link && [&b"/dev/"[..], b"/proc/"].iter().any(|it| path.to_bytes().starts_with(it))
-}
-
-impl Fd {
-    /// As much of its file's path as fits in `room`.
-    pub fn path(self, room: &mut [u8]) -> Option<&[u8]> {
-        let mut link = ArrayString::<64>::new();
-        write!(link, "/proc/self/fd/{}\0", self.is_open().then_some(self.0)?).ok()?;
-        // SAFETY: `link` is terminated, and the length is the slice's own.
-        let len =
-            unsafe { libc::readlink(link.as_ptr().cast(), room.as_mut_ptr().cast(), room.len()) };
-        room.get(..usize::try_from(len).ok()?)
-    }
-}
-
-/// The working directory, in `room`.
-pub fn working_directory(room: &mut [u8]) -> Option<&CStr> {
-    // SAFETY: the length is the slice's own.
-    let found = unsafe { libc::getcwd(room.as_mut_ptr().cast(), room.len()) };
-    CStr::from_bytes_until_nul(room).ok().filter(|_| !found.is_null())
 }
