@@ -124,38 +124,63 @@ FAULTY("writes", faults_keep_a_small_write_to_a_pipe_atomic) {
   CHECK(partial_writes == 0 && refused_writes > 0);
 }
 
-// Returns how many callbacks came later than the next iteration.
+// Returns how many callbacks came later than the next iteration. Only a write whose bytes are
+// still queued may be that late.
 static int write_messages(void) {
   int late = 0;
   for (int round = 0; round < ROUNDS; round++) {
     CHECK_OK(write_text(&near, message));
-    CHECK_EQ(near.write_queue_size, 0);
+    while (uv_run(loop, UV_RUN_NOWAIT) != 0) {
+      CHECK_EQ(near.write_queue_size, message_size);
+      late++;
+    }
+    CHECK_NOTES("write:ok");
     CHECK_STR(get(peer), message);
-    late += uv_run(loop, UV_RUN_NOWAIT) != 0;
-    AWAIT_NOTES("write:ok");
   }
   return late;
 }
 
-FAULTY("writes", faults_delay_the_callback_of_a_write_but_not_its_bytes) {
+FAULTY("writes", faults_delay_the_callback_of_a_write_only_with_its_bytes) {
   connect_peer(SOCK_STREAM);
   CHECK(write_messages() > 0);
 }
 
-FAULTY("writes", faults_keep_write_callbacks_ahead_of_shutdown_and_close) {
+static void note_reply(uv_stream_t* stream, ssize_t count, const uv_buf_t* buffer) {
+  note("reply");
+}
+
+FAULTY("writes", faults_send_a_request_at_once_and_call_it_back_before_its_reply) {
+  connect_peer(SOCK_STREAM);
+  CHECK_OK(uv_read_start(STREAM(&near), give_buffer, note_reply));
+  for (int round = 0; round < ROUNDS; round++) {
+    CHECK_OK(write_text(&near, message));
+    CHECK_EQ(near.write_queue_size, 0);
+    put(peer, get(peer));
+    AWAIT_NOTES("write:ok reply");
+  }
+}
+
+FAULTY("writes", faults_let_a_shutdown_await_a_held_write_and_a_close_cancel_it) {
+  int held = 0;
   for (int round = 0; round < ROUNDS; round++) {
     int fd = open_pipe(&near, SOCK_STREAM, 0);
-    CHECK_OK(write_text(&near, message));
+    CHECK_OK(write_text(&near, "a"));
+    CHECK_OK(write_text(&near, "b"));
+    bool is_held = near.write_queue_size > 0;
+    held += is_held;
     if (round % 2 == 0) {
       CHECK_OK(shut_down(&near));
-      AWAIT_NOTES("write:ok shutdown:ok");
+      AWAIT_NOTES("write:ok write:ok shutdown:ok");
+      close_now(&near);
+      CHECK_STR(get(fd), "ab");
     } else {
-      uv_run(loop, UV_RUN_NOWAIT);
+      close_now(&near);
+      CHECK_NOTES(is_held ? "write:ok write:ECANCELED" : "write:ok write:ok");
+      CHECK_STR(get(fd), is_held ? "a" : "ab");
     }
-    uv_close(HANDLE(&near), note_close);
-    AWAIT_NOTES(round % 2 == 0 ? "closed:pipe" : "write:ok closed:pipe");
     close(fd);
   }
+  CHECK(held > 0);
 }
 
 static void check_writes_are_undisturbed(void) {

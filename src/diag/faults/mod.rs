@@ -70,8 +70,10 @@ pub fn span(span: Span, body: &mut dyn FnMut()) {
 }
 
 pub fn inject(operation: Operation) -> Result {
-    if let Operation::Read(stream) = operation {
-        streams::delay_read(stream)?;
+    match operation {
+        Operation::Read(stream) => streams::delay_read(stream)?,
+        Operation::Write(stream) => streams::refuse_write(stream)?,
+        _ => {}
     }
     if is_on(Kind::Errors) { errors::inject(operation) } else { Ok(()) }
 }

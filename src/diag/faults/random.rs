@@ -4,7 +4,7 @@
 //! seed, its kind, the stream or job that it is about, and how many like it were made for that one.
 
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicU32, AtomicU64};
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use process_tree::faults::Kind;
 
@@ -16,14 +16,20 @@ const DELAYS: core::ops::Range<u32> = 20..60;
 static SEED: AtomicU64 = AtomicU64::new(0);
 
 /// A handle has no room for these, so they go by descriptor.
-static STREAMS: [Stream; 4096] =
-    [const { Stream { number: AtomicU32::new(0), choices: [const { AtomicU32::new(0) }; _] } }; _];
+static STREAMS: [Stream; 4096] = [const {
+    Stream {
+        number: AtomicU32::new(0),
+        choices: [const { AtomicU32::new(0) }; _],
+        wrote_last: AtomicBool::new(false),
+    }
+}; _];
 
 struct Stream {
     /// Among its loop's descriptors. Other handles do not count, as V8 makes timers at any moment.
     number: AtomicU32,
     /// How many of each kind it has had.
     choices: [AtomicU32; 5],
+    wrote_last: AtomicBool,
 }
 
 pub fn set_seed(seed: u64) {
@@ -34,10 +40,12 @@ pub fn set_seed(seed: u64) {
 pub fn restart(fd: Fd, number: u32) {
     stream_of(fd).number.store(number, Relaxed);
     stream_of(fd).choices.iter().for_each(|count| count.store(0, Relaxed));
+    wrote_last(fd).store(false, Relaxed);
 }
 
-pub fn number_of(fd: Fd) -> u64 {
-    stream_of(fd).number.load(Relaxed).into()
+/// Whether the stream has been written to since it was last read.
+pub fn wrote_last(fd: Fd) -> &'static AtomicBool {
+    &stream_of(fd).wrote_last
 }
 
 fn stream_of(fd: Fd) -> &'static Stream {
@@ -64,7 +72,7 @@ impl Rng {
     /// For the next choice about the stream that has `fd`.
     pub fn for_stream(kind: Kind, fd: Fd) -> Self {
         let count = stream_of(fd).choices[kind as usize].fetch_add(1, Relaxed);
-        Self::new(kind, number_of(fd), count.into())
+        Self::new(kind, stream_of(fd).number.load(Relaxed).into(), count.into())
     }
 
     pub fn below(&mut self, limit: usize) -> usize {

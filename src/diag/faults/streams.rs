@@ -1,10 +1,11 @@
 //! Short, late and reordered reads and writes.
 
 use core::fmt::{self, Display, Formatter};
+use core::sync::atomic::Ordering::Relaxed;
 
 use process_tree::faults::Kind;
 
-use super::random::{Rng, number_of};
+use super::random::{Rng, wrote_last};
 use super::{is_on, note};
 use crate::diag::type_name;
 use crate::raw::{Buf, Error, Ptr, Result};
@@ -31,6 +32,7 @@ impl Display for Named {
 
 /// `EAGAIN` if a ready stream is to be left alone for a moment.
 pub fn delay_read(stream: Ptr<Handle>) -> Result {
+    wrote_last(stream.fileno()?).store(false, Relaxed);
     let delay = choose(Kind::Delays, stream).and_then(|mut rng| rng.delay());
     let Some(delay) = delay.filter(|_| is_byte_stream(stream)) else { return Ok(()) };
     note(Kind::Delays, format_args!("delayed a read on {}", Named(stream)));
@@ -72,18 +74,20 @@ pub fn shorten_write(stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>> {
     if len == 0 { Err(Error::EAGAIN) } else { Ok(Some(first.take(len))) }
 }
 
-/// Whether the callbacks of finished writes must wait. The answer holds for one iteration.
-pub fn delays_write_callbacks(stream: Ptr<Handle>) -> bool {
-    let iteration = stream.r#loop.reactor.counters.iterations();
-    let is_late = is_on(Kind::Writes)
-        && stream
-            .fileno()
-            .is_ok_and(|fd| Rng::new(Kind::Writes, number_of(fd), iteration).one_in(2))
-        && may_disturb_writes(stream);
-    if is_late {
-        note(Kind::Writes, format_args!("put off the write callbacks of {}", Named(stream)));
+/// `EAGAIN` if the kernel's buffer is to seem full. Only earlier writes can have filled it.
+pub fn refuse_write(stream: Ptr<Handle>) -> Result {
+    let Some(mut rng) = choose(Kind::Writes, stream) else { return Ok(()) };
+    let may_be_full = wrote_last(stream.fileno()?).swap(true, Relaxed);
+    if !may_be_full || rng.one_in(2) || !may_disturb_writes(stream) {
+        return Ok(());
     }
-    is_late
+    note(Kind::Writes, format_args!("held up a write on {}", Named(stream)));
+    Err(Error::EAGAIN)
+}
+
+/// Never: libuv calls a write back as soon as its last byte has gone.
+pub fn delays_write_callbacks(_: Ptr<Handle>) -> bool {
+    false
 }
 
 pub fn shuffle_ready(event_loop: &Loop, batch: &mut [Readiness]) {
