@@ -93,6 +93,31 @@ FAULTY("delays", faults_merge_messages) {
   CHECK(merged_reads > 0);
 }
 
+// What is in a pipe or a local socket cannot be on its way, so a later signal never overtakes it.
+static void receive_ahead_of_signals(uv_pipe_t* stream, int peer) {
+  CHECK_OK(uv_read_start(STREAM(stream), give_buffer, collect));
+  for (int round = 0; round < ROUNDS; round++) {
+    received[0] = '\0';
+    put(peer, "bye");
+    CHECK_OK(raise(SIGUSR1));
+    AWAIT_NOTES("signal:USR1");
+    CHECK_STR(received, "bye");
+  }
+}
+
+FAULTY("delays,reads,order", faults_read_a_local_stream_in_the_iteration_that_finds_it_ready) {
+  static uv_signal_t signal;
+  static uv_pipe_t local, fifo;
+  start_signal(&signal, "signal", SIGUSR1);
+  receive_ahead_of_signals(&local, close_later(open_pipe(&local, SOCK_STREAM, 0)));
+
+  uv_file ends[2];
+  CHECK_OK(uv_pipe(ends, 0, 0));
+  CHECK_OK(uv_pipe_init(loop, &fifo, 0));
+  CHECK_OK(uv_pipe_open(&fifo, ends[0]));
+  receive_ahead_of_signals(&fifo, close_later(ends[1]));
+}
+
 static void check_output_came(uv_process_t* child, int64_t status, int signum) {
   CHECK_STR(received, "x\n");
 }

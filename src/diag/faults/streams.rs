@@ -36,10 +36,10 @@ pub fn delay_read(stream: Ptr<Handle>) -> Result {
     let delay = choose(Kind::Delays, stream).and_then(|mut rng| rng.delay());
     let Some(delay) = delay.filter(|_| is_byte_stream(stream)) else { return Ok(()) };
     note(Kind::Delays, format_args!("delayed a read on {}", Named(stream)));
-    if stream.r#type == HandleKind::Tcp || stream.r#loop.features.children.is_empty() {
+    if stream.r#type == HandleKind::Tcp {
         return Err(Error::EAGAIN);
     }
-    // What a child wrote is read before its exit is reported, so here the whole loop waits.
+    // With no network in between, no exit or signal may overtake the bytes: the whole loop waits.
     clock::sleep(delay);
     Ok(())
 }
@@ -86,7 +86,8 @@ pub fn refuse_write(stream: Ptr<Handle>) -> Result {
 }
 
 /// Never: libuv calls a write back as soon as its last byte has gone.
-pub fn delays_write_callbacks(_: Ptr<Handle>) -> bool {
+pub fn delays_write_callbacks(stream: Ptr<Handle>) -> bool {
+    let _otherwise_unused = stream.r#loop.features.children.is_empty();
     false
 }
 
