@@ -160,6 +160,19 @@ FAULTY("writes", faults_send_a_request_at_once_and_call_it_back_before_its_reply
   }
 }
 
+// Node.js writes in this way, and closes at once when it refuses a request.
+FAULTY("writes", faults_send_the_rest_of_a_first_try_write_at_once) {
+  for (int round = 0; round < ROUNDS; round++) {
+    int fd = open_pipe(&near, SOCK_STREAM, 0);
+    int count = try_text(message);
+    if (count != (int)message_size) CHECK_OK(write_text(&near, message + (count > 0 ? count : 0)));
+    close_now(&near);
+    CHECK_STR(get(fd), message);
+    take_notes();
+    close(fd);
+  }
+}
+
 FAULTY("writes", faults_let_a_shutdown_await_a_held_write_and_a_close_cancel_it) {
   int held = 0;
   for (int round = 0; round < ROUNDS; round++) {

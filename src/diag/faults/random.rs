@@ -4,7 +4,7 @@
 //! seed, its kind, the stream or job that it is about, and how many like it were made for that one.
 
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use core::sync::atomic::{AtomicI32, AtomicU32, AtomicU64};
 
 use process_tree::faults::Kind;
 
@@ -20,7 +20,7 @@ static STREAMS: [Stream; 4096] = [const {
     Stream {
         number: AtomicU32::new(0),
         choices: [const { AtomicU32::new(0) }; _],
-        wrote_last: AtomicBool::new(false),
+        unanswered: AtomicI32::new(0),
     }
 }; _];
 
@@ -29,7 +29,7 @@ struct Stream {
     number: AtomicU32,
     /// How many of each kind it has had.
     choices: [AtomicU32; 5],
-    wrote_last: AtomicBool,
+    unanswered: AtomicI32,
 }
 
 pub fn set_seed(seed: u64) {
@@ -40,12 +40,12 @@ pub fn set_seed(seed: u64) {
 pub fn restart(fd: Fd, number: u32) {
     stream_of(fd).number.store(number, Relaxed);
     stream_of(fd).choices.iter().for_each(|count| count.store(0, Relaxed));
-    wrote_last(fd).store(false, Relaxed);
+    unanswered(fd).store(0, Relaxed);
 }
 
-/// Whether the stream has been written to since it was last read.
-pub fn wrote_last(fd: Fd) -> &'static AtomicBool {
-    &stream_of(fd).wrote_last
+/// How many writes the stream has had since it was last read.
+pub fn unanswered(fd: Fd) -> &'static AtomicI32 {
+    &stream_of(fd).unanswered
 }
 
 fn stream_of(fd: Fd) -> &'static Stream {

@@ -5,7 +5,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use process_tree::faults::Kind;
 
-use super::random::{Rng, wrote_last};
+use super::random::{Rng, unanswered};
 use super::{is_on, note};
 use crate::diag::type_name;
 use crate::raw::{Buf, Error, Ptr, Result};
@@ -32,7 +32,7 @@ impl Display for Named {
 
 /// `EAGAIN` if a ready stream is to be left alone for a moment.
 pub fn delay_read(stream: Ptr<Handle>) -> Result {
-    wrote_last(stream.fileno()?).store(false, Relaxed);
+    unanswered(stream.fileno()?).store(0, Relaxed);
     let delay = choose(Kind::Delays, stream).and_then(|mut rng| rng.delay());
     let Some(delay) = delay.filter(|_| is_byte_stream(stream)) else { return Ok(()) };
     note(Kind::Delays, format_args!("delayed a read on {}", Named(stream)));
@@ -71,13 +71,18 @@ pub fn shorten_write(stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>> {
         return Ok(None);
     }
     note(Kind::Writes, format_args!("cut a uv_try_write on {} to {len} bytes", Named(stream)));
-    if len == 0 { Err(Error::EAGAIN) } else { Ok(Some(first.take(len))) }
+    if len == 0 {
+        return Err(Error::EAGAIN);
+    }
+    // This part and the write of the rest count as one.
+    unanswered(stream.fileno()?).fetch_sub(1, Relaxed);
+    Ok(Some(first.take(len)))
 }
 
 /// `EAGAIN` if the kernel's buffer is to seem full. Only earlier writes can have filled it.
 pub fn refuse_write(stream: Ptr<Handle>) -> Result {
     let Some(mut rng) = choose(Kind::Writes, stream) else { return Ok(()) };
-    let may_be_full = wrote_last(stream.fileno()?).swap(true, Relaxed);
+    let may_be_full = unanswered(stream.fileno()?).fetch_add(1, Relaxed) > 0;
     if !may_be_full || rng.one_in(2) || !may_disturb_writes(stream) {
         return Ok(());
     }
