@@ -1,7 +1,7 @@
 //! The switches for test builds, which `docs/test-builds.md` describes.
 //!
 //! This is the top layer: it may read anything, and nothing below knows of it but through
-//! [`Probe`], which is implemented here.
+//! [`Probe`], which is filled in here.
 
 mod check;
 mod clock;
@@ -12,7 +12,6 @@ mod settings;
 mod text;
 mod trace;
 
-use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -20,10 +19,10 @@ use once_cell::race::OnceRef;
 use process_tree::Run;
 use text::{Bytes, say};
 
-use crate::raw::{Buf, Ptr, Result};
-use crate::reactor::probe::{self, Event, Operation, Probe, Span, Subject, Wait};
-use crate::reactor::{Handle, Loop};
-use crate::sys::poller::Readiness;
+use crate::raw::Ptr;
+use crate::reactor::Loop;
+use crate::reactor::probe::{self, Event, Probe, Span, Subject, Wait};
+use crate::sys::poller::{EventBuf, Readiness};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -45,7 +44,7 @@ fn is_on(switch: Switch) -> bool {
 
 fn turn_on(switch: Switch) {
     SWITCHES.fetch_or(switch.bits(), Relaxed);
-    probe::install(&(&Switches as &dyn Probe));
+    probe::install(&PROBE);
 }
 
 /// Reads the settings, as the library loads.
@@ -69,8 +68,16 @@ pub struct LoopState {
     faults: faults::LoopState,
 }
 
-/// Passes what happens on to the switches that are on.
-struct Switches;
+static PROBE: Probe = Probe {
+    event,
+    span: |span, body| nest(&OBSERVERS, span, body),
+    now: clock::now,
+    wait,
+    inject: faults::inject,
+    short_reads: faults::short_reads,
+    shorten_read: faults::shorten_read,
+    shorten_write: faults::shorten_write,
+};
 
 struct Observer {
     switch: Switch,
@@ -93,57 +100,26 @@ fn nest(observers: &[Observer], span: Span, body: &mut dyn FnMut()) {
     }
 }
 
-impl Probe for Switches {
-    fn event(&self, event: Event) {
-        // The launcher warns of a run in which no process says this.
-        if let (Event::LoopInitialised(_), Some(run)) = (event, run()) {
-            run.usage.note_loop();
-        }
-        OBSERVERS.iter().filter(|it| is_on(it.switch)).for_each(|it| (it.event)(event));
+fn event(event: Event) {
+    // The launcher warns of a run in which no process says this.
+    if let (Event::LoopInitialised(_), Some(run)) = (event, run()) {
+        run.usage.note_loop();
     }
+    OBSERVERS.iter().filter(|it| is_on(it.switch)).for_each(|it| (it.event)(event));
+}
 
-    fn span(&self, span: Span, body: &mut dyn FnMut()) {
-        nest(&OBSERVERS, span, body);
-    }
-
-    fn now(&self) -> u64 {
-        clock::now()
-    }
-
-    fn wait<'a>(
-        &self,
-        event_loop: Ptr<Loop>,
-        buf: &'a mut [MaybeUninit<Readiness>],
-        timeout: Option<u64>,
-        wait: &Wait<'_>,
-    ) -> &'a [Readiness] {
-        let timeout = faults::limit_wait(&event_loop, timeout);
-        let batch = clock::around_wait(&event_loop, timeout, |timeout| {
-            trace::around_wait(&event_loop, timeout, || wait(buf, timeout))
-        });
-        faults::shuffle_ready(&event_loop, batch);
-        batch
-    }
-
-    fn inject(&self, operation: Operation) -> Result {
-        faults::inject(operation)
-    }
-
-    fn short_reads(&self, stream: Ptr<Handle>) -> u32 {
-        faults::short_reads(stream)
-    }
-
-    fn shorten_read(&self, stream: Ptr<Handle>, buf: Buf) -> Result<Buf> {
-        faults::shorten_read(stream, buf)
-    }
-
-    fn shorten_write(&self, stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>> {
-        faults::shorten_write(stream, bufs)
-    }
-
-    fn delays_write_callbacks(&self, stream: Ptr<Handle>) -> bool {
-        faults::delays_write_callbacks(stream)
-    }
+fn wait<'a>(
+    event_loop: Ptr<Loop>,
+    buf: EventBuf<'a>,
+    timeout: Option<u64>,
+    wait: &Wait<'_>,
+) -> &'a [Readiness] {
+    let timeout = faults::limit_wait(&event_loop, timeout);
+    let batch = clock::around_wait(&event_loop, timeout, |timeout| {
+        trace::around_wait(&event_loop, timeout, || wait(buf, timeout))
+    });
+    faults::shuffle_ready(&event_loop, batch);
+    batch
 }
 
 fn address_of(subject: Subject) -> usize {

@@ -52,7 +52,7 @@ const UNKNOWN: &CStr = c"Unknown system error";
 type UnknownText = [u8; 36];
 
 fn unknown_text(code: c_int) -> UnknownText {
-    let mut text = ArrayString::<{ size_of::<UnknownText>() }>::new();
+    let mut text = ArrayString::<64>::new();
     let _always_fits = write!(text, "{} {code}", UNKNOWN.to_str().unwrap_or_default());
     core::array::from_fn(|index| text.as_bytes().get(index).copied().unwrap_or(0))
 }

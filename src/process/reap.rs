@@ -21,11 +21,6 @@ pub struct Children {
 }
 
 impl Children {
-    #[cfg(feature = "diag")]
-    pub fn is_empty(&self) -> bool {
-        self.running.is_empty()
-    }
-
     pub(super) fn stop_if_idle(&self) {
         self.sigchld.get().filter(|_| self.running.is_empty()).inspect(|signal| signal.stop());
     }

@@ -7,7 +7,7 @@ use arrayvec::ArrayString;
 /// Says why on stderr, in one line and without allocating.
 #[cold]
 pub fn abort(reason: Arguments) -> ! {
-    let mut line = ArrayString::<512>::new();
+    let mut line = ArrayString::<1024>::new();
     // What does not fit is left out.
     let _ = writeln!(line, "uvrs: {reason}");
     // SAFETY: the pointer and the length are the line's own.

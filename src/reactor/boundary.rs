@@ -32,7 +32,7 @@ impl<T> In<T> {
         T: Object<Base>,
     {
         if let Some(probe) = probe::active() {
-            probe.event(Event::Entered(T::subject(self.0), access));
+            (probe.event)(Event::Entered(T::subject(self.0), access));
         }
         self.0
     }

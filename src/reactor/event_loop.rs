@@ -62,7 +62,7 @@ pub struct Reactor {
 
 /// The clock, in nanoseconds, that the program sees and that timers run on.
 pub fn hrtime() -> u64 {
-    probe::active().map_or_else(clock::monotonic, |probe| probe.now())
+    probe::active().map_or_else(clock::monotonic, |probe| (probe.now)())
 }
 
 impl Reactor {

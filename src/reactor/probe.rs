@@ -4,52 +4,35 @@
 //! this module costs one test of a pointer; without the `diag` feature, nothing.
 
 use core::ffi::{CStr, c_int};
-use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::{Handle, HandleKind, Loop, Request};
 use crate::raw::{Buf, Has, Ptr, Result};
 use crate::sys::fd::Fd;
-use crate::sys::poller::Readiness;
+use crate::sys::poller::{EventBuf, Readiness};
 use crate::sys::process::Command;
 
-pub trait Probe: Sync {
-    fn event(&self, event: Event);
-
-    /// Calls `body` once. It may never return, if the program leaves a callback by `longjmp`.
-    fn span(&self, span: Span, body: &mut dyn FnMut());
-
+pub struct Probe {
+    pub event: fn(Event),
+    /// Calls the body once. That may never return, if the program leaves a callback by `longjmp`.
+    pub span: fn(Span, &mut dyn FnMut()),
     /// The program's monotonic clock, in nanoseconds.
-    fn now(&self) -> u64;
-
+    pub now: fn() -> u64,
     /// Stands in for `wait(buf, timeout)`. It may return early, and reorder the events.
-    fn wait<'a>(
-        &self,
-        event_loop: Ptr<Loop>,
-        buf: &'a mut [MaybeUninit<Readiness>],
-        timeout: Option<u64>,
-        wait: &Wait<'_>,
-    ) -> &'a [Readiness];
-
+    pub wait: for<'a> fn(Ptr<Loop>, EventBuf<'a>, Option<u64>, &Wait<'_>) -> &'a [Readiness],
     /// The error, if any, that is to take the place of an operation.
-    fn inject(&self, operation: Operation) -> Result;
-
+    pub inject: fn(Operation) -> Result,
     /// How many short reads to make of a ready stream, before reading it as usual.
-    fn short_reads(&self, stream: Ptr<Handle>) -> u32;
-
-    /// The part of `buf` that one of those may fill, or an error to give in its place.
-    fn shorten_read(&self, stream: Ptr<Handle>, buf: Buf) -> Result<Buf>;
-
-    /// What a uv_try_write() is to send in place of `bufs`, or an error to give.
-    fn shorten_write(&self, stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>>;
-
-    /// Whether the callbacks of finished writes must wait for another iteration.
-    fn delays_write_callbacks(&self, stream: Ptr<Handle>) -> bool;
+    pub short_reads: fn(Ptr<Handle>) -> u32,
+    /// The part of a buffer that one of those may fill, or an error to give in its place.
+    pub shorten_read: fn(Ptr<Handle>, Buf) -> Result<Buf>,
+    /// What a uv_try_write() is to send in place of its buffers, or an error to give.
+    pub shorten_write: fn(Ptr<Handle>, &[Buf]) -> Result<Option<Buf>>,
 }
 
 /// Asks the kernel for events, for up to that many milliseconds or for ever.
-pub type Wait<'a> = dyn Fn(&mut [MaybeUninit<Readiness>], Option<u64>) -> &mut [Readiness] + 'a;
+pub type Wait<'a> = dyn Fn(EventBuf, Option<u64>) -> &mut [Readiness] + 'a;
 
 #[derive(Clone, Copy)]
 pub enum Event {
@@ -165,32 +148,32 @@ impl<T: Has<Request>> Object<Request> for T {
     }
 }
 
-static PROBE: AtomicPtr<&'static dyn Probe> = AtomicPtr::new(core::ptr::null_mut());
+static PROBE: AtomicPtr<Probe> = AtomicPtr::new(core::ptr::null_mut());
 
-pub fn install(probe: &'static &'static dyn Probe) {
+pub fn install(probe: &'static Probe) {
     // Or the compiler, seeing the only probe there is, would inline it into every export.
     PROBE.store(core::hint::black_box(core::ptr::from_ref(probe)).cast_mut(), Relaxed);
 }
 
 #[inline(always)] // This and the next two are the "one test", as `loop_iterate` shows.
 #[allow(unsafe_code)]
-pub fn active() -> Option<&'static dyn Probe> {
+pub fn active() -> Option<&'static Probe> {
     // SAFETY: it is null or came from a static reference.
     let probe = cfg!(feature = "diag").then(|| unsafe { PROBE.load(Relaxed).as_ref() })??;
     core::hint::cold_path();
-    Some(*probe)
+    Some(probe)
 }
 
 #[inline(always)]
 pub fn emit(event: Event) {
     if let Some(probe) = active() {
-        probe.event(event);
+        (probe.event)(event);
     }
 }
 
 #[inline(always)]
 pub fn inject(operation: Operation) -> Result {
-    active().map_or(Ok(()), |probe| probe.inject(operation))
+    active().map_or(Ok(()), |probe| (probe.inject)(operation))
 }
 
 /// Runs `body`, inside the span that `describe` makes if there is a probe.
@@ -199,6 +182,6 @@ pub fn span<'a>(describe: impl FnOnce() -> Span<'a>, mut body: impl FnMut()) {
     match active() {
         None => body(),
         // Moved, so that the usual path need not keep what it captures in memory.
-        Some(probe) => probe.span(describe(), &mut { body }),
+        Some(probe) => (probe.span)(describe(), &mut { body }),
     }
 }

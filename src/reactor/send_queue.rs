@@ -35,10 +35,6 @@ impl<T: Has<Link> + Has<Payload>> SendQueue<T> {
         &self.unsent
     }
 
-    pub fn has_finished(&self) -> bool {
-        !self.finished.is_empty()
-    }
-
     #[inline(always)] // For tcp_write_burst and stream_backlog.
     pub fn finish(&self, request: Ptr<T>, outcome: Result) {
         let payload = request.part::<Payload>();

@@ -9,7 +9,7 @@ use super::probe;
 use super::remote::NotificationKind;
 use crate::raw::{Error, Ptr};
 use crate::sys::clock;
-use crate::sys::poller::{EdgePoller, Events, Poller, Readiness};
+use crate::sys::poller::{EdgePoller, EventBuf, Events, Poller, Readiness};
 
 const BATCH: usize = 1024;
 
@@ -108,12 +108,7 @@ impl Ptr<Loop> {
     }
 
     /// May end early with nothing to show.
-    fn sleep(
-        self,
-        buf: &mut [MaybeUninit<Readiness>],
-        timeout: Option<u64>,
-        has_stale: bool,
-    ) -> &[Readiness] {
+    fn sleep(self, buf: EventBuf<'_>, timeout: Option<u64>, has_stale: bool) -> &[Readiness] {
         debug_assert!(!self.reactor.watchers.has_changes());
         let remote = &self.reactor.remote;
         let has_items = || remote.queue.has_items();
@@ -135,7 +130,7 @@ impl Ptr<Loop> {
     /// A stale registration is one whose descriptor was closed while a duplicate lives on. It
     /// cannot be removed, and while it is ready the poller will not block. So wait for a change.
     #[cold]
-    fn wait_for_edge(self, buf: &mut [MaybeUninit<Readiness>], timeout: Option<u64>) {
+    fn wait_for_edge(self, buf: EventBuf<'_>, timeout: Option<u64>) {
         let kept = &self.reactor.watchers.edge_poller;
         let edge = kept.take().or_else(|| EdgePoller::watching(self.poller()).ok());
         let poller = edge.as_ref().map_or(Poller::CLOSED, EdgePoller::as_poller);
@@ -143,7 +138,7 @@ impl Ptr<Loop> {
         self.poll_kernel(poller, buf, timeout);
     }
 
-    fn poll_now(self, buf: &mut [MaybeUninit<Readiness>]) -> &[Readiness] {
+    fn poll_now(self, buf: EventBuf<'_>) -> &[Readiness] {
         if self.needs_kernel_poll() { self.poll_kernel(self.poller(), buf, Some(0)) } else { &[] }
     }
 
@@ -153,26 +148,16 @@ impl Ptr<Loop> {
         watchers.registered.get() > 0 || watchers.is_embedded.load(Relaxed)
     }
 
-    fn poll_kernel(
-        self,
-        poller: Poller,
-        buf: &mut [MaybeUninit<Readiness>],
-        timeout: Option<u64>,
-    ) -> &[Readiness] {
+    fn poll_kernel(self, poller: Poller, buf: EventBuf<'_>, timeout: Option<u64>) -> &[Readiness] {
         match probe::active() {
             None => self.wait(poller, buf, timeout),
             Some(probe) => {
-                probe.wait(self, buf, timeout, &move |buf, ms| self.wait(poller, buf, ms))
+                (probe.wait)(self, buf, timeout, &move |buf, ms| self.wait(poller, buf, ms))
             }
         }
     }
 
-    fn wait(
-        self,
-        poller: Poller,
-        buf: &mut [MaybeUninit<Readiness>],
-        timeout: Option<u64>,
-    ) -> &mut [Readiness] {
+    fn wait(self, poller: Poller, buf: EventBuf<'_>, timeout: Option<u64>) -> &mut [Readiness] {
         let timeout = timeout.map_or(-1, |ms| ms.min(c_int::MAX as u64) as c_int);
         match poller.wait(buf, timeout, self.reactor.watchers.block_profiler.get()) {
             Ok(batch) => batch,

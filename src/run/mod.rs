@@ -84,7 +84,7 @@ fn iterate(event_loop: Ptr<Loop>, mode: RunMode) {
     run_handles::<Idle>(event_loop, Phase::Idle);
     run_handles::<Prepare>(event_loop, Phase::Prepare);
     event_loop.reactor.counters.count_iteration();
-    run_phase(event_loop, Phase::Poll, true, move |event_loop| poll(event_loop, may_wait));
+    probe::span(|| Span::Phase(event_loop, Phase::Poll), move || poll(event_loop, may_wait));
     for _ in (0..MAX_PENDING_ROUNDS).take_while(|_| event_loop.has_pending()) {
         run_pending(event_loop);
     }
@@ -94,7 +94,7 @@ fn iterate(event_loop: Ptr<Loop>, mode: RunMode) {
 }
 
 #[inline(always)] // For `loop_iterate`.
-fn run_phase(event_loop: Ptr<Loop>, phase: Phase, has_work: bool, run: impl Fn(Ptr<Loop>)) {
+fn run_phase(event_loop: Ptr<Loop>, phase: Phase, has_work: bool, run: fn(Ptr<Loop>)) {
     if has_work {
         probe::span(|| Span::Phase(event_loop, phase), move || run(event_loop));
     }

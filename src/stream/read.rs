@@ -52,7 +52,7 @@ impl Ptr<Stream> {
             return self.back_off();
         }
         // Injected short and empty reads come first, and do not mean that the stream is drained.
-        let injected = probe::active().map_or(0, |it| it.short_reads(self.handle()));
+        let injected = probe::active().map_or(0, |it| (it.short_reads)(self.handle()));
         for round in 0..injected + MAX_READS_AT_ONCE {
             if !self.is(Flags::READING) || !self.read_once(round < injected) {
                 return;
@@ -77,7 +77,7 @@ impl Ptr<Stream> {
         }
         let target = match probe::active().filter(|_| is_injected) {
             _ if !self.is(Flags::READING) => Err(Error::EAGAIN),
-            Some(probe) => probe.shorten_read(self.handle(), buf),
+            Some(probe) => (probe.shorten_read)(self.handle(), buf),
             None => Ok(buf),
         };
         match target.and_then(|target| self.receive(target)) {

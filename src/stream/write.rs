@@ -83,7 +83,8 @@ impl Ptr<Stream> {
         }
         // Here libuv passes a handle over any local socket.
         self.check_write(bufs, send_handle, self.r#type == HandleKind::NamedPipe)?;
-        let part = probe::active().map_or(Ok(None), |it| it.shorten_write(self.handle(), bufs))?;
+        let part =
+            probe::active().map_or(Ok(None), |it| (it.shorten_write)(self.handle(), bufs))?;
         self.send(part.as_ref().map_or(bufs, core::slice::from_ref), send_handle)
     }
 
@@ -114,11 +115,6 @@ impl Ptr<Stream> {
     /// Sends what the descriptor will take, and calls back what is done.
     pub(super) fn on_writable(self) {
         self.flush();
-        if self.state.writes.has_finished()
-            && probe::active().is_some_and(|it| it.delays_write_callbacks(self.handle()))
-        {
-            return self.defer();
-        }
         self.complete_writes();
         if !self.has_backlog() {
             self.unwatch(Events::WRITABLE);

@@ -13,9 +13,7 @@ use core::sync::atomic::Ordering::Relaxed;
 pub use jobs::limit_wait;
 use process_tree::faults::{Kind, Kinds};
 pub use random::set_seed;
-pub use streams::{
-    delays_write_callbacks, short_reads, shorten_read, shorten_write, shuffle_ready,
-};
+pub use streams::{short_reads, shorten_read, shorten_write, shuffle_ready};
 
 use super::{Switch, trace};
 use crate::raw::Result;

@@ -90,12 +90,6 @@ pub fn refuse_write(stream: Ptr<Handle>) -> Result {
     Err(Error::EAGAIN)
 }
 
-/// Never: libuv calls a write back as soon as its last byte has gone.
-pub fn delays_write_callbacks(stream: Ptr<Handle>) -> bool {
-    let _otherwise_unused = stream.r#loop.features.children.is_empty();
-    false
-}
-
 pub fn shuffle_ready(event_loop: &Loop, batch: &mut [Readiness]) {
     // Whether the loop's waker is among them is a matter of timing, and must change nothing.
     let mut count = 0;

@@ -29,6 +29,8 @@ bitflags::bitflags! {
 #[derive(Clone, Copy)]
 pub struct Readiness(libc::epoll_event);
 
+pub type EventBuf<'a> = &'a mut [MaybeUninit<Readiness>];
+
 const WAKER: u64 = u64::MAX;
 const EDGE: u32 = (libc::EPOLLIN | libc::EPOLLET) as u32;
 
@@ -113,7 +115,7 @@ impl Poller {
     /// Waits up to `timeout` milliseconds, or for ever if it is negative.
     pub fn wait(
         self,
-        buf: &mut [MaybeUninit<Readiness>],
+        buf: EventBuf<'_>,
         timeout: c_int,
         block_profiler: bool,
     ) -> Result<&mut [Readiness]> {

@@ -101,24 +101,17 @@ fn find_rule(return_address: usize) -> Rule {
     if loader_lock::can_be_taken() {
         loaded_objects::for_each(|info| {
             // SAFETY: nothing is unloaded during the visit.
-            rule = rule.or_else(|| rule_in(&unsafe { Object::new(info) }, pc));
+            rule = rule.or_else(|| eh_frame::find(&unsafe { Object::new(info) }, pc));
         });
     }
     rule.unwrap_or(Rule::FRAME_POINTER)
 }
 
-fn rule_in(object: &Object, pc: usize) -> Option<Rule> {
-    object.segment_at(pc)?;
-    let index = object.segment(libc::PT_GNU_EH_FRAME)?;
-    eh_frame::find(pc, index.as_ptr().addr(), &|at| object.bytes_from(at))
-}
-
 #[cfg(target_arch = "x86_64")]
 mod arch {
-    // DWARF's numbers.
-    pub const SP: usize = 7;
-    pub const FP: usize = 6;
-    pub const RETURN_ADDRESS: usize = 16;
+    pub const SP: gimli::Register = gimli::X86_64::RSP;
+    pub const FP: gimli::Register = gimli::X86_64::RBP;
+    pub const RETURN_ADDRESS: gimli::Register = gimli::X86_64::RA;
 
     /// The program counter, the stack pointer and the frame pointer.
     #[inline(always)]
@@ -139,10 +132,9 @@ mod arch {
 
 #[cfg(target_arch = "aarch64")]
 mod arch {
-    // DWARF's numbers.
-    pub const SP: usize = 31;
-    pub const FP: usize = 29;
-    pub const RETURN_ADDRESS: usize = 30;
+    pub const SP: gimli::Register = gimli::AArch64::SP;
+    pub const FP: gimli::Register = gimli::AArch64::X29;
+    pub const RETURN_ADDRESS: gimli::Register = gimli::AArch64::X30;
 
     /// The program counter, the stack pointer and the frame pointer.
     #[inline(always)]
