@@ -43,9 +43,9 @@ impl fmt::Display for Obstacle {
 /// The obstacle, and the file that has it: the program, or for a script its interpreter.
 /// A file that is missing or unreadable has none, and is left for `exec` to judge.
 pub fn find(program: &Path) -> Option<(PathBuf, Obstacle)> {
-    const MOST_NESTED_SCRIPTS: usize = 5;
+    const MAX_NESTED_SCRIPTS: usize = 5;
     let mut file = locate(program)?;
-    for _ in 0..MOST_NESTED_SCRIPTS {
+    for _ in 0..MAX_NESTED_SCRIPTS {
         let Some(interpreter) = interpreter(&file) else { break };
         file = locate(&interpreter)?;
     }
@@ -63,9 +63,9 @@ fn locate(program: &Path) -> Option<PathBuf> {
 
 /// The program on a script's `#!` line, seen through `env`.
 fn interpreter(script: &Path) -> Option<PathBuf> {
-    const LONGEST_LINE: u64 = 256;
+    const MAX_LINE: u64 = 256;
     let mut head = Vec::new();
-    File::open(script).ok()?.take(LONGEST_LINE).read_to_end(&mut head).ok()?;
+    File::open(script).ok()?.take(MAX_LINE).read_to_end(&mut head).ok()?;
     let line = head.strip_prefix(b"#!")?.split(|&byte| byte == b'\n').next()?;
     let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     let mut name = words.next()?;

@@ -19,30 +19,30 @@ use crate::sys::metadata::Stat;
 pub struct Call(Result<Ptr<FsRequest>>);
 
 /// What a call's work returns.
-pub trait Output {
+pub trait FsOutput {
     /// Moves it into the request, and returns the number for `result`.
     fn store(self, request: &FsRequest) -> usize;
 }
 
-impl Output for () {
+impl FsOutput for () {
     fn store(self, _: &FsRequest) -> usize {
         0
     }
 }
 
-impl Output for usize {
+impl FsOutput for usize {
     fn store(self, _: &FsRequest) -> usize {
         self
     }
 }
 
-impl Output for OwnedFd {
+impl FsOutput for OwnedFd {
     fn store(self, _: &FsRequest) -> usize {
         self.release().0 as usize
     }
 }
 
-impl Output for Stat {
+impl FsOutput for Stat {
     fn store(self, request: &FsRequest) -> usize {
         request.statbuf.set(MaybeUninit::new(self));
         request.ptr.set(request.statbuf.as_ptr().cast());
@@ -50,14 +50,14 @@ impl Output for Stat {
     }
 }
 
-impl Output for OwnedStr {
+impl FsOutput for OwnedStr {
     fn store(self, request: &FsRequest) -> usize {
         request.ptr.set(self.into_raw().cast());
         0
     }
 }
 
-impl<T> Output for Box<T> {
+impl<T> FsOutput for Box<T> {
     fn store(self, request: &FsRequest) -> usize {
         request.ptr.set(Self::into_raw(self).cast());
         0
@@ -93,14 +93,14 @@ impl Call {
     }
 
     /// Does `work`, now or on the pool, and returns what the C function does.
-    pub fn run<T: Output>(
+    pub fn run<T: FsOutput>(
         self,
         work: impl Fn(Ptr<FsRequest>) -> Result<T> + Copy + 'static,
     ) -> c_int {
         self.dispatch(FsAction::new(move |it| work(it).map(|output| output.store(&it))))
     }
 
-    pub fn on_path<T: Output>(
+    pub fn on_path<T: FsOutput>(
         self,
         path: Str,
         work: impl Fn(&CStr) -> Result<T> + Copy + 'static,
@@ -117,7 +117,7 @@ impl Call {
     }
 
     /// For work that completes the path in place.
-    pub fn on_template<T: Output>(
+    pub fn on_template<T: FsOutput>(
         self,
         template: Str,
         work: impl Fn(&mut [u8]) -> Result<T> + Copy + 'static,

@@ -6,7 +6,7 @@ use core::cell::Cell;
 use core::ffi::{CStr, c_char, c_void};
 use core::ptr;
 
-use super::call::Output;
+use super::call::FsOutput;
 use super::request::{FsKind, FsRequest};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Private, Ptr, Result, heap};
@@ -99,7 +99,7 @@ pub fn scan(path: &CStr) -> Result<Option<Box<Listing>>> {
     (!listing.entries.is_empty()).then(|| heap::try_box(listing)).transpose()
 }
 
-impl Output for Option<Box<Listing>> {
+impl FsOutput for Option<Box<Listing>> {
     fn store(self, request: &FsRequest) -> usize {
         let count = self.as_ref().map_or(0, |listing| listing.entries.len());
         request.ptr.set(self.map_or(ptr::null_mut(), Box::into_raw).cast());

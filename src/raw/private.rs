@@ -9,12 +9,12 @@ use core::ops::Deref;
 #[repr(C)]
 pub union Private<T, const WORDS: usize> {
     value: ManuallyDrop<T>,
-    _room: [usize; WORDS],
+    _words: [usize; WORDS],
 }
 
 impl<T, const WORDS: usize> Private<T, WORDS> {
     pub const fn new(value: T) -> Self {
-        const { assert!(size_of::<Self>() == size_of::<[usize; WORDS]>(), "state outgrew its room") };
+        const { assert!(size_of::<Self>() == size_of::<[usize; WORDS]>(), "the state does not fit") };
         const { assert!(align_of::<Self>() == align_of::<usize>(), "C aligns to a word only") };
         Self { value: ManuallyDrop::new(value) }
     }

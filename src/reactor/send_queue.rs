@@ -13,9 +13,9 @@ pub struct SendQueue<T> {
 }
 
 /// The part of a request that says how far it has come.
-pub struct Payload(RefCell<Stage>);
+pub struct Payload(RefCell<SendState>);
 
-enum Stage {
+enum SendState {
     Queued(Buffers),
     /// `unsent_len` counts in the handle's queue size until the callback.
     Finished {
@@ -38,9 +38,9 @@ impl<T: Has<Link> + Has<Payload>> SendQueue<T> {
     #[inline(always)] // For tcp_write_burst and stream_backlog.
     pub fn finish(&self, request: Ptr<T>, outcome: Result) {
         let payload = request.part::<Payload>();
-        let mut stage = payload.0.borrow_mut();
-        if let Stage::Queued(buffers) = &*stage {
-            *stage = Stage::Finished { outcome, unsent_len: total_len(buffers.remaining()) };
+        let mut state = payload.0.borrow_mut();
+        if let SendState::Queued(buffers) = &*state {
+            *state = SendState::Finished { outcome, unsent_len: total_len(buffers.remaining()) };
         }
         request.part::<Link>().unlink();
         self.finished.push_back(request);
@@ -53,7 +53,7 @@ impl<T: Has<Link> + Has<Payload>> SendQueue<T> {
     /// Gives `complete` each finished request, its outcome and the length left in its payload.
     pub fn drain_finished(&self, complete: impl Fn(Ptr<T>, Result, usize)) {
         self.finished.drain(|request| {
-            let Stage::Finished { outcome, unsent_len } = *request.part::<Payload>().0.borrow()
+            let SendState::Finished { outcome, unsent_len } = *request.part::<Payload>().0.borrow()
             else {
                 unreachable!()
             };
@@ -64,26 +64,30 @@ impl<T: Has<Link> + Has<Payload>> SendQueue<T> {
 
 impl Payload {
     pub fn new(buffers: Buffers) -> Self {
-        Self(RefCell::new(Stage::Queued(buffers)))
+        Self(RefCell::new(SendState::Queued(buffers)))
     }
 
     /// Empty once the request has finished.
     #[inline(always)] // For tcp_write_burst and stream_backlog.
     pub fn unsent(&self) -> Ref<'_, [Buf]> {
-        Ref::map(self.0.borrow(), |stage| match stage {
-            Stage::Queued(buffers) => buffers.remaining(),
-            Stage::Finished { .. } => &[],
+        Ref::map(self.0.borrow(), |state| match state {
+            SendState::Queued(buffers) => buffers.remaining(),
+            SendState::Finished { .. } => &[],
         })
     }
 
     /// Marks up to `*count` bytes as sent, and takes them off `count`. Returns how many buffers
     /// that finished, and whether those were the last.
     pub fn advance(&self, count: &mut usize) -> (usize, bool) {
-        let Stage::Queued(buffers) = &mut *self.0.borrow_mut() else { return (0, true) };
+        let SendState::Queued(buffers) = &mut *self.0.borrow_mut() else { return (0, true) };
         (buffers.advance(count), buffers.remaining().is_empty())
     }
 
     pub fn outcome(&self) -> Option<Result> {
-        if let Stage::Finished { outcome, .. } = *self.0.borrow() { Some(outcome) } else { None }
+        if let SendState::Finished { outcome, .. } = *self.0.borrow() {
+            Some(outcome)
+        } else {
+            None
+        }
     }
 }

@@ -17,7 +17,7 @@ use crate::reactor::{
 };
 use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::poller::Events;
-use crate::sys::socket::{self, Address, Family, Queue, SockOpt};
+use crate::sys::socket::{self, Address, Family, RecvQueue, SockOpt};
 
 const SHARING: UdpFlags = UdpFlags::REUSEADDR.union(UdpFlags::REUSEPORT);
 const BINDING: UdpFlags = SHARING.union(UdpFlags::IPV6ONLY).union(UdpFlags::LINUX_RECVERR);
@@ -220,10 +220,10 @@ impl Source for Udp {
                 return udp.fail_receiving(error);
             }
         };
-        let has_received =
-            events.intersects(Events::READABLE | Events::TROUBLE) && udp.receive(Queue::Data) > 0;
+        let has_received = events.intersects(Events::READABLE | Events::TROUBLE)
+            && udp.receive(RecvQueue::Data) > 0;
         if events.contains(Events::ERROR) {
-            udp.receive(Queue::Errors);
+            udp.receive(RecvQueue::Errors);
         }
         let is_deferred = events.is_empty();
         if (is_deferred || events.intersects(Events::WRITABLE | Events::TROUBLE))

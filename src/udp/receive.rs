@@ -9,7 +9,7 @@ use crate::raw::{Buf, Error, Ptr, Result, Status};
 use crate::reactor::probe::{self, Event};
 use crate::reactor::{AllocCb, Flags};
 use crate::sys::poller::Events;
-use crate::sys::socket::{Address, Family, MAX_DATAGRAMS, Queue, Received};
+use crate::sys::socket::{Address, Family, MAX_DATAGRAMS, Received, RecvQueue};
 
 /// Enough for any datagram.
 const CHUNK: usize = 64 * 1024;
@@ -44,7 +44,7 @@ impl Ptr<Udp> {
     }
 
     /// Returns how many datagrams came.
-    pub(super) fn receive(self, queue: Queue) -> usize {
+    pub(super) fn receive(self, queue: RecvQueue) -> usize {
         let mut received = 0;
         while received < MAX_DATAGRAMS_AT_ONCE && self.is_receiving() {
             let Some(count) = self.receive_once(queue) else { break };
@@ -54,7 +54,7 @@ impl Ptr<Udp> {
     }
 
     /// One allocation callback and all that follows from it. Returns how many datagrams came, if any.
-    fn receive_once(self, queue: Queue) -> Option<usize> {
+    fn receive_once(self, queue: RecvQueue) -> Option<usize> {
         // Any callback may stop the handle, and the buffer must be given back all the same.
         let first_cb = self.recv_cb.get();
         let mut buf = Buf::EMPTY;
@@ -67,7 +67,7 @@ impl Ptr<Udp> {
             Err(Error::ENOBUFS)
         } else if !self.is_receiving() {
             Err(Error::EAGAIN)
-        } else if self.is(Flags::UDP_RECVMMSG) && queue == Queue::Data {
+        } else if self.is(Flags::UDP_RECVMMSG) && queue == RecvQueue::Data {
             self.receive_chunks(buf).inspect(|_| return_buf(Ok(0), UdpFlags::MMSG_FREE))
         } else {
             self.receive_whole(queue, buf)
@@ -86,7 +86,7 @@ impl Ptr<Udp> {
     }
 
     /// An error is never a chunk, because the manual lets its callback free the buffer.
-    fn receive_whole(self, queue: Queue, buf: Buf) -> Result<usize> {
+    fn receive_whole(self, queue: RecvQueue, buf: Buf) -> Result<usize> {
         let mut datagram = Received::new(buf);
         if self.is(Flags::UDP_RECVMMSG) {
             self.fd()?.receive_datagrams(queue, slice::from_mut(&mut datagram))?;
@@ -102,7 +102,7 @@ impl Ptr<Udp> {
     fn receive_chunks(self, buf: Buf) -> Result<usize> {
         let mut datagrams = ArrayVec::<_, MAX_DATAGRAMS>::new();
         datagrams.extend(chunks(buf).map(Received::new));
-        let count = self.fd()?.receive_datagrams(Queue::Data, &mut datagrams)?;
+        let count = self.fd()?.receive_datagrams(RecvQueue::Data, &mut datagrams)?;
         for datagram in &datagrams[..count] {
             self.deliver(datagram, true);
         }

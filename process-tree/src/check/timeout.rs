@@ -64,8 +64,8 @@ impl Timeout {
 
     /// What finds no room is dropped.
     pub fn answer(&self, text: &[u8]) {
-        let room = self.text.iter().skip(self.len.fetch_add(text.len(), SeqCst));
-        room.zip(text).for_each(|(place, byte)| place.store(*byte, Relaxed));
+        let free = self.text.iter().skip(self.len.fetch_add(text.len(), SeqCst));
+        free.zip(text).for_each(|(place, byte)| place.store(*byte, Relaxed));
         self.answers.fetch_add(1, SeqCst);
         sys::futex_wake(&self.answers);
     }

@@ -8,7 +8,7 @@ use super::options;
 use super::registry::{Class, Description};
 use crate::diag::text::{Bytes, message, say};
 use crate::sys::fd::Fd;
-use crate::sys::symbols::{self, Place};
+use crate::sys::symbols::{self, Symbol};
 use crate::sys::{memory, whole_file};
 
 /// Pages that are not written cost nothing.
@@ -75,17 +75,17 @@ impl Output<'_> {
 
     pub fn stack(&mut self, title: &str, stack: &[usize]) {
         let mut shown = 0;
-        for_each_frame(stack, &mut |place| {
+        for_each_frame(stack, &mut |symbol| {
             match shown {
                 0 => self.line(format_args!("  {title}")),
                 _ if shown == self.max_frames => return,
                 _ => {}
             }
             shown += 1;
-            let name = place.function.unwrap_or_default().to_bytes();
-            let (name, object) = (Bytes(&name[..name.len().min(MAX_NAME)]), Bytes(place.object));
-            match place.offset {
-                _ if is_export(place) => self.line(format_args!("    {name}")),
+            let name = symbol.function.unwrap_or_default().to_bytes();
+            let (name, object) = (Bytes(&name[..name.len().min(MAX_NAME)]), Bytes(symbol.object));
+            match symbol.offset {
+                _ if is_export(symbol) => self.line(format_args!("    {name}")),
                 offset if name.0.is_empty() => {
                     self.line(format_args!("    ({object}+{offset:#x})"))
                 }
@@ -96,18 +96,19 @@ impl Output<'_> {
 }
 
 /// Visits the frames that mean something to the reader: the program's, and the library's exports.
-pub fn for_each_frame(stack: &[usize], visit: &mut dyn FnMut(&Place)) {
+pub fn for_each_frame(stack: &[usize], visit: &mut dyn FnMut(&Symbol)) {
     let mut is_over = false;
     for address in stack.iter().take_while(|address| **address != 0) {
         // A return address may lie in the next line, or even the next function.
-        symbols::locate(address - 1, &mut |place| {
+        symbols::locate(address - 1, &mut |symbol| {
             // What calls `main`, or starts a thread, is the same in every program.
-            is_over = place.object.starts_with(b"libc.so") || place.object.starts_with(b"ld-musl");
-            let name = place.function.unwrap_or_default().to_bytes();
-            let is_hidden = place.object.starts_with(b"libuv.so") && !is_export(&place)
-                || place.is_rust && (name.starts_with(b"_ZN2uv") || name.starts_with(b"uv::"));
-            if !is_over && !is_hidden && !place.object.is_empty() {
-                visit(&place);
+            is_over =
+                symbol.object.starts_with(b"libc.so") || symbol.object.starts_with(b"ld-musl");
+            let name = symbol.function.unwrap_or_default().to_bytes();
+            let is_hidden = symbol.object.starts_with(b"libuv.so") && !is_export(&symbol)
+                || symbol.is_rust && (name.starts_with(b"_ZN2uv") || name.starts_with(b"uv::"));
+            if !is_over && !is_hidden && !symbol.object.is_empty() {
+                visit(&symbol);
             }
         });
         if is_over {
@@ -116,7 +117,7 @@ pub fn for_each_frame(stack: &[usize], visit: &mut dyn FnMut(&Place)) {
     }
 }
 
-pub fn is_export(place: &Place) -> bool {
-    place.object.starts_with(b"libuv.so")
-        && place.function.is_some_and(|name| name.to_bytes().starts_with(b"uv_"))
+pub fn is_export(symbol: &Symbol) -> bool {
+    symbol.object.starts_with(b"libuv.so")
+        && symbol.function.is_some_and(|name| name.to_bytes().starts_with(b"uv_"))
 }

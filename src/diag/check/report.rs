@@ -13,7 +13,7 @@ use super::stack::{self, Backtrace};
 use crate::diag::text::Bytes;
 use crate::raw::Ptr;
 use crate::sys::process;
-use crate::sys::symbols::Place;
+use crate::sys::symbols::Symbol;
 
 /// This process's own. Its set is of addresses, so that a repeat costs no search for names.
 static OWN: Findings = Findings::new();
@@ -153,11 +153,11 @@ impl Report {
         let (mut key, mut name) = (self.seed(), ArrayVec::new());
         for stack in &self.stacks() {
             let mut is_first = true;
-            output::for_each_frame(stack, &mut |place| {
-                if !output::is_export(place) && core::mem::take(&mut is_first) {
-                    key = hash(hash(key, place.object), &place.offset.to_ne_bytes());
+            output::for_each_frame(stack, &mut |symbol| {
+                if !output::is_export(symbol) && core::mem::take(&mut is_first) {
+                    key = hash(hash(key, symbol.object), &symbol.offset.to_ne_bytes());
                     if name.is_empty() {
-                        let found = short_name(place).unwrap_or(place.object);
+                        let found = short_name(symbol).unwrap_or(symbol.object);
                         name.extend(found.iter().copied().take(MAX_NAME - 1));
                         name.extend((found.len() > name.len()).then_some(b'*'));
                     }
@@ -176,8 +176,8 @@ impl Report {
         let mut is_suppressed = covering().any(|it| it.matches(b""));
         if covering().next().is_some() {
             for stack in [&self.stack, &self.object.made, &self.object.closed.get()] {
-                output::for_each_frame(stack, &mut |place| {
-                    let mut names = short_name(place).into_iter().chain([place.object]);
+                output::for_each_frame(stack, &mut |symbol| {
+                    let mut names = short_name(symbol).into_iter().chain([symbol.object]);
                     is_suppressed |= names.any(|name| covering().any(|it| it.matches(name)));
                 });
             }
@@ -203,8 +203,8 @@ impl Report {
 }
 
 /// The function's name, without a C++ one's parameters or the compiler's suffix, as in ".part.0".
-fn short_name<'a>(place: &Place<'a>) -> Option<&'a [u8]> {
-    let name = place.function?.to_bytes();
+fn short_name<'a>(symbol: &Symbol<'a>) -> Option<&'a [u8]> {
+    let name = symbol.function?.to_bytes();
     let is_end = |at: &usize| match name[*at..] {
         [b'(', ..] => !name[*at..].starts_with(b"(anonymous"),
         [byte, ..] => byte == b'.' || byte == b'#',

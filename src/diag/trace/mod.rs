@@ -17,7 +17,7 @@ use crate::raw::{Ptr, Result};
 use crate::reactor::probe::{Event, Phase, Span, Subject};
 use crate::reactor::{Loop, Request};
 use crate::sys::process::{self, Command};
-use crate::sys::symbols::{self, Place};
+use crate::sys::symbols::{self, Symbol};
 use crate::sys::{Lock, thread};
 
 /// Any longer, and an event whose every byte needs an escape would not fit in a page.
@@ -51,7 +51,7 @@ impl Name {
 
     fn look_up(function: usize) -> Self {
         let mut text = ArrayString::new();
-        symbols::locate(function, &mut |Place { object, offset, function, .. }| {
+        symbols::locate(function, &mut |Symbol { object, offset, function, .. }| {
             text = match function {
                 Some(name) => truncated(format_args!("{}", Bytes(name.to_bytes()))),
                 None => truncated(format_args!("{}+{offset:#x}", Bytes(object))),

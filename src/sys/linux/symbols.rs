@@ -15,7 +15,7 @@ use super::{fd, loader};
 use crate::raw::Str;
 
 /// Where some code is.
-pub struct Place<'a> {
+pub struct Symbol<'a> {
     /// The name of the program's or library's file, without its folder.
     pub object: &'a [u8],
     /// The address as `addr2line` takes it.
@@ -24,10 +24,10 @@ pub struct Place<'a> {
     pub is_rust: bool,
 }
 
-/// Lends `visit` the place of `address`. Code made at run time has an empty `object`.
-pub fn locate(address: usize, visit: &mut dyn FnMut(Place)) {
+/// Lends `visit` what is at `address`. Code made at run time has an empty `object`.
+pub fn locate(address: usize, visit: &mut dyn FnMut(Symbol)) {
     let Some(info) = dladdr(address) else {
-        return visit(Place { object: b"", offset: address, function: None, is_rust: false });
+        return visit(Symbol { object: b"", offset: address, function: None, is_rust: false });
     };
     // SAFETY: an object's mapping starts with its header.
     let is_at_fixed_address =
@@ -49,7 +49,7 @@ pub fn locate(address: usize, visit: &mut dyn FnMut(Place)) {
     let object = file.rsplit(|byte| *byte == b'/').next().unwrap_or(file);
     // SAFETY: it is null, or a string from `malloc`.
     unsafe {
-        visit(Place {
+        visit(Symbol {
             object,
             offset,
             function: Str::from_raw(readable).get().or(function),

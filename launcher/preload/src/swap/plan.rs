@@ -24,7 +24,7 @@ const CALLS_ACROSS_FILES: [(&str, &str); 2] =
     [("uv_fs_poll_start", "uv_now"), ("uv_loop_init", "uv_rwlock_init")];
 
 /// libuv has some 320.
-const MOST_FUNCTIONS: usize = 512;
+const MAX_FUNCTIONS: usize = 512;
 
 /// Why a copy stays, and the function that shows it, if one does.
 pub struct Refusal<'a>(pub Reason, pub &'a [u8]);
@@ -47,7 +47,7 @@ impl Entry {
     }
 }
 
-pub type Plan = ArrayVec<Entry, MOST_FUNCTIONS>;
+pub type Plan = ArrayVec<Entry, MAX_FUNCTIONS>;
 
 /// An object that exports a libuv.
 pub struct BuiltIn<'r, 'a> {
@@ -124,9 +124,9 @@ impl<'a> BuiltIn<'_, 'a> {
             has_landing_pad: arch::starts_with_landing_pad(code),
             replacement: replacement.index,
         };
-        let mut room = own.size;
-        while room < entry.end() - entry.address {
-            room += arch::padding_size(code.get(room..)?)?;
+        let mut capacity = own.size;
+        while capacity < entry.end() - entry.address {
+            capacity += arch::padding_size(code.get(capacity..)?)?;
         }
         Some(entry)
     }

@@ -17,7 +17,7 @@ pub const MAX_DATAGRAMS: usize = 20;
 type ControlBuffer = MaybeUninit<[usize; 48]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Queue {
+pub enum RecvQueue {
     Data = 0,
     Errors = libc::MSG_ERRQUEUE as isize,
 }
@@ -38,12 +38,12 @@ impl Received {
     }
 
     /// A message that points into this, and for a report into `control`.
-    fn message(&mut self, queue: Queue, control: &mut ControlBuffer) -> libc::msghdr {
+    fn message(&mut self, queue: RecvQueue, control: &mut ControlBuffer) -> libc::msghdr {
         let mut message = message(slice::from_ref(&self.buf));
         // An `Address` starts with a `sockaddr_storage`.
         message.msg_name = (&raw mut self.sender).cast();
         message.msg_namelen = size_of::<libc::sockaddr_storage>() as libc::socklen_t;
-        if queue == Queue::Errors {
+        if queue == RecvQueue::Errors {
             message.msg_control = control.as_mut_ptr().cast();
             message.msg_controllen = size_of::<ControlBuffer>() as _;
         }
@@ -82,7 +82,7 @@ impl Received {
 }
 
 impl Fd {
-    pub fn receive_datagram(self, queue: Queue, datagram: &mut Received) -> Result {
+    pub fn receive_datagram(self, queue: RecvQueue, datagram: &mut Received) -> Result {
         let mut control = ControlBuffer::uninit();
         let mut message = datagram.message(queue, &mut control);
         // SAFETY: the message points at valid memory, and the kernel fills it if it succeeds.
@@ -94,8 +94,8 @@ impl Fd {
     }
 
     /// Fills `datagrams` from the front, and returns how many. Reports come one at a time.
-    pub fn receive_datagrams(self, queue: Queue, datagrams: &mut [Received]) -> Result<usize> {
-        let max = if queue == Queue::Errors { 1 } else { MAX_DATAGRAMS };
+    pub fn receive_datagrams(self, queue: RecvQueue, datagrams: &mut [Received]) -> Result<usize> {
+        let max = if queue == RecvQueue::Errors { 1 } else { MAX_DATAGRAMS };
         let mut control = ControlBuffer::uninit();
         let mut messages = ArrayVec::<_, MAX_DATAGRAMS>::new();
         for datagram in datagrams.iter_mut().take(max) {

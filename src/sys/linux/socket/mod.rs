@@ -13,7 +13,7 @@ use core::{iter, mem, slice};
 
 pub use address::{Address, Destination, Family, MAX_UNIX_NAME};
 pub use file::SocketFile;
-pub use incoming::{MAX_DATAGRAMS, Queue, Received};
+pub use incoming::{MAX_DATAGRAMS, Received, RecvQueue};
 pub use multicast::GroupRequest;
 pub use option::{IpSockOpt, SockOpt};
 pub use outgoing::{Datagram, MAX_BATCH};
