@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "harness/switches.h"
+#include "udp.h"
 
 #define TEST_TRACE(name) TEST_DIFFERENCE(name, "has no UVRS_TRACE")
 
@@ -107,6 +108,27 @@ TEST_TRACE(trace_gives_the_size_and_status_of_reads_and_writes) {
   check_matches(
       events_in("trace.json"),
       "*i write '0x*' * 5 'OK'\n*i read * 3 'OK'\n*i read * 0 'EOF'\n*i write * 0 'EPIPE'\n*");
+}
+
+SCENE(sending_datagrams) {
+  static uv_udp_t udp;
+  static char too_long[70000];
+  struct sockaddr_in peer;
+  udp_socket(&peer);
+  bind_udp(&udp, 0, 0);
+  uv_buf_t* bufs[] = {&(uv_buf_t){"ab", 2}, &(uv_buf_t){"abc", 3}, &(uv_buf_t){too_long, 70000}};
+  struct sockaddr* peers[] = {ADDRESS(&peer), ADDRESS(&peer), ADDRESS(&peer)};
+  CHECK_EQ(try_send_text(&udp, "a", &peer), 1);
+  CHECK_EQ(uv_udp_try_send2(&udp, 3, bufs, (unsigned[]){1, 1, 1}, peers, 0), 2);
+  CHECK_OK(send_text(&udp, "abcd", &peer));
+  AWAIT_NOTES("sent:ok");
+}
+
+TEST_TRACE(trace_shows_each_datagram_however_it_is_sent) {
+  run_with("UVRS_TRACE=trace.json", "sending_datagrams");
+  check_matches(events_in("trace.json"),
+                "*i write * 1 'OK'\ni write * 2 'OK'\ni write * 3 'OK'\ni write * 0 'EMSGSIZE'\n"
+                "*i write * 4 'OK'\n*");
 }
 
 static void kill_once_waiting(void* unused) {

@@ -74,9 +74,9 @@ impl Ptr<Udp> {
     pub(super) fn try_send(self, bufs: &[Buf], peer: &Address) -> Result<usize> {
         let socket = self.socket_to_send(bufs, peer)?;
         self.ensure_no_backlog()?;
-        socket
-            .send_datagram(Datagram { bufs, peer: peer.as_destination() })
-            .map_err(enobufs_as_eagain)
+        let outcome = socket.send_datagram(Datagram { bufs, peer: peer.as_destination() });
+        probe::emit(Event::Wrote(self.handle(), outcome));
+        outcome.map_err(enobufs_as_eagain)
     }
 
     /// Sends `datagram(0..count)` up to the first that fails, which is an error only if none went.
@@ -90,13 +90,15 @@ impl Ptr<Udp> {
         let mut sent = 0;
         while sent < count {
             let outcome = datagram(sent).and_then(|first| match count {
-                1 => {
-                    let outcome = socket.send_datagram(first);
-                    probe::emit(Event::Wrote(self.handle(), outcome));
-                    outcome.map(|_| 1)
-                }
+                1 => socket.send_datagram(first).map(|_| 1),
                 _ => socket.send_datagrams((sent..count).map_while(|index| datagram(index).ok())),
             });
+            if let Some(probe) = probe::active() {
+                for index in sent..sent + outcome.unwrap_or(1) {
+                    let len = outcome.and(datagram(index)).map(|it| total_len(it.bufs));
+                    (probe.event)(Event::Wrote(self.handle(), len));
+                }
+            }
             match outcome {
                 Ok(more) => sent += more,
                 Err(error) if sent == 0 => return Err(enobufs_as_eagain(error)),
