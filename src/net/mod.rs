@@ -18,9 +18,6 @@ use crate::raw::{Error, OwnedStr, Result};
 use crate::sys::interface::{self, Interfaces};
 use crate::sys::socket::Address;
 
-/// The length of the longest address.
-const MAX_IP_TEXT: usize = 45;
-
 /// Enough for any interface's name or identifier, with its terminator.
 pub const UV_IF_NAMESIZE: usize = 17;
 
@@ -52,7 +49,7 @@ pub union InterfaceMask {
 }
 
 /// Not with `inet_ntop`: musl's writes some addresses otherwise than libuv.
-fn format_ip(ip: IpAddr) -> ArrayString<MAX_IP_TEXT> {
+fn format_ip(ip: IpAddr) -> ArrayString<64> {
     let mut text = ArrayString::new();
     let _always_fits = match ip {
         // `core` no longer ends an IPv4-compatible address in a dotted quad.
