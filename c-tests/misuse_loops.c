@@ -49,6 +49,55 @@ TEST_ABORTS(misuse_request_from_wrong_thread, WRONG_THREAD("work request")) { me
 
 TEST_WARNS(misuse_stop_from_wrong_thread, "uv_stop() came from the wrong*") { meddle(stop_loop); }
 
+static _Atomic int ticks;
+
+static void tick(uv_timer_t* timer) { ticks++; }
+
+static bool is_ticking(void) {
+  int before = ticks;
+  usleep(50000);
+  return ticks != before;
+}
+
+static void stop_from_afar(void* unused) {
+  while (!is_ticking()) continue;
+  uv_stop(loop);
+}
+
+// The report is stuck in a full pipe. The loop must pause for it, but not for ever.
+static void watch_report(void* unused) {
+  int ends[2], saved = close_later(dup(STDERR_FILENO));
+  static char filler[1 << 16];
+  CHECK_OK(pipe(ends));
+  CHECK_EQ(fcntl(close_later(ends[1]), F_SETPIPE_SZ, sizeof filler), sizeof filler);
+  CHECK_EQ(write(ends[1], filler, sizeof filler), sizeof filler);
+  dup2(ends[1], STDERR_FILENO);
+
+  uv_thread_t meddler;
+  CHECK_OK(uv_thread_create(&meddler, stop_from_afar, NULL));
+  int looks = 0;
+  while (!is_ticking()) continue;
+  while (looks < 60 && is_ticking()) looks++;
+  while (!is_ticking()) continue;
+  dup2(saved, STDERR_FILENO);
+  discard(close_later(ends[0]), sizeof filler);
+  CHECK_OK(uv_thread_join(&meddler));
+  CHECK(looks < 60);
+}
+
+TEST_DIFFERENCE(misuse_report_pauses_other_threads, "has no UVRS_CHECK") {
+  check_matches(run_with("UVRS_CHECK=1", "meddling_slowly"), "*0 errors, 1 warning*");
+}
+
+SCENE(meddling_slowly) {
+  uv_thread_t watcher;
+  CHECK_OK(uv_timer_init(loop, &timer));
+  CHECK_OK(uv_timer_start(&timer, tick, 1, 1));
+  CHECK_OK(uv_thread_create(&watcher, watch_report, NULL));
+  uv_run(loop, UV_RUN_DEFAULT);
+  CHECK_OK(uv_thread_join(&watcher));
+}
+
 static uv_sem_t job_is_done;
 
 static void restart_timer_in_job(uv_work_t* work) {

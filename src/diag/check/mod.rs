@@ -145,6 +145,7 @@ fn with_registry(site: Site, inspect: impl FnOnce(&Registry) -> Option<Finding>)
 // These two keep each use of `with_registry` small, in code and in stack.
 #[inline(never)]
 fn lock() -> Guard<'static, Registry> {
+    report::await_printer();
     REGISTRY.lock()
 }
 
@@ -165,7 +166,7 @@ extern "C" fn after_fork_in_parent() {
 
 /// The threads that ran other loops are gone.
 extern "C" fn after_fork_in_child() {
-    report::forget_count();
+    report::forget_parent();
     timeout::forget_thread();
     runner::Runner::forget_kernel_id();
     if let Some(registry) = REGISTRY.after_fork() {

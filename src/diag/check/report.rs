@@ -1,5 +1,6 @@
 //! What becomes of a finding: it is suppressed, passed over as a repeat, or printed and counted.
 
+use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
 use arrayvec::ArrayVec;
@@ -12,11 +13,27 @@ use super::registry::{Class, Description, Record};
 use super::stack::{self, Backtrace};
 use crate::diag::text::Bytes;
 use crate::raw::Ptr;
-use crate::sys::process;
 use crate::sys::symbols::Symbol;
+use crate::sys::thread::Thread;
+use crate::sys::{clock, process};
 
 /// This process's own. Its set is of addresses, so that a repeat costs no search for names.
 static OWN: Findings = Findings::new();
+
+/// The thread that is printing a report, or zero.
+static PRINTER: AtomicUsize = AtomicUsize::new(0);
+
+/// A report is slow, and another thread could meanwhile free what the reported call goes on to use.
+/// So that one pauses here, but for a second at most, since the report may be waiting for it.
+pub fn await_printer() {
+    for _ in 0..1000 {
+        if [0, Thread::current().number()].contains(&PRINTER.load(Relaxed)) {
+            return;
+        }
+        clock::sleep(1);
+    }
+    PRINTER.store(0, Relaxed);
+}
 
 /// Those of the whole run, if there is a launcher.
 fn findings() -> &'static Findings {
@@ -103,6 +120,7 @@ impl Report {
         if !options().is_checking || !OWN.seen.insert(addresses) {
             return;
         }
+        PRINTER.store(Thread::current().number(), Relaxed);
         let (key, name) = self.identify();
         let (findings, is_suppressed) = (findings(), self.is_suppressed());
         let is_new = findings.seen.insert(key ^ u64::from(is_suppressed));
@@ -112,10 +130,7 @@ impl Report {
             _ => &findings.errors,
         };
         count.fetch_add(is_new.into(), Relaxed);
-        if is_suppressed {
-            return;
-        }
-        if is_new {
+        if is_new && !is_suppressed {
             let name = Bytes(if name.is_empty() { b"*" } else { &name });
             output::compose(&output::print, &|out| {
                 self.describe(out);
@@ -127,7 +142,8 @@ impl Report {
                 }
             });
         }
-        if aborts {
+        PRINTER.store(0, Relaxed);
+        if aborts && !is_suppressed {
             print_count();
             process::abort();
         }
@@ -227,6 +243,7 @@ pub fn print_count() -> bool {
 }
 
 /// In the child of a `fork()`.
-pub fn forget_count() {
+pub fn forget_parent() {
+    PRINTER.store(0, Relaxed);
     OWN.reset_counts();
 }
