@@ -140,8 +140,18 @@ static int write_messages(void) {
   return late;
 }
 
+// As much as the smallest of the kernel's buffers holds.
+static void write_a_page(int reader) {
+  static char page[4096];
+  static uv_write_t request;
+  CHECK_OK(uv_write(&request, STREAM(&near), &(uv_buf_t){page, sizeof page}, 1, NULL));
+  run_to_end();
+  discard(reader, sizeof page);
+}
+
 FAULTY("writes", faults_delay_the_callback_of_a_write_only_with_its_bytes) {
   connect_peer(SOCK_STREAM);
+  write_a_page(peer);
   CHECK(write_messages() > 0);
 }
 
@@ -152,7 +162,7 @@ static void note_reply(uv_stream_t* stream, ssize_t count, const uv_buf_t* buffe
 FAULTY("writes", faults_send_a_request_at_once_and_call_it_back_before_its_reply) {
   connect_peer(SOCK_STREAM);
   CHECK_OK(uv_read_start(STREAM(&near), give_buffer, note_reply));
-  for (int round = 0; round < ROUNDS; round++) {
+  for (int round = 0; round < 4096 / (int)message_size + ROUNDS; round++) {
     CHECK_OK(write_text(&near, message));
     CHECK_EQ(near.write_queue_size, 0);
     put(peer, get(peer));
@@ -161,13 +171,15 @@ FAULTY("writes", faults_send_a_request_at_once_and_call_it_back_before_its_reply
 }
 
 // Node.js writes in this way, and closes at once when it refuses a request.
-FAULTY("writes", faults_send_the_rest_of_a_first_try_write_at_once) {
+FAULTY("writes", faults_lose_no_short_writes_to_a_close_that_does_not_wait) {
   for (int round = 0; round < ROUNDS; round++) {
     int fd = open_pipe(&near, SOCK_STREAM, 0);
-    int count = try_text(message);
-    if (count != (int)message_size) CHECK_OK(write_text(&near, message + (count > 0 ? count : 0)));
+    for (int i = 0; i < 3; i++) {
+      int count = try_text("ab");
+      if (count != 2) CHECK_OK(write_text(&near, count == 1 ? "b" : "ab"));
+    }
     close_now(&near);
-    CHECK_STR(get(fd), message);
+    CHECK_STR(get(fd), "ababab");
     take_notes();
     close(fd);
   }
@@ -177,19 +189,19 @@ FAULTY("writes", faults_let_a_shutdown_await_a_held_write_and_a_close_cancel_it)
   int held = 0;
   for (int round = 0; round < ROUNDS; round++) {
     int fd = open_pipe(&near, SOCK_STREAM, 0);
+    write_a_page(fd);
     CHECK_OK(write_text(&near, "a"));
-    CHECK_OK(write_text(&near, "b"));
     bool is_held = near.write_queue_size > 0;
     held += is_held;
     if (round % 2 == 0) {
       CHECK_OK(shut_down(&near));
-      AWAIT_NOTES("write:ok write:ok shutdown:ok");
+      AWAIT_NOTES("write:ok shutdown:ok");
       close_now(&near);
-      CHECK_STR(get(fd), "ab");
+      CHECK_STR(get(fd), "a");
     } else {
       close_now(&near);
-      CHECK_NOTES(is_held ? "write:ok write:ECANCELED" : "write:ok write:ok");
-      CHECK_STR(get(fd), is_held ? "a" : "ab");
+      CHECK_NOTES(is_held ? "write:ECANCELED" : "write:ok");
+      CHECK_STR(get(fd), is_held ? "" : "a");
     }
     close(fd);
   }
@@ -197,6 +209,7 @@ FAULTY("writes", faults_let_a_shutdown_await_a_held_write_and_a_close_cancel_it)
 }
 
 static void check_writes_are_undisturbed(void) {
+  write_a_page(peer);
   try_messages();
   CHECK_EQ(partial_writes + refused_writes + write_messages(), 0);
 }

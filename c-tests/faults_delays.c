@@ -93,6 +93,21 @@ FAULTY("delays", faults_merge_messages) {
   CHECK(merged_reads > 0);
 }
 
+static void write_letter(uv_timer_t* timer) { CHECK_OK(write_text(timer->data, "x")); }
+
+FAULTY("delays", faults_merge_what_a_timer_writes_to_a_local_stream_of_its_own_loop) {
+  static uv_pipe_t near, far;
+  static uv_timer_t timer;
+  CHECK_OK(uv_pipe_init(loop, &far, 0));
+  CHECK_OK(uv_pipe_open(&far, open_pipe(&near, SOCK_STREAM, 0)));
+  CHECK_OK(uv_read_start(STREAM(&far), give_buffer, collect));
+  CHECK_OK(uv_timer_init(loop, &timer));
+  timer.data = &near;
+  CHECK_OK(uv_timer_start(&timer, write_letter, 15, 15));
+  RUN_UNTIL(merged_reads > 0 || strlen(received) >= ROUNDS);
+  CHECK(merged_reads > 0);
+}
+
 // What is in a pipe or a local socket cannot be on its way, so a later signal never overtakes it.
 static void receive_ahead_of_signals(uv_pipe_t* stream, int peer) {
   CHECK_OK(uv_read_start(STREAM(stream), give_buffer, collect));

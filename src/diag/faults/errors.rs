@@ -39,18 +39,18 @@ pub fn inject(operation: Operation) -> Result {
     match operation {
         Operation::Read(stream) | Operation::Write(stream) => {
             // The kernel then gives both ends the errors that follow a reset.
-            if stream.r#type == HandleKind::Tcp && strikes(stream) && stream.fileno()?.reset() {
+            if stream.r#type == HandleKind::Tcp && is_hit(stream) && stream.fileno()?.reset() {
                 note(Kind::Errors, format_args!("reset the connection of {}", Named(stream)));
             }
             Ok(())
         }
-        Operation::Connect(stream) if strikes(stream) => {
+        Operation::Connect(stream) if is_hit(stream) => {
             fail(Error::ECONNREFUSED, &format_args!("connect {}", Named(stream)))
         }
-        Operation::Accept(server) if strikes(server) => {
+        Operation::Accept(server) if is_hit(server) => {
             fail(Error::EMFILE, &format_args!("accept on {}", Named(server)))
         }
-        Operation::Lookup(host) if is_name(host) && rng_for_call().strikes() => {
+        Operation::Lookup(host) if is_name(host) && rng_for_call().is_hit() => {
             fail(Error::EAI_AGAIN, &format_args!("getaddrinfo {}", Bytes(host.to_bytes())))
         }
         Operation::File(request) => request.downcast().map_or(Ok(()), inject_into_file),
@@ -73,7 +73,7 @@ fn inject_into_file(request: Ptr<FsRequest>) -> Result {
         _ => return Ok(()),
     };
     let mut rng = rng_for_call();
-    if !is_full && (!rng.strikes() || is_spared(request)) {
+    if !is_full && (!rng.is_hit() || is_spared(request)) {
         return Ok(());
     }
     // A disk fills up in the middle of a write, and only the next one says so.
@@ -112,9 +112,9 @@ fn fail(error: Error, call: &dyn Display) -> Result {
     Err(error)
 }
 
-fn strikes(stream: Ptr<Handle>) -> bool {
-    let strikes = |fd: Fd| !fd.is_stdio() && Rng::for_stream(Kind::Errors, fd).strikes();
-    stream.fileno().is_ok_and(strikes)
+fn is_hit(stream: Ptr<Handle>) -> bool {
+    let is_hit = |fd: Fd| !fd.is_stdio() && Rng::for_stream(Kind::Errors, fd).is_hit();
+    stream.fileno().is_ok_and(is_hit)
 }
 
 /// Runs a job, whose calls then draw on its number, whichever thread has it.
@@ -138,7 +138,7 @@ fn rng_for_call() -> Rng {
 }
 
 impl Rng {
-    fn strikes(&mut self) -> bool {
+    fn is_hit(&mut self) -> bool {
         self.one_in(ODDS[Self::new(Kind::Errors, u32::MAX.into(), 0).below(ODDS.len())])
     }
 }

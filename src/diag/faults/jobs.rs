@@ -68,7 +68,7 @@ pub fn schedule(request: Ptr<Request>, event_loop: &Loop) {
     let places = if is_on(Kind::Order) { u32::MAX as usize } else { 1 };
     let place = Rng::new(Kind::Order, 0, number.into()).below(places) as u32;
     let at = entries.partition_point(|entry| (entry.round, entry.place) <= (round, place));
-    #[expect(clippy::disallowed_methods, reason = "the room is reserved")]
+    #[expect(clippy::disallowed_methods, reason = "the capacity is reserved")]
     entries.insert(at, Entry { job: request.part(), round, place, held_until: None });
 }
 

@@ -47,6 +47,12 @@ pub fn event(event: Event) {
             let count = &handle.r#loop.features.diag.faults.descriptors;
             random::restart(fd, count.replace(count.get().wrapping_add(1)));
         }
+        Event::Read(stream, Ok(1..)) => {
+            _ = stream.fileno().map(|fd| random::unanswered(fd).store(0, Relaxed));
+        }
+        Event::Wrote(stream, Ok(len)) => {
+            _ = stream.fileno().map(|fd| random::unanswered(fd).fetch_add(len, Relaxed));
+        }
         Event::RequestAccepted(request, event_loop) if request.job.is_pooled() => {
             jobs::schedule(request, &event_loop)
         }

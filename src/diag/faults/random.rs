@@ -4,7 +4,7 @@
 //! seed, its kind, the stream or job that it is about, and how many like it were made for that one.
 
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicI32, AtomicU32, AtomicU64};
+use core::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use process_tree::faults::Kind;
 
@@ -15,21 +15,21 @@ const DELAYS: core::ops::Range<u32> = 20..60;
 
 static SEED: AtomicU64 = AtomicU64::new(0);
 
-/// A handle has no room for these, so they go by descriptor.
-static STREAMS: [Stream; 4096] = [const {
-    Stream {
+/// They do not fit in a handle, so they go by descriptor.
+static STREAMS: [StreamCounts; 4096] = [const {
+    StreamCounts {
         number: AtomicU32::new(0),
         choices: [const { AtomicU32::new(0) }; _],
-        unanswered: AtomicI32::new(0),
+        unanswered: AtomicUsize::new(0),
     }
 }; _];
 
-struct Stream {
+struct StreamCounts {
     /// Among its loop's descriptors. Other handles do not count, as V8 makes timers at any moment.
     number: AtomicU32,
     /// How many of each kind it has had.
     choices: [AtomicU32; 5],
-    unanswered: AtomicI32,
+    unanswered: AtomicUsize,
 }
 
 pub fn set_seed(seed: u64) {
@@ -43,12 +43,12 @@ pub fn restart(fd: Fd, number: u32) {
     unanswered(fd).store(0, Relaxed);
 }
 
-/// How many writes the stream has had since it was last read.
-pub fn unanswered(fd: Fd) -> &'static AtomicI32 {
+/// How many bytes the stream has written since it last read any.
+pub fn unanswered(fd: Fd) -> &'static AtomicUsize {
     &stream_of(fd).unanswered
 }
 
-fn stream_of(fd: Fd) -> &'static Stream {
+fn stream_of(fd: Fd) -> &'static StreamCounts {
     &STREAMS[fd.0 as usize % STREAMS.len()]
 }
 

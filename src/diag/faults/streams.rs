@@ -32,11 +32,13 @@ impl Display for Named {
 
 /// `EAGAIN` if a ready stream is to be left alone for a moment.
 pub fn delay_read(stream: Ptr<Handle>) -> Result {
-    unanswered(stream.fileno()?).store(0, Relaxed);
     let delay = choose(Kind::Delays, stream).and_then(|mut rng| rng.delay());
     let Some(delay) = delay.filter(|_| is_byte_stream(stream)) else { return Ok(()) };
     note(Kind::Delays, format_args!("delayed a read on {}", Named(stream)));
-    if stream.r#type == HandleKind::Tcp {
+    let awaits_signal = |it: Ptr<Handle>| {
+        it.is_active() && matches!(it.r#type, HandleKind::Process | HandleKind::Signal)
+    };
+    if stream.r#type == HandleKind::Tcp || !stream.r#loop.handles.iter().any(awaits_signal) {
         return Err(Error::EAGAIN);
     }
     // With no network in between, no exit or signal may overtake the bytes: the whole loop waits.
@@ -71,19 +73,14 @@ pub fn shorten_write(stream: Ptr<Handle>, bufs: &[Buf]) -> Result<Option<Buf>> {
         return Ok(None);
     }
     note(Kind::Writes, format_args!("cut a uv_try_write on {} to {len} bytes", Named(stream)));
-    if len == 0 {
-        return Err(Error::EAGAIN);
-    }
-    // This part and the write of the rest count as one.
-    unanswered(stream.fileno()?).fetch_sub(1, Relaxed);
-    Ok(Some(first.take(len)))
+    if len == 0 { Err(Error::EAGAIN) } else { Ok(Some(first.take(len))) }
 }
 
-/// `EAGAIN` if the kernel's buffer is to seem full. Only earlier writes can have filled it.
+/// `EAGAIN` if the kernel's buffer is to seem full. A program may count on the smallest there is.
 pub fn refuse_write(stream: Ptr<Handle>) -> Result {
-    let Some(mut rng) = choose(Kind::Writes, stream) else { return Ok(()) };
-    let may_be_full = unanswered(stream.fileno()?).fetch_add(1, Relaxed) > 0;
-    if !may_be_full || rng.one_in(2) || !may_disturb_writes(stream) {
+    let may_be_full = unanswered(stream.fileno()?).load(Relaxed) >= ATOMIC_PIPE_WRITE;
+    let is_hit = || choose(Kind::Writes, stream).is_some_and(|mut rng| rng.one_in(2));
+    if !(may_be_full && is_hit() && may_disturb_writes(stream)) {
         return Ok(());
     }
     note(Kind::Writes, format_args!("held up a write on {}", Named(stream)));
