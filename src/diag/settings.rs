@@ -5,6 +5,7 @@ use core::fmt::Display;
 
 use process_tree::check::{parse_seconds, suppressions};
 use process_tree::faults::Kinds;
+use process_tree::procfs;
 
 use super::text::{Bytes, message, say, truncated};
 use super::{Switch, check, clock, faults, trace, turn_on};
@@ -68,8 +69,7 @@ fn is(value: &[u8], word: &str) -> bool {
 
 /// "off" is another spelling of zero.
 fn number<T: TryFrom<u64>>(value: &[u8]) -> Option<T> {
-    let number = if is(value, "off") { 0 } else { str::from_utf8(value).ok()?.parse().ok()? };
-    number.try_into().ok()
+    (if is(value, "off") { 0 } else { procfs::number(value)? }).try_into().ok()
 }
 
 fn is_off(value: &[u8]) -> bool {

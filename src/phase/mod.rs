@@ -107,6 +107,7 @@ pub fn stop(handle: Ptr<Handle>) {
     }
 }
 
+#[inline(always)] // For `loop_iterate`.
 pub fn run<T: PhaseHandle>(event_loop: Ptr<Loop>) {
     T::started(&event_loop).cycle(|this| this.call(this.callback().get(), ()));
 }

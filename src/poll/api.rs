@@ -20,7 +20,7 @@ pub extern "C" fn uv_poll_init_socket(
     handle: Uninit<Poll>,
     socket: OsSocket,
 ) -> c_int {
-    handle.init(r#loop.enter(), socket).status()
+    uv_poll_init(r#loop, handle, socket)
 }
 
 /// Runs `cb` on every iteration in which one of `events`, from `uv_poll_event`, holds. Replaces an

@@ -150,7 +150,6 @@ impl<T: Has<Link<Role>>, Role> List<T, Role> {
 
     /// Removes and visits each item that is in the list now. `visit` may change the list freely:
     /// an item that it removes is not visited, and one that it adds waits for the next time.
-    #[inline(always)] // Most lists are empty in most iterations: `loop_iterate`.
     pub fn drain(&self, mut visit: impl FnMut(Ptr<T>)) {
         if self.is_empty() {
             return;

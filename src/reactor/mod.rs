@@ -28,5 +28,4 @@ pub use request::{Request, RequestKind, RequestType};
 pub use send_queue::{Payload, SendQueue};
 pub use spinner::Spinner;
 pub use state::Features;
-pub use wait::PollOutcome;
 pub use watcher::{Source, Watcher};

@@ -21,7 +21,6 @@ const BRIEF_SLEEP: u32 = 1;
 
 /// Which notifications the poll phase is to act on. Those that its I/O callbacks cause are not reason
 /// enough: as in libuv, they wait for the next iteration.
-#[derive(Default)]
 pub struct PollOutcome {
     /// By an async send or a finished job.
     pub is_woken: bool,
@@ -36,23 +35,19 @@ impl Ptr<Loop> {
         self.reactor.watchers.pending.drain(|watcher| watcher.dispatch(Ok(Events::empty())));
     }
 
-    /// Waits up to `timeout` milliseconds, or for ever, for I/O or a notification, and handles the I/O.
+    /// Whether a [`Self::poll`] that may not wait would find nothing to do.
     #[inline(always)] // For `loop_iterate`.
-    pub fn poll(self, timeout: Option<u64>) -> PollOutcome {
-        let reactor = &self.reactor;
-        let is_quiet = !reactor.watchers.has_changes()
-            && reactor.watchers.end_of_back_off().is_none()
+    pub fn is_quiet(self) -> bool {
+        !self.reactor.watchers.has_changes()
+            && self.reactor.watchers.end_of_back_off().is_none()
             && !self.needs_kernel_poll()
-            && reactor.remote.is_empty();
-        if is_quiet && timeout == Some(0) {
-            self.uv__update_time();
-            return PollOutcome::default();
-        }
-        self.poll_until(timeout.map(|timeout| self.time.get().saturating_add(timeout)))
+            && self.reactor.remote.is_empty()
     }
 
+    /// Waits up to `timeout` milliseconds, or for ever, for I/O or a notification, and handles the I/O.
     #[inline(never)] // Only I/O callbacks need run below its 12 KiB batch.
-    fn poll_until(self, deadline: Option<u64>) -> PollOutcome {
+    pub fn poll(self, timeout: Option<u64>) -> PollOutcome {
+        let deadline = timeout.map(|timeout| self.time.get().saturating_add(timeout));
         let (watchers, remote) = (&self.reactor.watchers, &self.reactor.remote);
         let counters = &self.reactor.counters;
         let mut buf = [MaybeUninit::uninit(); BATCH];

@@ -13,7 +13,7 @@ pub use lifetime::{close, init};
 use crate::phase::{self, Check, Idle, PhaseHandle, Prepare};
 use crate::raw::{Ptr, c_enum};
 use crate::reactor::probe::{self, Phase, Span};
-use crate::reactor::{Handle, Loop, PollOutcome};
+use crate::reactor::{Handle, Loop};
 use crate::{async_handle, pool, signal, timer};
 
 /// Write callbacks that write again could otherwise keep the pending phase going for ever.
@@ -84,7 +84,11 @@ fn iterate(event_loop: Ptr<Loop>, mode: RunMode) {
     run_handles::<Idle>(event_loop, Phase::Idle);
     run_handles::<Prepare>(event_loop, Phase::Prepare);
     event_loop.reactor.counters.count_iteration();
-    probe::span(|| Span::Phase(event_loop, Phase::Poll), move || poll(event_loop, may_wait));
+    probe::span(
+        || Span::Phase(event_loop, Phase::Poll),
+        #[inline(always)]
+        move || poll(event_loop, may_wait),
+    );
     for _ in (0..MAX_PENDING_ROUNDS).take_while(|_| event_loop.has_pending()) {
         run_pending(event_loop);
     }
@@ -93,13 +97,14 @@ fn iterate(event_loop: Ptr<Loop>, mode: RunMode) {
     run_timers(event_loop);
 }
 
-#[inline(always)] // For `loop_iterate`.
+#[inline(always)] // For `loop_iterate`, as are those below.
 fn run_phase(event_loop: Ptr<Loop>, phase: Phase, has_work: bool, run: fn(Ptr<Loop>)) {
     if has_work {
         probe::span(|| Span::Phase(event_loop, phase), move || run(event_loop));
     }
 }
 
+#[inline(always)]
 fn run_pending(event_loop: Ptr<Loop>) {
     run_phase(event_loop, Phase::Pending, event_loop.has_pending(), Ptr::run_pending);
 }
@@ -108,14 +113,35 @@ fn run_handles<T: PhaseHandle>(event_loop: Ptr<Loop>, phase: Phase) {
     run_phase(event_loop, phase, !T::started(&event_loop).is_empty(), phase::run::<T>);
 }
 
+#[inline(always)]
 fn run_timers(event_loop: Ptr<Loop>) {
     event_loop.uv__update_time();
     run_phase(event_loop, Phase::Timers, timer::may_be_due(&event_loop), timer::run_due);
 }
 
-/// Handles I/O, then finished jobs and async sends, and last signals and child exits.
+#[inline(always)]
 fn poll(event_loop: Ptr<Loop>, may_wait: bool) {
-    let outcome = if may_wait { wait_for_work(event_loop) } else { event_loop.poll(Some(0)) };
+    let timeout = if may_wait { fresh_timeout(&event_loop) } else { Some(0) };
+    if timeout == Some(0) && event_loop.is_quiet() {
+        event_loop.uv__update_time();
+    } else {
+        wait_and_dispatch(event_loop, timeout);
+    }
+}
+
+/// Handles I/O, then finished jobs and async sends, and last signals and child exits.
+#[inline(never)]
+fn wait_and_dispatch(event_loop: Ptr<Loop>, mut timeout: Option<u64>) {
+    let outcome = loop {
+        let outcome = event_loop.poll(timeout);
+        // The timers' deadline may be early, and reaching it then is no reason to end the iteration.
+        if outcome.has_timed_out && timeout != Some(0) {
+            timeout = fresh_timeout(&event_loop);
+        }
+        if !outcome.has_timed_out || timeout == Some(0) {
+            break outcome;
+        }
+    };
     if outcome.is_woken {
         pool::run_finished(event_loop);
         async_handle::run_sent(event_loop);
@@ -125,23 +151,10 @@ fn poll(event_loop: Ptr<Loop>, may_wait: bool) {
     }
 }
 
-/// The timers' deadline may be early, and reaching it then is no reason to end the iteration.
-fn wait_for_work(event_loop: Ptr<Loop>) -> PollOutcome {
-    let timeout = || {
-        timer::refresh_deadline(&event_loop);
-        poll_timeout(&event_loop)
-    };
-    let mut limit = timeout();
-    loop {
-        let outcome = event_loop.poll(limit);
-        if !outcome.has_timed_out || limit == Some(0) {
-            return outcome;
-        }
-        limit = timeout();
-        if limit == Some(0) {
-            return outcome;
-        }
-    }
+#[inline(always)]
+fn fresh_timeout(event_loop: &Loop) -> Option<u64> {
+    timer::refresh_deadline(event_loop);
+    poll_timeout(event_loop)
 }
 
 fn has_ready_work(event_loop: &Loop) -> bool {

@@ -22,7 +22,7 @@ use crate::sys::{Lock, thread};
 
 /// Any longer, and an event whose every byte needs an escape would not fit in a page.
 const MAX_COMMAND: usize = 512;
-const MAX_NAME: usize = 116;
+const MAX_NAME: usize = 256;
 
 /// Finding a function's name means searching a file.
 static NAMES: Lock<[Name; 509]> =
