@@ -46,9 +46,13 @@ pub fn read_environment() {
         faults::set_seed(seed);
         turn_on(Switch::FAULTS);
     }
-    read(c"UVRS_FAULT_KINDS", Kinds::SYNTAX, Kinds::parse).map(faults::set_kinds);
+    if let Some(kinds) = read(c"UVRS_FAULT_KINDS", Kinds::SYNTAX, Kinds::parse) {
+        faults::set_kinds(kinds);
+    }
 
-    read(c"UVRS_TRACE", PATH, path).flatten().map(trace::start);
+    if let Some(Some(pattern)) = read(c"UVRS_TRACE", PATH, path) {
+        trace::start(pattern);
+    }
 }
 
 /// Parses a value, without the spaces around it. `takes` is for the message if it makes no sense.

@@ -31,8 +31,8 @@ impl<T> In<T> {
     where
         T: Object<Base>,
     {
-        if let Some(probe) = probe::active() {
-            (probe.event)(Event::Entered(T::subject(self.0), access));
+        if probe::is_active() {
+            probe::entered(T::subject(self.0), access);
         }
         self.0
     }
@@ -109,8 +109,7 @@ impl<T: HandleType> Uninit<T> {
     pub fn init_handle(self, event_loop: Ptr<Loop>, build: impl FnOnce(Handle) -> T) -> Ptr<T> {
         probe::emit(Event::InitialisingHandle { address: self.addr(), event_loop, kind: T::TAG });
         let this = self.write::<Handle>(Handle::build(event_loop, build));
-        this.handle().set_referenced(true);
-        event_loop.handles.push_back(this.handle());
+        this.handle().join_loop();
         this
     }
 }

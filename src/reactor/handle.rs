@@ -198,6 +198,11 @@ impl Ptr<Handle> {
         is_a.then(|| unsafe { self.container_of() })
     }
 
+    pub(super) fn join_loop(self) {
+        self.set_referenced(true);
+        self.r#loop.handles.push_back(self);
+    }
+
     /// Takes back an initialisation that could not be completed. The program may then either free
     /// the handle or close it.
     pub fn abandon_init(self) {

@@ -151,23 +151,26 @@ impl<T: Has<Request>> Object<Request> for T {
 static PROBE: AtomicPtr<Probe> = AtomicPtr::new(core::ptr::null_mut());
 
 pub fn install(probe: &'static Probe) {
-    // Or the compiler, seeing the only probe there is, would inline it into every export.
-    PROBE.store(core::hint::black_box(core::ptr::from_ref(probe)).cast_mut(), Relaxed);
+    PROBE.store(core::ptr::from_ref(probe).cast_mut(), Relaxed);
 }
 
-#[inline(always)] // This and the next two are the "one test", as `loop_iterate` shows.
-#[allow(unsafe_code)]
+// The `inline(always)` functions are the "one test". The `cold` ones keep the other branch out of
+// line, as `cold_path` does not when optimising for size. `loop_iterate` and `fs_stat` need both.
+
+#[inline(always)]
+pub fn is_active() -> bool {
+    cfg!(feature = "diag") && !PROBE.load(Relaxed).is_null()
+}
+
+#[inline(always)]
 pub fn active() -> Option<&'static Probe> {
-    // SAFETY: it is null or came from a static reference.
-    let probe = cfg!(feature = "diag").then(|| unsafe { PROBE.load(Relaxed).as_ref() })??;
-    core::hint::cold_path();
-    Some(probe)
+    if is_active() { Some(installed()) } else { None }
 }
 
 #[inline(always)]
 pub fn emit(event: Event) {
-    if let Some(probe) = active() {
-        (probe.event)(event);
+    if is_active() {
+        emit_to_probe(event);
     }
 }
 
@@ -179,9 +182,32 @@ pub fn inject(operation: Operation) -> Result {
 /// Runs `body`, inside the span that `describe` makes if there is a probe.
 #[inline(always)]
 pub fn span<'a>(describe: impl FnOnce() -> Span<'a>, mut body: impl FnMut()) {
-    match active() {
-        None => body(),
-        // Moved, so that the usual path need not keep what it captures in memory.
-        Some(probe) => (probe.span)(describe(), &mut { body }),
-    }
+    // Moved, so that the usual path need not keep what it captures in memory.
+    if is_active() { span_with_probe(describe(), &mut { body }) } else { body() }
+}
+
+#[cold]
+#[inline(never)]
+pub(super) fn entered(subject: Subject, access: Access) {
+    emit(Event::Entered(subject, access));
+}
+
+#[cold]
+#[inline(never)]
+fn emit_to_probe(event: Event) {
+    (installed().event)(event);
+}
+
+#[cold]
+#[inline(never)]
+fn span_with_probe(span: Span, body: &mut dyn FnMut()) {
+    (installed().span)(span, body);
+}
+
+#[cold]
+#[inline(never)]
+#[allow(unsafe_code)]
+fn installed() -> &'static Probe {
+    // SAFETY: it is null or came from a static reference.
+    unsafe { PROBE.load(Relaxed).as_ref() }.expect("a probe is never removed")
 }

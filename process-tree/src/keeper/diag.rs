@@ -50,11 +50,11 @@ pub fn each_inet(protocol: u8, visit: &mut dyn FnMut(Inet)) -> Option<()> {
     const INET_DIAG_INFO: u16 = 2;
     for family in [libc::AF_INET, libc::AF_INET6] {
         // An `inet_diag_req_v2`.
-        let mut request = [0; 56];
-        request[..3].copy_from_slice(&[family as u8, protocol, 1 << (INET_DIAG_INFO - 1)]);
-        request[4..8].copy_from_slice(&(!(1_u32 << TIME_WAIT)).to_ne_bytes());
+        let mut request = [[0; 4]; 14];
+        request[0] = [family as u8, protocol, 1 << (INET_DIAG_INFO - 1), 0];
+        request[1] = (!(1_u32 << TIME_WAIT)).to_ne_bytes();
         // An `inet_diag_msg`, and a `tcp_info` that is shorter on older kernels.
-        ask(&request, libc::NLM_F_DUMP, &mut |message| {
+        ask(request.as_flattened(), libc::NLM_F_DUMP, &mut |message| {
             let info = attribute(message.get(72..)?, INET_DIAG_INFO).unwrap_or_default();
             let [sent, received, acknowledged, unsent] = [44, 52, 56, 144].map(|at| word(info, at));
             let [bytes_in, bytes_out, resent] =
@@ -71,7 +71,7 @@ pub fn each_inet(protocol: u8, visit: &mut dyn FnMut(Inet)) -> Option<()> {
             visit(Inet {
                 protocol,
                 inode: word(message, 68),
-                state: message[1],
+                state: *message.get(1)?,
                 local: endpoint(4, 8)?,
                 remote: endpoint(6, 24)?,
                 silence: u64::from(sent.min(received).min(acknowledged)) * MILLISECOND,
@@ -94,7 +94,7 @@ pub fn unix(inode: u32) -> Option<Unix> {
     let mut found = None;
     ask(request.as_flattened(), 0, &mut |message| {
         let peer = attribute(message.get(16..)?, UNIX_DIAG_PEER).unwrap_or_default();
-        found = Some(Unix { state: message[2], peer: word(peer, 0) });
+        found = Some(Unix { state: *message.get(2)?, peer: word(peer, 0) });
         Some(())
     })?;
     found
@@ -102,12 +102,16 @@ pub fn unix(inode: u32) -> Option<Unix> {
 
 fn ask(request: &[u8], flags: i32, visit: &mut dyn FnMut(&[u8]) -> Option<()>) -> Option<()> {
     let (socket, mut buf) = (File::sock_diag()?, [0; 8192]);
-    let length = HEADER + request.len();
-    buf[..4].copy_from_slice(&(length as u32).to_ne_bytes());
-    buf[4..6].copy_from_slice(&SOCK_DIAG_BY_FAMILY.to_ne_bytes());
-    buf[6..8].copy_from_slice(&((libc::NLM_F_REQUEST | flags) as u16).to_ne_bytes());
-    buf[HEADER..length].copy_from_slice(request);
-    socket.write(&buf[..length])?;
+    // An `nlmsghdr`, whose sequence number and port are zero, and then the request.
+    let message: [&[u8]; _] = [
+        &((HEADER + request.len()) as u32).to_ne_bytes(),
+        &SOCK_DIAG_BY_FAMILY.to_ne_bytes(),
+        &((libc::NLM_F_REQUEST | flags) as u16).to_ne_bytes(),
+        &[0; 8],
+        request,
+    ];
+    buf.iter_mut().zip(message.into_iter().flatten()).for_each(|(to, byte)| *to = *byte);
+    socket.write(buf.get(..HEADER + request.len())?)?;
     loop {
         let mut batch = socket.read(&mut buf)?;
         while !batch.is_empty() {
