@@ -7,6 +7,10 @@ use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use crate::raw::{Private, Ptr, extends, has, tagged};
 use crate::reactor::{Handle, HandleKind, Loop, Notification, NotificationKind, Uninit};
+use crate::sys::thread;
+
+/// How often a close gives way to a sender.
+const MAX_YIELDS: u32 = 100;
 
 /// Lets any thread have a callback run on the loop's thread.
 #[doc(alias = "uv_async_t", alias = "struct uv_async_s")]
@@ -44,8 +48,14 @@ impl Ptr<Async> {
     }
 
     pub fn close(self) {
+        let remote = &self.r#loop.reactor.remote;
         // It looks pending for ever, so later sends do nothing.
-        self.r#loop.reactor.remote.withdraw(&self.notification, 1);
+        remote.withdraw(&self.notification, 1);
+        // As in libuv, a sender that its own wake-up has preempted goes first. gevent's pool counts
+        // on that to find its worker idle. Nothing is unsafe without it, so the wait has an end.
+        for _ in (0..MAX_YIELDS).take_while(|_| remote.queue.is_being_woken()) {
+            thread::yield_now();
+        }
         self.deactivate();
     }
 

@@ -25,6 +25,10 @@ fn the_callback_sees_the_senders_data_and_may_free_everything() {
     extern "C" fn on_wake(handle: Ptr<Async>) {
         assert!(!handle.data.get().is_null());
         close::begin(handle.handle(), Some(on_close));
+        assert!(
+            !handle.r#loop.reactor.remote.queue.is_being_woken(),
+            "the close overtook the send"
+        );
     }
     explore(None, || {
         let event_loop = open_loop();

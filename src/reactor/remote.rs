@@ -23,7 +23,7 @@ pub struct RemoteQueue {
     _gap: Padding<6>,
     /// Changed only when the loop is closed, and in the child of a `fork()`.
     pub(super) poller: Cell<Poller>,
-    pub(super) queue: MpscQueue<Notification, Remote>,
+    pub queue: MpscQueue<Notification, Remote>,
 }
 
 /// The part of a handle or request that travels through a [`RemoteQueue`].
