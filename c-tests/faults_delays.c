@@ -93,7 +93,10 @@ FAULTY("delays", faults_merge_messages) {
   CHECK(merged_reads > 0);
 }
 
-static void write_letter(uv_timer_t* timer) { CHECK_OK(write_text(timer->data, "x")); }
+static void write_letter(uv_timer_t* timer) {
+  CHECK_OK(write_text(timer->data, "x"));
+  if (merged_reads > 0 || strlen(received) >= ROUNDS) uv_stop(loop);
+}
 
 FAULTY("delays", faults_merge_what_a_timer_writes_to_a_local_stream_of_its_own_loop) {
   static uv_pipe_t near, far;
@@ -104,33 +107,44 @@ FAULTY("delays", faults_merge_what_a_timer_writes_to_a_local_stream_of_its_own_l
   CHECK_OK(uv_timer_init(loop, &timer));
   timer.data = &near;
   CHECK_OK(uv_timer_start(&timer, write_letter, 15, 15));
-  RUN_UNTIL(merged_reads > 0 || strlen(received) >= ROUNDS);
+  uv_run(loop, UV_RUN_DEFAULT);
   CHECK(merged_reads > 0);
 }
 
-// What is in a pipe or a local socket cannot be on its way, so a later signal never overtakes it.
-static void receive_ahead_of_signals(uv_pipe_t* stream, int peer) {
-  CHECK_OK(uv_read_start(STREAM(stream), give_buffer, collect));
-  for (int round = 0; round < ROUNDS; round++) {
-    received[0] = '\0';
-    put(peer, "bye");
-    CHECK_OK(raise(SIGUSR1));
-    AWAIT_NOTES("signal:USR1");
-    CHECK_STR(received, "bye");
-  }
-}
-
-FAULTY("delays,reads,order", faults_read_a_local_stream_in_the_iteration_that_finds_it_ready) {
-  static uv_signal_t signal;
+// What is in a pipe or a local socket cannot be on its way.
+FAULTY("delays,reads,order", faults_read_a_local_stream_in_the_next_single_iteration) {
   static uv_pipe_t local, fifo;
-  start_signal(&signal, "signal", SIGUSR1);
-  receive_ahead_of_signals(&local, close_later(open_pipe(&local, SOCK_STREAM, 0)));
-
   uv_file ends[2];
   CHECK_OK(uv_pipe(ends, 0, 0));
   CHECK_OK(uv_pipe_init(loop, &fifo, 0));
   CHECK_OK(uv_pipe_open(&fifo, ends[0]));
-  receive_ahead_of_signals(&fifo, close_later(ends[1]));
+  int peers[] = {close_later(open_pipe(&local, SOCK_STREAM, 0)), close_later(ends[1])};
+  CHECK_OK(uv_read_start(STREAM(&local), give_buffer, collect));
+  CHECK_OK(uv_read_start(STREAM(&fifo), give_buffer, collect));
+  for (int round = 0; round < 2 * ROUNDS; round++) {
+    received[0] = '\0';
+    put(peers[round % 2], "bye");
+    uv_run(loop, UV_RUN_NOWAIT);
+    CHECK_STR(received, "bye");
+  }
+}
+
+static void stop_loop(uv_signal_t* signal, int signum) { uv_stop(loop); }
+
+FAULTY("delays,reads,order", faults_read_a_local_stream_ahead_of_a_later_signal) {
+  static uv_signal_t signal;
+  static uv_pipe_t local;
+  int peer = close_later(open_pipe(&local, SOCK_STREAM, 0));
+  CHECK_OK(uv_signal_init(loop, &signal));
+  CHECK_OK(uv_signal_start(&signal, stop_loop, SIGUSR1));
+  CHECK_OK(uv_read_start(STREAM(&local), give_buffer, collect));
+  for (int round = 0; round < ROUNDS; round++) {
+    received[0] = '\0';
+    put(peer, "bye");
+    CHECK_OK(raise(SIGUSR1));
+    uv_run(loop, UV_RUN_DEFAULT);
+    CHECK_STR(received, "bye");
+  }
 }
 
 static void check_output_came(uv_process_t* child, int64_t status, int signum) {

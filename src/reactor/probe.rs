@@ -78,7 +78,8 @@ pub enum Operation<'a> {
 /// Something with a beginning and an end.
 #[derive(Clone, Copy)]
 pub enum Span<'a> {
-    Run(Ptr<Loop>),
+    /// With whether it is for one iteration only.
+    Run(Ptr<Loop>, bool),
     /// Only a phase that has something to do, as the poll phase always has.
     Phase(Ptr<Loop>, Phase),
     /// With the address of the program's function, or zero if it gave none.

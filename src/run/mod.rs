@@ -50,7 +50,8 @@ pub type WalkCb = Option<extern "C" fn(handle: Ptr<Handle>, arg: *mut c_void)>;
 /// Returns whether the loop is still alive.
 pub fn run(event_loop: Ptr<Loop>, mode: RunMode) -> bool {
     let mut is_alive = false;
-    probe::span(|| Span::Run(event_loop), || is_alive = run_iterations(event_loop, mode));
+    let span = || Span::Run(event_loop, mode != RunMode::Default);
+    probe::span(span, || is_alive = run_iterations(event_loop, mode));
     is_alive
 }
 

@@ -118,7 +118,7 @@ pub fn event(event: Event) {
 
 pub fn span(span: Span, body: &mut dyn FnMut()) {
     match span {
-        Span::Run(event_loop) => loops::surround_run(event_loop, body),
+        Span::Run(event_loop, _) => loops::surround_run(event_loop, body),
         Span::Phase(event_loop, Phase::Poll) => {
             scan::before_waiting(event_loop);
             body();

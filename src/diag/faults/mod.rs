@@ -39,6 +39,8 @@ pub struct LoopState {
     shuffles: Cell<u32>,
     /// How many its handles have been given.
     descriptors: Cell<u32>,
+    /// The program runs it one iteration at a time.
+    is_stepped: Cell<bool>,
 }
 
 pub fn event(event: Event) {
@@ -63,6 +65,7 @@ pub fn event(event: Event) {
 
 pub fn span(span: Span, body: &mut dyn FnMut()) {
     match span {
+        Span::Run(event_loop, is_step) => event_loop.features.diag.faults.is_stepped.set(is_step),
         Span::Phase(event_loop, Phase::Poll) => jobs::release_next_round(&event_loop),
         Span::Job(request) => jobs::hold_up(request),
         _ => {}

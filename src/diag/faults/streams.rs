@@ -35,15 +35,19 @@ pub fn delay_read(stream: Ptr<Handle>) -> Result {
     let delay = choose(Kind::Delays, stream).and_then(|mut rng| rng.delay());
     let Some(delay) = delay.filter(|_| is_byte_stream(stream)) else { return Ok(()) };
     note(Kind::Delays, format_args!("delayed a read on {}", Named(stream)));
-    let awaits_signal = |it: Ptr<Handle>| {
-        it.is_active() && matches!(it.r#type, HandleKind::Process | HandleKind::Signal)
-    };
-    if stream.r#type == HandleKind::Tcp || !stream.r#loop.handles.iter().any(awaits_signal) {
+    if stream.r#type == HandleKind::Tcp || !counts_on_prompt_reads(&stream.r#loop) {
         return Err(Error::EAGAIN);
     }
-    // With no network in between, no exit or signal may overtake the bytes: the whole loop waits.
     clock::sleep(delay);
     Ok(())
+}
+
+/// With no network in between, libuv reads bytes in the next iteration, and ahead of a later signal
+/// or exit. A loop that could notice otherwise has to wait as a whole.
+fn counts_on_prompt_reads(event_loop: &Loop) -> bool {
+    let mut active = event_loop.handles.iter().filter(|it| it.is_active());
+    event_loop.features.diag.faults.is_stepped.get()
+        || active.any(|it| matches!(it.r#type, HandleKind::Process | HandleKind::Signal))
 }
 
 /// How many fragments to read from a ready stream before reading it as usual.
