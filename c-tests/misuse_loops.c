@@ -86,6 +86,7 @@ static void watch_report(void* unused) {
 }
 
 TEST_DIFFERENCE(misuse_report_pauses_other_threads, "has no UVRS_CHECK") {
+  SKIP_UNDER_SANITIZER("it may see the mistake first");
   check_matches(run_with("UVRS_CHECK=1", "meddling_slowly"), "*0 errors, 1 warning*");
 }
 

@@ -115,7 +115,7 @@ TEST_SILENT(misuse_is_not_handing_over_a_loop_after_longjmp_and_spinning) {
   CHECK_OK(uv_timer_init(loop, &timer));
   if (!setjmp(escape)) descend(run_and_jump_out);
   CHECK_OK(uv_thread_create(&thread, use_loop_and_hand_back, NULL));
-  while (!is_handed_back) {}
+  while (!is_handed_back) continue;
   CHECK_OK(uv_thread_join(&thread));
 }
 

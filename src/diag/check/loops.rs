@@ -9,7 +9,7 @@ use super::{lock, scan, stack, timeout, with_registry};
 use crate::raw::Ptr;
 use crate::reactor::Loop;
 use crate::reactor::probe::Subject;
-use crate::sys::clock;
+use crate::sys::{clock, unwind};
 
 /// How many of the things that keep a loop open are described.
 const MAX_LISTED: usize = 16;
@@ -31,13 +31,13 @@ pub fn loop_initialised(event_loop: Ptr<Loop>) {
 #[inline(never)] // Its frame stands for the run.
 pub fn surround_run(event_loop: Ptr<Loop>, run: &mut dyn FnMut()) {
     let (address, mut outer) = (event_loop.addr(), None);
-    let local = (&raw const outer).addr();
+    let sp = unwind::stack_pointer();
     timeout::watch();
     with_registry(Site::Misused, |registry| {
         let Some(record) = registry.find(Class::Loop, address) else {
             return NOT_A_LOOP.at(Class::Loop, address);
         };
-        let runner = Runner::current(local);
+        let runner = Runner::current(sp);
         runner::forget_runners(registry, &|old| old.has_place_of(&runner));
         outer = record.state.runner.get().filter(Runner::is_caller);
         let finding = outer.and(NESTED_RUN.about(record)).or_else(|| check_thread(record, record));

@@ -52,13 +52,13 @@ pub fn forget_runners(registry: &Registry, is_gone: &dyn Fn(&Runner) -> bool) {
 }
 
 impl Runner {
-    /// `local` is the address of a variable that lasts as long as the run.
-    pub fn current(local: usize) -> Self {
+    /// `sp` is in a frame that lasts as long as the run.
+    pub fn current(sp: usize) -> Self {
         if HAS_RUN.get() == 0 {
             HAS_RUN.set(thread::kernel_id() as usize);
         }
         let kernel_id = HAS_RUN.get() as i32;
-        Self { thread: Thread::current(), kernel_id, run: Activation::holding(local) }
+        Self { thread: Thread::current(), kernel_id, run: Activation::holding(sp) }
     }
 
     /// In the child of a `fork()`.

@@ -77,6 +77,12 @@ pub fn walk(visit: &mut dyn FnMut(Frame) -> bool) {
     _ = (0..MAX_FRAMES).all(|_| step().is_some_and(&mut *visit));
 }
 
+/// An address in the caller's frame. That of a variable may not be, as under AddressSanitizer.
+#[inline(always)]
+pub fn stack_pointer() -> usize {
+    arch::registers().1
+}
+
 impl Frame {
     /// False once the stack has been used for something else.
     pub fn is_intact(&self, reader: &mut MemoryReader) -> bool {
