@@ -26,7 +26,7 @@ pub extern "C" fn uv_timer_start(
     timeout: u64,
     repeat: u64,
 ) -> c_int {
-    handle.enter().start(cb, timeout, repeat).status()
+    handle.enter_and(move |timer| timer.start(cb, timeout, repeat).status())
 }
 
 /// Stops a timer, even one that is due: its callback will not run. It cannot fail, and stopping a
