@@ -61,6 +61,7 @@ pub struct Reactor {
 }
 
 /// The clock, in nanoseconds, that the program sees and that timers run on.
+#[inline(always)] // For `async_wake`.
 pub fn hrtime() -> u64 {
     probe::active().map_or_else(clock::monotonic, |probe| (probe.now)())
 }
