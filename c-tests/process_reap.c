@@ -42,19 +42,6 @@ TEST_DIFFERENCE(reap_works_with_sigchld_blocked_and_leaves_it_pending, "never ca
   CHECK_EQ(sigtimedwait(&set, NULL, &(struct timespec){0}), SIGCHLD);
 }
 
-TEST_DIFFERENCE(reap_does_not_ask_after_every_living_child, "makes a waitpid for each") {
-  spawn_sleepers(COUNT_OF(children));
-  // Asking after this one would make it seem to have been reaped.
-  refuse_syscall_if(SYS_wait4, 0, UINT32_MAX, children[0].pid, ECHILD);
-  for (size_t i = 1; i <= 3; i++) {
-    // A signal that comes after its child has been reaped would be one too many.
-    CHECK_OK(uv_process_kill(&children[i], SIGTERM));
-    wait_without_reaping(children[i].pid);
-    AWAIT_NOTES("killed:TERM");
-  }
-  CHECK_OK(uv_process_kill(&children[0], 0));
-}
-
 TEST(reap_looks_past_a_zombie_of_the_programs_and_leaves_it) {
   pid_t foreign = fork();
   if (foreign == 0) _exit(7);
@@ -64,6 +51,12 @@ TEST(reap_looks_past_a_zombie_of_the_programs_and_leaves_it) {
   int status;
   CHECK_EQ(waitpid(foreign, &status, 0), foreign);
   CHECK_EQ(WEXITSTATUS(status), 7);
+}
+
+TEST(reap_works_where_a_sandbox_kills_for_waitid) {
+  kill_on_syscall(SYS_waitid);
+  spawn_sleepers(COUNT_OF(children));
+  for (size_t i = 0; i < COUNT_OF(children); i++) kill_and_await(i);
 }
 
 TEST(reap_works_where_waitid_is_refused) {

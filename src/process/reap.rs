@@ -10,9 +10,6 @@ use crate::sys::poller::Events;
 use crate::sys::process::{self, Exit};
 use crate::sys::signal;
 
-/// With no more children than this, asking after each takes the fewest system calls.
-const FEW_CHILDREN: usize = 3;
-
 /// A loop's child processes.
 #[derive(Default)]
 pub struct Children {
@@ -88,39 +85,18 @@ impl Ptr<Process> {
         #[allow(unsafe_code)]
         drop(unsafe { self.pidfd.take() });
     }
-
-    fn try_reap(self) -> bool {
-        self.exit.set(process::try_reap(self.pid.get()));
-        self.exit.get().is_some()
-    }
 }
 
 extern "C" fn on_sigchld(signal: Ptr<Signal>, _: c_int) {
     let children = &signal.r#loop.features.children.running;
-    let signals = 1 + signal.discard_pending();
-    // A signal that no zombie explains may be for a child that the program has reaped. That one
-    // must be forgotten before another process gets its number.
-    let has_many = children.iter().nth(FEW_CHILDREN).is_some();
-    if !has_many || reap_zombies(children).is_none_or(|count| count < signals) {
-        for child in children.iter().filter(|child| child.exit.get().is_none()) {
-            child.try_reap();
-        }
+    // One pass answers them all.
+    signal.discard_pending();
+    // `waitid` could name the dead ones, but libuv never calls it, so a sandbox may kill for it.
+    for child in children.iter().filter(|child| child.exit.get().is_none()) {
+        child.exit.set(process::try_reap(child.pid.get()));
     }
     let exited = children.iter().filter(|child| child.exit.get().is_some());
     List::<_>::drain_items(exited.inspect(|child| child.stop_watching()), call_exit_cb);
-}
-
-/// Lets the kernel name them, and returns how many there were. It cannot look past a zombie that
-/// is not this loop's, and then this gives `None`.
-fn reap_zombies(children: &List<Process>) -> Option<u32> {
-    let mut count = 0;
-    while let Some(pid) = process::peek_zombie().ok()? {
-        // If two have the number, the program has reaped the older.
-        let child = children.iter().filter(|child| child.pid.get() == pid).last()?;
-        (child.exit.get().is_none() && child.try_reap()).then_some(())?;
-        count += 1;
-    }
-    Some(count)
 }
 
 fn call_exit_cb(child: Ptr<Process>) {

@@ -86,11 +86,9 @@ impl Ptr<Signal> {
         }
     }
 
-    /// Drops the signals that await their callback, and returns about how many.
-    pub fn discard_pending(self) -> u32 {
-        let count = self.notification.events.load(Relaxed);
+    /// Drops the signals that await their callback.
+    pub fn discard_pending(self) {
         self.r#loop.reactor.remote.withdraw(&self.notification, 0);
-        count
     }
 
     /// Has the handle called back as if its signal had been caught.

@@ -11,7 +11,7 @@ use core::ffi::{CStr, c_char, c_int};
 
 use libc::pid_t;
 pub use spawn::Command;
-pub use wait::{Exit, open_pidfd, peek_zombie, try_reap};
+pub use wait::{Exit, open_pidfd, try_reap};
 
 use super::check;
 use crate::raw::{Result, Str};

@@ -1,15 +1,12 @@
 //! Learning that a child has ended.
 
 use core::ffi::c_int;
-use core::mem;
 
 use libc::pid_t;
 
 use super::super::fd::OwnedFd;
 use super::super::retry;
-use crate::raw::{Error, Result};
-
-const ECHILD: Error = Error::from_errno(libc::ECHILD);
+use crate::raw::Result;
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -34,19 +31,6 @@ pub(super) fn wait(pid: pid_t, flags: c_int) -> Option<Exit> {
         // A child that we trace has stopped.
         Ok(_) => None,
         Err(_) => Some(Exit::ReapedElsewhere),
-    }
-}
-
-/// Some child of this process that has ended, whoever started it. It is left to be reaped.
-pub fn peek_zombie() -> Result<Option<pid_t>> {
-    let flags = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
-    // SAFETY: all zeros is a valid record, whose pid stays 0 if no child has ended.
-    unsafe {
-        let mut info: libc::siginfo_t = mem::zeroed();
-        match retry(|| libc::waitid(libc::P_ALL, 0, &mut info, flags)) {
-            Ok(_) | Err(ECHILD) => Ok(Some(info.si_pid()).filter(|pid| *pid != 0)),
-            Err(error) => Err(error),
-        }
     }
 }
 
