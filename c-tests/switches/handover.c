@@ -1,6 +1,8 @@
 // A correct program that hands plain memory to other threads and back, for ThreadSanitizer.
 // With an argument it has a real race, which must still be reported.
 
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <uv.h>
@@ -16,7 +18,13 @@ static uv_async_t async;
 static int steps, message;
 static char path[] = ".";
 
-static void step(uv_work_t* work) { steps++; }
+// Relaxed, so that it fixes the order of the racing accesses without synchronising them.
+static atomic_bool is_held;
+
+static void step(uv_work_t* work) {
+  while (atomic_load_explicit(&is_held, memory_order_relaxed)) uv_sleep(1);
+  steps++;
+}
 
 static void after_step(uv_work_t* work, int status);
 
@@ -53,14 +61,13 @@ static int close_after_waking(void) {
 
 int main(int argc, char** argv) {
   uv_thread_t sender;
+  is_held = argc > 1;
   loop = uv_default_loop();
   if (uv_async_init(loop, &async, on_message) != 0) abort();
   if (uv_thread_create(&sender, send_message, NULL) != 0) abort();
   if (uv_queue_work(loop, &work, step, after_step) != 0) abort();
-  for (int i = 0; argc > 1 && i < 20; i++) {
-    uv_sleep(5);
-    steps++;
-  }
+  if (argc > 1) steps++;
+  atomic_store_explicit(&is_held, false, memory_order_relaxed);
   uv_run(loop, UV_RUN_DEFAULT);
   return uv_thread_join(&sender) != 0 || steps < ROUNDS || close_after_waking() != 0;
 }
