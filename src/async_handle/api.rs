@@ -1,6 +1,5 @@
-use core::ffi::c_int;
-
 use super::{Async, AsyncCb};
+use crate::raw::Result;
 use crate::reactor::{Access, In, Loop, Uninit};
 
 /// Initialises an async handle, which is active until closed. `async_cb` may be NULL.
@@ -9,15 +8,15 @@ pub extern "C" fn uv_async_init(
     r#loop: In<Loop>,
     handle: Uninit<Async>,
     async_cb: AsyncCb,
-) -> c_int {
+) -> Result {
     handle.init(r#loop.enter(), async_cb);
-    0
+    Ok(())
 }
 
 /// Has the callback run on the loop's thread, where it sees all that you wrote before this call.
 /// Safe from any thread and from a signal handler. Sends that come close together share a callback.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_async_send(handle: In<Async>) -> c_int {
+pub extern "C" fn uv_async_send(handle: In<Async>) -> Result {
     handle.enter_to(Access::Send).send();
-    0
+    Ok(())
 }

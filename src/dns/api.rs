@@ -3,7 +3,7 @@ use core::ffi::c_int;
 use libc::{addrinfo, sockaddr};
 
 use super::{GetAddrInfo, GetAddrInfoCb, GetNameInfo, GetNameInfoCb};
-use crate::raw::{Error, Status, Str, status};
+use crate::raw::{Error, Result, Str};
 use crate::reactor::{In, Loop, Uninit};
 use crate::sys::resolver::Hints;
 use crate::sys::socket::Address;
@@ -20,11 +20,11 @@ pub unsafe extern "C" fn uv_getaddrinfo(
     node: Str,
     service: Str,
     hints: *const addrinfo,
-) -> c_int {
-    let Some(req) = req else { return Error::EINVAL.code() };
+) -> Result {
+    let req = req.ok_or(Error::EINVAL)?;
     // SAFETY: the caller vouches for the hints.
     let hints = unsafe { Hints::from_c(hints) };
-    req.start(r#loop.map(In::enter), getaddrinfo_cb, node.get(), service.get(), hints).status()
+    req.start(r#loop.map(In::enter), getaddrinfo_cb, node.get(), service.get(), hints)
 }
 
 /// Frees the result of uv_getaddrinfo(). NULL is ignored.
@@ -46,9 +46,9 @@ pub unsafe extern "C" fn uv_getnameinfo(
     getnameinfo_cb: GetNameInfoCb,
     addr: *const sockaddr,
     flags: c_int,
-) -> c_int {
-    let Some(req) = req else { return Error::EINVAL.code() };
+) -> Result {
+    let req = req.ok_or(Error::EINVAL)?;
     // SAFETY: the caller vouches for the address.
     let address = unsafe { Address::from_c(addr) };
-    status(|| req.start(r#loop.map(In::enter), getnameinfo_cb, address?, flags))
+    req.start(r#loop.map(In::enter), getnameinfo_cb, address?, flags)
 }

@@ -9,7 +9,7 @@ use core::ffi::{CStr, c_char, c_int};
 use core::ptr;
 
 use crate::pool::{self, Task};
-use crate::raw::{Error, OwnedStr, Private, Ptr, Result, Status, extends, tagged};
+use crate::raw::{Error, OwnedStr, Private, Ptr, Result, extends, tagged};
 use crate::reactor::probe::{self, Operation};
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::resolver::{self, Hints};
@@ -26,7 +26,7 @@ pub struct GetAddrInfo {
     /// The result, for uv_freeaddrinfo().
     pub addrinfo: Cell<*mut libc::addrinfo>,
     /// 0, or why there is no result.
-    pub retcode: Cell<c_int>,
+    pub retcode: Cell<Result>,
 }
 extends!(GetAddrInfo: Request);
 tagged!(GetAddrInfo = RequestKind::Getaddrinfo);
@@ -42,7 +42,7 @@ struct AddressQuery {
 /// UV_EAI_NONAME, UV_EAI_AGAIN or, after uv_cancel(), UV_EAI_CANCELED.
 #[doc(alias = "uv_getaddrinfo_cb")]
 pub type GetAddrInfoCb =
-    Option<extern "C" fn(req: Ptr<GetAddrInfo>, status: c_int, res: *mut libc::addrinfo)>;
+    Option<extern "C" fn(req: Ptr<GetAddrInfo>, status: Result, res: *mut libc::addrinfo)>;
 
 /// A request for the names of an address and its port.
 #[doc(alias = "uv_getnameinfo_t", alias = "struct uv_getnameinfo_s")]
@@ -59,7 +59,7 @@ pub struct GetNameInfo {
     /// The name of the port.
     pub service: Cell<[c_char; 32]>,
     /// 0, or why there is no result.
-    pub retcode: Cell<c_int>,
+    pub retcode: Cell<Result>,
 }
 extends!(GetNameInfo: Request);
 tagged!(GetNameInfo = RequestKind::Getnameinfo);
@@ -74,7 +74,7 @@ struct NameQuery {
 pub type GetNameInfoCb = Option<
     extern "C" fn(
         req: Ptr<GetNameInfo>,
-        status: c_int,
+        status: Result,
         hostname: *const c_char,
         service: *const c_char,
     ),
@@ -88,7 +88,7 @@ impl Uninit<GetAddrInfo> {
         host: Option<&CStr>,
         service: Option<&CStr>,
         hints: Option<Hints>,
-    ) -> Result<c_int> {
+    ) -> Result {
         host.or(service).ok_or(Error::EINVAL)?;
         let host = host.map(|host| OwnedStr::new(&idna::to_ascii(host.to_bytes())?)).transpose()?;
         let service = service.map(|service| OwnedStr::new(service.to_bytes())).transpose()?;
@@ -98,12 +98,12 @@ impl Uninit<GetAddrInfo> {
             r#loop: event_loop,
             query: Private::new(query),
             addrinfo: Cell::new(ptr::null_mut()),
-            retcode: Cell::new(0),
+            retcode: Cell::new(Ok(())),
         });
         if callback.is_none() {
             GetAddrInfo::run(request);
             request.free_names();
-            return Ok(request.retcode.get());
+            return request.retcode.get();
         }
         submit(request, event_loop).inspect_err(|_| request.free_names())
     }
@@ -127,13 +127,13 @@ impl Task for GetAddrInfo {
         let found = probe::inject(lookup).and_then(|()| {
             resolver::getaddrinfo(host.as_deref(), service.as_deref(), request.query.hints)
         });
-        request.retcode.set(found.map(|list| request.addrinfo.set(list)).status());
+        request.retcode.set(found.map(|list| request.addrinfo.set(list)));
     }
 
     fn finish(request: Ptr<Self>, outcome: Result) {
         request.free_names();
         if outcome.is_err() {
-            request.retcode.set(Error::EAI_CANCELED.code());
+            request.retcode.set(Err(Error::EAI_CANCELED));
         }
         request.call(request.query.callback, (request.retcode.get(), request.addrinfo.get()));
     }
@@ -151,7 +151,7 @@ impl Uninit<GetNameInfo> {
         callback: GetNameInfoCb,
         address: Address,
         flags: c_int,
-    ) -> Result<c_int> {
+    ) -> Result {
         let request = self.init_request(|base| GetNameInfo {
             base,
             r#loop: event_loop,
@@ -159,11 +159,11 @@ impl Uninit<GetNameInfo> {
             flags,
             host: Cell::new([0; _]),
             service: Cell::new([0; _]),
-            retcode: Cell::new(0),
+            retcode: Cell::new(Ok(())),
         });
         if callback.is_none() {
             GetNameInfo::run(request);
-            return Ok(request.retcode.get());
+            return request.retcode.get();
         }
         submit(request, event_loop)
     }
@@ -174,19 +174,19 @@ impl Task for GetNameInfo {
 
     fn run(request: Ptr<Self>) {
         let GetNameInfo { query, flags, host, service, retcode, .. } = &*request;
-        retcode.set(resolver::getnameinfo(&query.address, *flags, host, service).status());
+        retcode.set(resolver::getnameinfo(&query.address, *flags, host, service));
     }
 
     fn finish(request: Ptr<Self>, outcome: Result) {
         if outcome.is_err() {
-            request.retcode.set(Error::EAI_CANCELED.code());
+            request.retcode.set(Err(Error::EAI_CANCELED));
         }
         let names = [request.host.as_ptr().cast_const().cast(), request.service.as_ptr() as _];
-        let [host, service] = if request.retcode.get() == 0 { names } else { [ptr::null(); 2] };
+        let [host, service] = if request.retcode.get().is_ok() { names } else { [ptr::null(); 2] };
         request.call(request.query.callback, (request.retcode.get(), host, service));
     }
 }
 
-fn submit(request: Ptr<impl Task>, event_loop: Option<Ptr<Loop>>) -> Result<c_int> {
-    pool::submit(request, event_loop.ok_or(Error::EINVAL)?).map(|()| 0)
+fn submit(request: Ptr<impl Task>, event_loop: Option<Ptr<Loop>>) -> Result {
+    pool::submit(request, event_loop.ok_or(Error::EINVAL)?)
 }

@@ -9,7 +9,7 @@ use core::mem::MaybeUninit;
 
 use super::request::{FsAction, FsCb, FsKind, FsRequest};
 use crate::raw::heap::TryGrow;
-use crate::raw::{Error, OwnedStr, Ptr, Result, Status, Str};
+use crate::raw::{Error, OwnedStr, Ptr, Result, Str};
 use crate::reactor::{In, Loop, Uninit};
 use crate::sys::fd::{Fd, OwnedFd};
 use crate::sys::metadata::Stat;
@@ -85,7 +85,7 @@ impl Call {
     }
 
     pub fn require(self, are_arguments_valid: bool) -> Self {
-        self.prepare(|_| if are_arguments_valid { Ok(()) } else { Err(Error::EINVAL) })
+        self.prepare(|_| Error::EINVAL.unless(are_arguments_valid))
     }
 
     pub fn with_file(self, file: Fd) -> Self {
@@ -151,7 +151,9 @@ impl Call {
     fn dispatch(self, action: FsAction) -> c_int {
         match self.synchronous() {
             Some(request) => request.perform(|| action.call(request)),
-            None => self.prepare(|request| request.enqueue(action)).0.map(drop).status(),
+            None => {
+                self.prepare(|request| request.enqueue(action)).0.map_or_else(Error::code, |_| 0)
+            }
         }
     }
 }

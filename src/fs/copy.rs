@@ -56,9 +56,7 @@ impl FileCopy {
         if (old.st_dev, old.st_ino) == (self.original.st_dev, self.original.st_ino) {
             return Ok(());
         }
-        if old.kind() != EntryKind::File {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(old.kind() != EntryKind::File)?;
         // Find out that the source is unreadable while the old contents are still there.
         if self.original.kind() == EntryKind::File {
             match self.source.read_bytes_at(&mut [0], Some(0)) {

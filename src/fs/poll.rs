@@ -1,11 +1,11 @@
 //! fs_poll handles: a timer and a `stat` request that take turns.
 
 use core::cell::Cell;
-use core::ffi::{CStr, c_int};
+use core::ffi::CStr;
 
 use super::Call;
 use super::request::{FsKind, FsRequest};
-use crate::raw::{Owned, OwnedStr, Private, Ptr, Result, Status, extends, has, tagged, with_str};
+use crate::raw::{Owned, OwnedStr, Private, Ptr, Result, extends, has, tagged, with_str};
 use crate::reactor::{Handle, HandleKind, Request};
 use crate::sys::file::path::Links;
 use crate::sys::metadata::Stat;
@@ -24,8 +24,9 @@ tagged!(FsPoll = HandleKind::FsPoll);
 /// Called when the file has changed, or the error in `status` has. `prev` is the last status that
 /// was read, and `curr` is all zero after an error. Both last only for the call.
 #[doc(alias = "uv_fs_poll_cb")]
-pub type FsPollCb =
-    Option<extern "C" fn(handle: Ptr<FsPoll>, status: c_int, prev: *const Stat, curr: *const Stat)>;
+pub type FsPollCb = Option<
+    extern "C" fn(handle: Ptr<FsPoll>, status: Result, prev: *const Stat, curr: *const Stat),
+>;
 
 /// All that an fs_poll handle has no space for, from its first start until it closes.
 struct PollContext {
@@ -158,7 +159,7 @@ impl Ptr<PollContext> {
         // It has a callback and is never closed, so it starts.
         let _ = self.part::<Timer>().start(Some(on_tick), delay, 0);
         if has_changed {
-            let arguments = (outcome.status(), &raw const previous, &raw const current);
+            let arguments = (outcome, &raw const previous, &raw const current);
             self.handle.call(self.callback.get(), arguments);
         }
     }

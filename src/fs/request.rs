@@ -8,7 +8,8 @@ use core::ptr;
 
 use crate::pool::{self, Task};
 use crate::raw::{
-    Buf, Buffers, Deferred, Error, Private, Ptr, Result, Status, c_enum, extends, has, tagged,
+    Buf, Buffers, Deferred, Error, Private, Ptr, Result, c_enum, count_or_code, extends, has,
+    tagged,
 };
 use crate::reactor::probe::{self, Operation, Span};
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
@@ -128,7 +129,7 @@ impl FsRequest {
     }
 
     pub(crate) fn outcome(&self) -> Result {
-        Error::from_code(self.result.get() as c_int).map_or(Ok(()), Err)
+        self.result.get().try_into().ok().and_then(Error::from_code).map_or(Ok(()), Err)
     }
 
     /// Ends a call that never began its work. It needs no cleaning up.
@@ -180,7 +181,7 @@ impl Ptr<FsRequest> {
     /// Does the work on this thread, and returns what a synchronous C function does.
     pub(super) fn perform(self, work: impl Fn() -> Result<usize>) -> c_int {
         let outcome = || probe::inject(Operation::File(self.request())).and_then(|()| work());
-        probe::span(|| Span::File(self.request()), || self.result.set(outcome().status()));
+        probe::span(|| Span::File(self.request()), || self.result.set(count_or_code(outcome())));
         self.result.get() as c_int
     }
 

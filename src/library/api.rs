@@ -2,7 +2,7 @@ use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
 use super::{VERSION, VERSION_TEXT, intern_unknown, shut_down, unknown_text};
 use crate::raw::heap::{self, Allocator};
-use crate::raw::{Buf, Error, Str, store_cut};
+use crate::raw::{Buf, Error, Result, Str, store_cut};
 
 /// So that no write in flight is lost.
 #[cfg(not(loom))]
@@ -50,15 +50,12 @@ pub unsafe extern "C" fn uv_replace_allocator(
     realloc_func: ReallocFn,
     calloc_func: CallocFn,
     free_func: FreeFn,
-) -> c_int {
-    let (Some(malloc), Some(realloc), Some(calloc), Some(free)) =
-        (malloc_func, realloc_func, calloc_func, free_func)
-    else {
-        return Error::EINVAL.code();
-    };
+) -> Result {
+    let functions = malloc_func.zip(realloc_func).zip(calloc_func.zip(free_func));
+    let ((malloc, realloc), (calloc, free)) = functions.ok_or(Error::EINVAL)?;
     // SAFETY: the caller vouches for the functions and the moment.
     unsafe { heap::replace_allocator(Allocator { malloc, realloc, calloc, free }) };
-    0
+    Ok(())
 }
 
 /// Describes `len` bytes at `base`.

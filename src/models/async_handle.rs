@@ -13,7 +13,7 @@ use crate::run::{RunMode, close};
 
 fn start(event_loop: Ptr<Loop>, callback: extern "C" fn(Ptr<Async>)) -> Ptr<Async> {
     let handle = Uninit::leak();
-    assert_eq!(uv_async_init(event_loop.into(), handle, Some(callback)), 0);
+    assert_eq!(uv_async_init(event_loop.into(), handle, Some(callback)), Ok(()));
     handle.assume_zeroed()
 }
 
@@ -35,7 +35,7 @@ fn the_callback_sees_the_senders_data_and_may_free_everything() {
         let handle = start(event_loop, on_wake);
         let sender = spawn(move || {
             handle.data.set(handle.raw().cast());
-            uv_async_send(handle.into());
+            uv_async_send(handle.into()).unwrap();
         });
         crate::run::run(event_loop, RunMode::Default);
         close_loop(event_loop);
@@ -57,7 +57,7 @@ fn the_last_of_several_sends_is_never_lost() {
         let senders = [(); 2].map(|()| {
             spawn(move || {
                 SENDS.fetch_add(1, Relaxed);
-                uv_async_send(handle.into());
+                uv_async_send(handle.into()).unwrap();
             })
         });
         // In steps, so that sends also find the loop outside `uv_run`.

@@ -1,6 +1,6 @@
 //! The thread pool.
 
-use core::ffi::{CStr, c_int};
+use core::ffi::CStr;
 use core::ptr;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
@@ -9,7 +9,7 @@ use super::{close_loop, explore, open_loop};
 use crate::pool;
 use crate::pool::Work;
 use crate::pool::api::uv_queue_work;
-use crate::raw::{Error, Ptr};
+use crate::raw::{Error, Ptr, Result};
 use crate::reactor::{Loop, Uninit};
 use crate::run::RunMode;
 use crate::sys::futex;
@@ -26,7 +26,7 @@ impl Program {
 
     fn queue(&self, run: extern "C" fn(Ptr<Work>)) -> Ptr<Work> {
         let job = Uninit::leak();
-        assert_eq!(uv_queue_work(self.event_loop.into(), job, Some(run), Some(after_work)), 0);
+        assert_eq!(uv_queue_work(self.event_loop.into(), job, Some(run), Some(after_work)), Ok(()));
         job.assume_zeroed()
     }
 
@@ -51,8 +51,8 @@ extern "C" fn run(job: Ptr<Work>) {
     job.data.set(ptr::dangling_mut());
 }
 
-extern "C" fn after_work(job: Ptr<Work>, status: c_int) {
-    assert_eq!(status, if has_run(job) { 0 } else { Error::ECANCELED.code() });
+extern "C" fn after_work(job: Ptr<Work>, status: Result) {
+    assert_eq!(status, if has_run(job) { Ok(()) } else { Err(Error::ECANCELED) });
     core::model::assert_may_free(&*job);
 }
 

@@ -1,10 +1,10 @@
 //! Requests for random bytes.
 
 use core::cell::Cell;
-use core::ffi::{c_int, c_void};
+use core::ffi::c_void;
 
 use crate::pool::{self, Task};
-use crate::raw::{Buf, Private, Ptr, Result, Status, extends, tagged};
+use crate::raw::{Buf, Private, Ptr, Result, extends, tagged};
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::machine;
 
@@ -29,7 +29,7 @@ struct RandomState {
 /// Reports that all of `buf` is filled, or an error.
 #[doc(alias = "uv_random_cb")]
 pub type RandomCb =
-    Option<extern "C" fn(req: Ptr<Random>, status: c_int, buf: *mut c_void, buflen: usize)>;
+    Option<extern "C" fn(req: Ptr<Random>, status: Result, buf: *mut c_void, buflen: usize)>;
 
 impl Uninit<Random> {
     pub(super) fn submit(self, r#loop: Ptr<Loop>, buf: Buf, callback: RandomCb) -> Result {
@@ -44,7 +44,7 @@ impl Task for Random {
     }
 
     fn finish(request: Ptr<Self>, outcome: Result) {
-        let (buf, status) = (request.state.buf, outcome.and(request.state.result.get()).status());
+        let (buf, status) = (request.state.buf, outcome.and(request.state.result.get()));
         request.call(request.state.callback, (status, buf.base().cast(), buf.len()));
     }
 }

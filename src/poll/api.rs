@@ -1,7 +1,7 @@
 use core::ffi::c_int;
 
 use super::{Poll, PollCb};
-use crate::raw::Status;
+use crate::raw::Result;
 use crate::reactor::{Access, In, Loop, OsSocket, Uninit};
 use crate::sys::fd::Fd;
 
@@ -9,8 +9,8 @@ use crate::sys::fd::Fd;
 /// once the handle is stopped. UV_EEXIST if the loop is watching it already, UV_EPERM for a regular
 /// file, and UV_EBADF if it is not open.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_poll_init(r#loop: In<Loop>, handle: Uninit<Poll>, fd: Fd) -> c_int {
-    handle.init(r#loop.enter(), fd).status()
+pub extern "C" fn uv_poll_init(r#loop: In<Loop>, handle: Uninit<Poll>, fd: Fd) -> Result {
+    handle.init(r#loop.enter(), fd)
 }
 
 /// The same as uv_poll_init().
@@ -19,7 +19,7 @@ pub extern "C" fn uv_poll_init_socket(
     r#loop: In<Loop>,
     handle: Uninit<Poll>,
     socket: OsSocket,
-) -> c_int {
+) -> Result {
     uv_poll_init(r#loop, handle, socket)
 }
 
@@ -27,13 +27,13 @@ pub extern "C" fn uv_poll_init_socket(
 /// earlier start; no events means stop. UV_EEXIST if another handle is watching the descriptor, and
 /// UV_EINVAL for unknown events, a NULL `cb` or a closing handle.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_poll_start(handle: In<Poll>, events: c_int, cb: PollCb) -> c_int {
-    handle.enter().start(events, cb).status()
+pub extern "C" fn uv_poll_start(handle: In<Poll>, events: c_int, cb: PollCb) -> Result {
+    handle.enter().start(events, cb)
 }
 
 /// Stops a poll handle, and drops any event that it has yet to report.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_poll_stop(handle: In<Poll>) -> c_int {
+pub extern "C" fn uv_poll_stop(handle: In<Poll>) -> Result {
     handle.enter_to(Access::Stop).stop();
-    0
+    Ok(())
 }

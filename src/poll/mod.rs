@@ -32,7 +32,7 @@ has!(Poll: Watcher = io_watcher);
 
 /// Called while any of `events` holds. A negative `status` has also stopped the handle.
 #[doc(alias = "uv_poll_cb")]
-pub type PollCb = Option<extern "C" fn(handle: Ptr<Poll>, status: c_int, events: c_int)>;
+pub type PollCb = Option<extern "C" fn(handle: Ptr<Poll>, status: Result, events: c_int)>;
 
 c_flags! {
     /// What a poll handle can watch for.
@@ -105,11 +105,11 @@ impl Source for Poll {
             Ok(events) => {
                 let ready = EQUIVALENTS.iter().filter(|(_, kernel)| events.contains(*kernel));
                 let ready: PollEvents = ready.map(|(ours, _)| *ours).collect();
-                poll.call(poll.poll_cb.get(), (0, ready.bits().cast_signed()));
+                poll.call(poll.poll_cb.get(), (Ok(()), ready.bits().cast_signed()));
             }
             Err(error) => {
                 poll.stop();
-                poll.call(poll.poll_cb.get(), (error.code(), 0));
+                poll.call(poll.poll_cb.get(), (Err(error), 0));
             }
         }
     }

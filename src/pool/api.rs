@@ -1,8 +1,7 @@
 use core::cell::Cell;
-use core::ffi::c_int;
 
 use super::{AfterWorkCb, Work, WorkCb};
-use crate::raw::{Error, Status};
+use crate::raw::{Error, Result};
 use crate::reactor::{In, Loop, Uninit};
 
 /// Runs `work_cb` on the thread pool, then `after_work_cb`, which may be NULL, on the loop's thread.
@@ -14,10 +13,8 @@ pub extern "C" fn uv_queue_work(
     req: Uninit<Work>,
     work_cb: WorkCb,
     after_work_cb: AfterWorkCb,
-) -> c_int {
-    if work_cb.is_none() {
-        return Error::EINVAL.code();
-    }
+) -> Result {
+    Error::EINVAL.when(work_cb.is_none())?;
     let r#loop = r#loop.enter();
     let work = req.init_request(|base| Work {
         base,
@@ -26,5 +23,5 @@ pub extern "C" fn uv_queue_work(
         after_work_cb: Cell::new(after_work_cb),
         _spare: Default::default(),
     });
-    super::submit(work, r#loop).status()
+    super::submit(work, r#loop)
 }

@@ -121,7 +121,7 @@ impl Ptr<JobHeader> {
     /// Calls back, on the loop's thread.
     pub(super) fn finish(self) {
         let Binding { vtable, owner } = self.binding();
-        let outcome = if self.is_cancelled() { Err(Error::ECANCELED) } else { Ok(()) };
+        let outcome = Error::ECANCELED.when(self.is_cancelled());
         self.request().retire_from(owner);
         self.set_state(State::Idle);
         (vtable.finish)(self, outcome);

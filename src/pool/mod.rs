@@ -9,7 +9,6 @@ mod scheduler;
 mod worker;
 
 use core::cell::Cell;
-use core::ffi::c_int;
 use core::ops::Deref;
 
 use job::State;
@@ -19,7 +18,7 @@ pub use lifetime::{
     after_fork_in_child, after_fork_in_parent, before_fork, recover_from_fork, shut_down,
 };
 
-use crate::raw::{Error, MpscQueue, Padding, Ptr, Result, Status, extends, tagged};
+use crate::raw::{Error, MpscQueue, Padding, Ptr, Result, extends, tagged};
 use crate::reactor::probe::{self, Event};
 use crate::reactor::{Loop, Remote, Request, RequestKind};
 use crate::sys::Lock;
@@ -43,7 +42,7 @@ pub type WorkCb = Option<extern "C" fn(req: Ptr<Work>)>;
 
 /// Runs on the loop's thread afterwards, with 0 or UV_ECANCELED.
 #[doc(alias = "uv_after_work_cb")]
-pub type AfterWorkCb = Option<extern "C" fn(req: Ptr<Work>, status: c_int)>;
+pub type AfterWorkCb = Option<extern "C" fn(req: Ptr<Work>, status: Result)>;
 
 impl Task for Work {
     fn run(work: Ptr<Self>) {
@@ -51,7 +50,7 @@ impl Task for Work {
     }
 
     fn finish(work: Ptr<Self>, outcome: Result) {
-        work.call(work.after_work_cb.get(), (outcome.status(),));
+        work.call(work.after_work_cb.get(), (outcome,));
     }
 }
 
@@ -89,9 +88,7 @@ pub fn cancel(request: Ptr<Request>) -> Result {
     if job.is_cancelled() {
         return Ok(());
     }
-    if !job.is(State::Queued) {
-        return Err(Error::EBUSY);
-    }
+    Error::EBUSY.unless(job.is(State::Queued))?;
     POOL.lock().scheduler.withdraw(job)?;
     job.complete();
     Ok(())

@@ -121,9 +121,7 @@ impl Scheduler {
     }
 
     pub fn withdraw(&self, job: Ptr<JobHeader>) -> Result {
-        if !job.is(State::Queued) {
-            return Err(Error::EBUSY);
-        }
+        Error::EBUSY.unless(job.is(State::Queued))?;
         self.receive_new_jobs();
         job.unlink();
         job.set_state(State::Cancelled);

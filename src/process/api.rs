@@ -3,7 +3,7 @@ use core::mem::MaybeUninit;
 
 use super::stdio::{Slot, StdioContainer};
 use super::{Pid, Process, ProcessFlags, ProcessOptions};
-use crate::raw::{Error, Result, Status, Str, slice_from_c};
+use crate::raw::{Error, Result, Str, slice_from_c};
 use crate::reactor::{In, Loop, Uninit};
 use crate::stream::StdioFlags;
 use crate::sys::fd::Fd;
@@ -22,7 +22,7 @@ pub unsafe extern "C" fn uv_spawn(
     r#loop: In<Loop>,
     handle: Uninit<Process>,
     options: &ProcessOptions,
-) -> c_int {
+) -> Result {
     let handle = handle.init_handle(r#loop.enter(), |base| Process::new(base, options.exit_cb));
     // SAFETY: the caller vouches for the options.
     let (command, stdio) = unsafe {
@@ -31,20 +31,20 @@ pub unsafe extern "C" fn uv_spawn(
     // SAFETY: as above.
     let slots = stdio.iter().map(|container| unsafe { slot_of(container) });
     let outcome = command.and_then(|command| handle.spawn(&command, slots));
-    outcome.inspect_err(|_| handle.handle().abandon_init()).status()
+    outcome.inspect_err(|_| handle.handle().abandon_init())
 }
 
 /// Sends a signal to the child, or with 0 only checks. UV_ESRCH if it never started or its exit has
 /// been seen, UV_EINVAL for an unknown signal, UV_EPERM if it has changed its user.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_process_kill(handle: In<Process>, signum: c_int) -> c_int {
-    handle.enter().kill(signum).status()
+pub extern "C" fn uv_process_kill(handle: In<Process>, signum: c_int) -> Result {
+    handle.enter().kill(signum)
 }
 
 /// Sends a signal to any process, as kill() does, from any thread. UV_ESRCH, UV_EPERM or UV_EINVAL.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_kill(pid: c_int, signum: c_int) -> c_int {
-    process::kill(pid, signum).status()
+pub extern "C" fn uv_kill(pid: c_int, signum: c_int) -> Result {
+    process::kill(pid, signum)
 }
 
 /// `handle->pid`.

@@ -120,9 +120,7 @@ impl Ptr<Process> {
 
     /// Once the child has been reaped, its number may be another process's.
     fn kill(self, signum: c_int) -> Result {
-        if self.pid.get() == 0 || self.exit.get().is_some() {
-            return Err(Error::ESRCH);
-        }
+        Error::ESRCH.when(self.pid.get() == 0 || self.exit.get().is_some())?;
         process::kill(self.pid.get(), signum)
     }
 

@@ -79,9 +79,7 @@ impl ChildStdio {
 
     /// Returns the child's end.
     fn connect(&mut self, stream: Ptr<Stream>, flags: StdioFlags) -> Result<Fd> {
-        if stream.handle().r#type != HandleKind::NamedPipe {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(stream.handle().r#type != HandleKind::NamedPipe)?;
         self.sockets.try_reserve(1)?;
         let [ours, theirs] = socket::pair(socket::STREAM, 0)?;
         for end in [&ours, &theirs] {

@@ -83,7 +83,7 @@ pub enum Buffers {
 impl Buffers {
     /// Refuses an array that is empty, or so long that its count was surely negative.
     pub fn check_count(bufs: &[Buf]) -> Result {
-        if (1..=1 << 20).contains(&bufs.len()) { Ok(()) } else { Err(Error::EINVAL) }
+        Error::EINVAL.unless((1..=1 << 20).contains(&bufs.len()))
     }
 
     #[inline(always)] // For tcp_write_burst and stream_backlog.

@@ -1,29 +1,41 @@
 //! Errors: one table gives the constants, the names, the messages and C's `UV_ERRNO_MAP`.
 
 use core::ffi::{CStr, c_int};
-use core::num::NonZeroI16;
+use core::num::NonZeroI32;
 
 /// One of libuv's error codes, or any other `errno`, negated.
+#[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Error(NonZeroI16);
+pub struct Error(NonZeroI32);
 
+/// Without a value, it is also what C knows as a status: `core::result` guarantees the ABI of an
+/// `int`, with `Ok(())` as zero. So exports return it, and callbacks are given it.
 pub type Result<T = ()> = core::result::Result<T, Error>;
 
 impl Error {
     pub const fn from_errno(errno: c_int) -> Self {
-        match NonZeroI16::new(errno.wrapping_neg() as i16) {
-            Some(code) if code.get() < 0 && -(code.get() as c_int) == errno => Self(code),
+        match NonZeroI32::new(errno.wrapping_neg()) {
+            Some(code) if errno > 0 && errno <= i16::MAX as c_int => Self(code),
             _ => Self::from_errno(4094),
         }
     }
 
     /// The error that C knows as `code`, if that is one.
     pub fn from_code(code: c_int) -> Option<Self> {
-        NonZeroI16::new(code.try_into().ok()?).filter(|code| code.is_negative()).map(Self)
+        NonZeroI32::new(code).filter(|code| code.is_negative()).map(Self)
     }
 
     pub const fn code(self) -> c_int {
-        self.0.get() as c_int
+        self.0.get()
+    }
+
+    /// `Error::EBUSY.when(is_busy)?` states a precondition as the header's comments do.
+    pub fn when(self, condition: bool) -> Result {
+        if condition { Err(self) } else { Ok(()) }
+    }
+
+    pub fn unless(self, condition: bool) -> Result {
+        self.when(!condition)
     }
 }
 
@@ -33,40 +45,9 @@ impl From<alloc::collections::TryReserveError> for Error {
     }
 }
 
-/// Turns a result into what C gets: the value or zero, or a negative error code.
-pub trait Status {
-    type Code;
-
-    fn status(self) -> Self::Code;
-}
-
-/// Runs an export's body, so that it can use `?`.
-pub fn status<R: Status>(body: impl FnOnce() -> R) -> R::Code {
-    body().status()
-}
-
-impl Status for Result {
-    type Code = c_int;
-
-    fn status(self) -> c_int {
-        self.map(|()| 0).status()
-    }
-}
-
-impl Status for Result<c_int> {
-    type Code = c_int;
-
-    fn status(self) -> c_int {
-        self.unwrap_or_else(Error::code)
-    }
-}
-
-impl Status for Result<usize> {
-    type Code = isize;
-
-    fn status(self) -> isize {
-        self.map_or_else(|error| error.code() as isize, usize::cast_signed)
-    }
+/// A count as C gets it: in one number with the errors, which are negative.
+pub fn count_or_code(outcome: Result<usize>) -> isize {
+    outcome.map_or_else(|error| error.code() as isize, usize::cast_signed)
 }
 
 const fn c_str(text: &'static str) -> &'static CStr {

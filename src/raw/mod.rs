@@ -38,7 +38,7 @@ pub use buffers::{Buf, Buffers, slice_from_c, total_len};
 pub use deferred::Deferred;
 pub use enums::{CEnum, Unchecked};
 pub(crate) use enums::{c_enum, c_flags};
-pub use error::{Error, Result, Status, status};
+pub use error::{Error, Result, count_or_code};
 pub use heap::Owned;
 pub use list::{Link, List};
 pub use mpsc::{MpscQueue, WakerGuard};

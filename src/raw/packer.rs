@@ -54,9 +54,7 @@ impl<T> Packer<T> {
                 heap::free(block);
                 alloc::alloc::alloc(layout.map_err(|_| Error::ENOMEM)?).cast()
             };
-            if block.is_null() {
-                return Err(Error::ENOMEM);
-            }
+            Error::ENOMEM.when(block.is_null())?;
         }
     }
 

@@ -111,10 +111,14 @@ impl<'a> TextOut<'a> {
     ///
     /// `buffer` can hold `*size` bytes.
     pub unsafe fn new(buffer: *mut c_char, size: Option<&'a mut usize>) -> Result<Self> {
-        let size = size.filter(|size| **size > 0 && !buffer.is_null()).ok_or(Error::EINVAL)?;
+        let size = Self::checked_size(buffer, size)?;
         // SAFETY: the caller vouches for the length.
         let buffer = unsafe { core::slice::from_raw_parts_mut(buffer.cast(), *size) };
         Ok(Self { buffer, size })
+    }
+
+    pub fn checked_size(buffer: *mut c_char, size: Option<&mut usize>) -> Result<&mut usize> {
+        size.filter(|size| **size > 0 && !buffer.is_null()).ok_or(Error::EINVAL)
     }
 
     /// Stores `text`, terminated, and its length; or the size needed, with `ENOBUFS`.

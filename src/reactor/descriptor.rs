@@ -29,7 +29,7 @@ impl<T: Has<Handle> + Source> Ptr<T> {
     /// Checks that the handle could take `fd`.
     pub fn ensure_vacant_for(self, fd: Fd) -> Result {
         self.handle().ensure_open()?;
-        if self.fd().is_ok_and(|own| own != fd) { Err(Error::EBUSY) } else { Ok(()) }
+        Error::EBUSY.when(self.fd().is_ok_and(|own| own != fd))
     }
 
     pub fn attach_fd(self, fd: Fd, origin: Origin) {
@@ -43,9 +43,7 @@ impl<T: Has<Handle> + Source> Ptr<T> {
 impl Handle {
     /// The descriptor of an open handle of any type that has one.
     pub fn fileno(&self) -> Result<Fd> {
-        if !self.r#type.has_descriptor() {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.unless(self.r#type.has_descriptor())?;
         let fd = self.watcher.get().map(|watcher| watcher.fd.get());
         fd.filter(|fd| fd.is_open() && !self.is_closing()).ok_or(Error::EBADF)
     }

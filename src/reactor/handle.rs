@@ -151,7 +151,7 @@ impl Handle {
 
     /// Refuses to give a closing handle anything new to do.
     pub(crate) fn ensure_open(&self) -> Result {
-        if self.is_closing() { Err(Error::EINVAL) } else { Ok(()) }
+        Error::EINVAL.when(self.is_closing())
     }
 
     pub(crate) fn activate(&self) {

@@ -211,14 +211,9 @@ impl Ptr<Watcher> {
 }
 
 impl Watchers {
-    /// The watcher that is waiting for something on `fd`.
-    fn active_on(&self, fd: Fd) -> Option<Ptr<Watcher>> {
-        self.owner_of(fd).filter(|watcher| !watcher.wanted().is_empty())
-    }
-
     /// Refuses a descriptor that another handle is waiting on.
     pub fn ensure_unwatched(&self, fd: Fd) -> Result {
-        self.active_on(fd).map_or(Ok(()), |_| Err(Error::EEXIST))
+        Error::EEXIST.when(self.owner_of(fd).is_some_and(|owner| !owner.wanted().is_empty()))
     }
 
     /// Whether the kernel has yet to hear of a change.

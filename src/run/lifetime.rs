@@ -15,9 +15,7 @@ pub fn init(memory: Uninit<Loop>) -> Result<Ptr<Loop>> {
 }
 
 pub fn close(event_loop: Ptr<Loop>) -> Result {
-    if event_loop.is_busy() {
-        return Err(Error::EBUSY);
-    }
+    Error::EBUSY.when(event_loop.is_busy())?;
     fs::event::release(event_loop);
     process::release(event_loop);
     event_loop.features.spare_fd.release();

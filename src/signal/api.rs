@@ -1,22 +1,26 @@
 use core::ffi::c_int;
 
 use super::{Mode, Signal, SignalCb};
-use crate::raw::Status;
+use crate::raw::Result;
 use crate::reactor::{Access, In, Loop, Uninit};
 
 /// Initialises a signal handle, stopped.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_signal_init(r#loop: In<Loop>, handle: Uninit<Signal>) -> c_int {
+pub extern "C" fn uv_signal_init(r#loop: In<Loop>, handle: Uninit<Signal>) -> Result {
     handle.init_handle(r#loop.enter(), Signal::new);
-    0
+    Ok(())
 }
 
 /// Runs `signal_cb`, in the poll phase, once for each `signum` that the process catches. Any number
 /// of handles, in any loops, may watch the same signal. UV_EINVAL for one that cannot be caught, a
 /// NULL callback or a closing handle.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_signal_start(handle: In<Signal>, signal_cb: SignalCb, signum: c_int) -> c_int {
-    handle.enter().start(signal_cb, signum, Mode::Persistent).status()
+pub extern "C" fn uv_signal_start(
+    handle: In<Signal>,
+    signal_cb: SignalCb,
+    signum: c_int,
+) -> Result {
+    handle.enter().start(signal_cb, signum, Mode::Persistent)
 }
 
 /// Like uv_signal_start(), UV_EINVAL included, but the handle stops after one signal.
@@ -25,13 +29,13 @@ pub extern "C" fn uv_signal_start_oneshot(
     handle: In<Signal>,
     signal_cb: SignalCb,
     signum: c_int,
-) -> c_int {
-    handle.enter().start(signal_cb, signum, Mode::OneShot).status()
+) -> Result {
+    handle.enter().start(signal_cb, signum, Mode::OneShot)
 }
 
 /// Stops a signal handle. A signal that nothing watches returns to its default action.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_signal_stop(handle: In<Signal>) -> c_int {
+pub extern "C" fn uv_signal_stop(handle: In<Signal>) -> Result {
     handle.enter_to(Access::Stop).stop();
-    0
+    Ok(())
 }

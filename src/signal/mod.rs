@@ -65,9 +65,7 @@ impl Signal {
 impl Ptr<Signal> {
     pub fn start(self, callback: SignalCb, signum: c_int, mode: Mode) -> Result {
         self.ensure_open()?;
-        if !can_be_caught(signum) || callback.is_none() {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(!can_be_caught(signum) || callback.is_none())?;
         if signum != self.signum.get() {
             self.stop();
             registry::add(self, signum, mode)?;

@@ -1,11 +1,11 @@
 //! The part of connecting that TCP and pipes share: waiting for the outcome.
 
 use core::cell::Cell;
-use core::ffi::c_int;
 
 use super::Stream;
-use crate::raw::{Error, Private, Ptr, Result, Status, extends, tagged};
+use crate::raw::{Error, Private, Ptr, Result, extends, tagged};
 use crate::reactor::{Request, RequestKind, Uninit};
+use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
 
 /// A request to connect a stream.
@@ -24,12 +24,12 @@ tagged!(Connect = RequestKind::Connect);
 /// `status` is 0, UV_ECANCELED, or an error such as UV_ECONNREFUSED or UV_ETIMEDOUT. After an error,
 /// the writes that were queued get UV_ECANCELED.
 #[doc(alias = "uv_connect_cb")]
-pub type ConnectCb = Option<extern "C" fn(req: Ptr<Connect>, status: c_int)>;
+pub type ConnectCb = Option<extern "C" fn(req: Ptr<Connect>, status: Result)>;
 
 impl Ptr<Stream> {
     pub(super) fn ensure_may_connect(self) -> Result {
         self.ensure_open()?;
-        self.connecting.get().map_or(Ok(()), |_| Err(Error::EALREADY))
+        Error::EALREADY.when(self.connecting.get().is_some())
     }
 
     /// Has `callback` told how an attempt ends, which may have failed from the start.
@@ -50,7 +50,7 @@ impl Ptr<Stream> {
             return connect.next_connect.set(earlier.next_connect.replace(Some(connect)));
         }
         self.connecting.set(Some(connect));
-        self.state.delayed_error.set(start.err());
+        self.state.delayed_error.set(start);
         match start {
             Ok(()) => self.watch(Events::WRITABLE),
             Err(_) if self.is_closing() => {}
@@ -59,12 +59,12 @@ impl Ptr<Stream> {
     }
 
     pub(super) fn check_connection(self, events: Events) {
-        let outcome = match self.state.delayed_error.take() {
-            Some(error) => Err(error),
-            None if events.is_empty() => return self.complete_writes(),
-            None if events.intersects(Events::TROUBLE) => self.fd().and_then(|fd| fd.take_error()),
-            None => Ok(()),
+        let outcome = match self.state.delayed_error.get() {
+            Ok(()) if events.is_empty() => return self.complete_writes(),
+            Ok(()) if events.intersects(Events::TROUBLE) => self.fd().and_then(Fd::take_error),
+            outcome => outcome,
         };
+        self.state.delayed_error.set(Ok(()));
         if outcome.is_err() {
             self.state.writes.fail_unsent(Error::ECANCELED);
         }
@@ -90,7 +90,7 @@ impl Ptr<Stream> {
         while let Some(connect) = next {
             next = connect.next_connect.get();
             connect.retire_from(self.r#loop);
-            connect.call(connect.cb.get(), (outcome.status(),));
+            connect.call(connect.cb.get(), (outcome,));
             outcome = Err(Error::EALREADY);
         }
     }

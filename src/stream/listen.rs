@@ -57,7 +57,7 @@ impl Ptr<Stream> {
         let server = probe::inject(Operation::Accept(self.handle())).and(self.fd());
         match server.and_then(accept_next).and_then(enqueue) {
             Ok(()) => {
-                self.call(self.state.connection_cb.get(), (0,));
+                self.call(self.state.connection_cb.get(), (Ok(()),));
                 self.update_accept_interest();
             }
             // Another process that shares the socket got there first, or the peer gave up.
@@ -93,7 +93,7 @@ impl Ptr<Stream> {
         self.clear(Flags::LISTENING);
         self.unwatch(Events::READABLE);
         self.deactivate();
-        self.call(self.state.connection_cb.get(), (error.code(),));
+        self.call(self.state.connection_cb.get(), (Err(error),));
     }
 
     /// Gives `client` the oldest descriptor in the queue, which is closed if `client` has one.
@@ -101,9 +101,7 @@ impl Ptr<Stream> {
         let extras = self.state.extras.get().ok_or(Error::EAGAIN)?;
         let can_accept =
             matches!(client.r#type, HandleKind::Tcp | HandleKind::NamedPipe | HandleKind::Udp);
-        if self.accept_queue_len() > 0 && (!can_accept || client.is_closing()) {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(self.accept_queue_len() > 0 && (!can_accept || client.is_closing()))?;
         let accepted = extras.accept_queue.borrow_mut().pop_front().ok_or(Error::EAGAIN)?;
         self.update_accept_interest();
         if let Some(udp) = client.downcast::<Udp>() {

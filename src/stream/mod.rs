@@ -16,7 +16,6 @@ mod write;
 
 use alloc::collections::VecDeque;
 use core::cell::{Cell, OnceCell, RefCell};
-use core::ffi::c_int;
 
 pub use connect::Connect;
 pub use listen::SpareFd;
@@ -66,10 +65,23 @@ struct StreamState {
     writes: SendQueue<Write>,
     connection_cb: Cell<ConnectionCb>,
     extras: Owned<StreamExtras>,
-    /// A failure that libuv reports later than it happens.
-    delayed_error: Cell<Option<Error>>,
+    delayed_error: DelayedError,
     transport: Cell<Transport>,
     keep_alive: Cell<KeepAlive>,
+}
+
+/// A failure that libuv reports later than it happens, in the two bytes that there is space for.
+#[derive(Default)]
+struct DelayedError(Cell<i16>);
+
+impl DelayedError {
+    fn get(&self) -> Result {
+        Error::from_code(self.0.get().into()).map_or(Ok(()), Err)
+    }
+
+    fn set(&self, outcome: Result) {
+        self.0.set(outcome.err().map_or(0, Error::code) as i16);
+    }
 }
 
 /// What only servers and IPC pipes need, and a handle has no space for.
@@ -102,7 +114,7 @@ pub type ReadCb = Option<extern "C" fn(stream: Ptr<Stream>, nread: libc::ssize_t
 
 /// Announces a connection for uv_accept(), or an error that has ended listening.
 #[doc(alias = "uv_connection_cb")]
-pub type ConnectionCb = Option<extern "C" fn(server: Ptr<Stream>, status: c_int)>;
+pub type ConnectionCb = Option<extern "C" fn(server: Ptr<Stream>, status: Result)>;
 
 impl Stream {
     fn new(base: Handle) -> Self {

@@ -100,9 +100,7 @@ impl Ptr<Pipe> {
 
     /// An empty name has the kernel pick an abstract one.
     pub(super) fn bind(self, address: &Address) -> Result {
-        if self.is_closing() || self.stream().fd().is_ok() {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(self.is_closing() || self.stream().fd().is_ok())?;
         let name = address.unix_name();
         let path = (!is_abstract(name)).then(|| OwnedStr::new(name)).transpose()?;
         let extras = self.stream().extras()?;
@@ -125,9 +123,7 @@ impl Ptr<Pipe> {
         address: &Address,
         callback: ConnectCb,
     ) -> Result {
-        if address.unix_name().is_empty() {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(address.unix_name().is_empty())?;
         self.stream().ensure_may_connect()?;
         let start = self.stream().socket_for(Family::UNIX).and_then(|socket| {
             probe::inject(Operation::Connect(self.handle()))?;

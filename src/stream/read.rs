@@ -2,7 +2,7 @@
 
 use super::{ReadCb, Stream};
 use crate::raw::heap::TryGrow;
-use crate::raw::{Buf, Error, Ptr, Result, Status};
+use crate::raw::{Buf, Error, Ptr, Result, count_or_code};
 use crate::reactor::probe::{Event, Operation};
 use crate::reactor::{AllocCb, Flags, probe};
 use crate::sys::fd::Fd;
@@ -18,12 +18,8 @@ impl Ptr<Stream> {
     pub(super) fn start_reading(self, alloc_cb: AllocCb, read_cb: ReadCb) -> Result {
         self.ensure_open()?;
         alloc_cb.and(read_cb).ok_or(Error::EINVAL)?;
-        if self.is(Flags::READING) {
-            return Err(Error::EALREADY);
-        }
-        if !self.is(Flags::READABLE) {
-            return Err(Error::ENOTCONN);
-        }
+        Error::EALREADY.when(self.is(Flags::READING))?;
+        Error::ENOTCONN.unless(self.is(Flags::READABLE))?;
         self.r#loop.reactor.watchers.reserve(self.fd()?)?;
         self.alloc_cb.set(alloc_cb);
         self.read_cb.set(read_cb);
@@ -68,7 +64,7 @@ impl Ptr<Stream> {
         self.handle().call(self.alloc_cb.get(), (SUGGESTED_SIZE, &raw mut buf));
         let complete = |outcome: Result<usize>| {
             probe::emit(Event::Read(self.handle(), outcome));
-            self.call(read_cb, (outcome.status(), &raw const buf));
+            self.call(read_cb, (count_or_code(outcome), &raw const buf));
         };
 
         if buf.is_missing() {

@@ -1,10 +1,9 @@
 //! Shutting the writing side down.
 
 use core::cell::Cell;
-use core::ffi::c_int;
 
 use super::Stream;
-use crate::raw::{Error, Ptr, Result, Status, extends, tagged};
+use crate::raw::{Error, Ptr, Result, extends, tagged};
 use crate::reactor::{Flags, Request, RequestKind, Uninit};
 
 /// A request to end a stream's writing side.
@@ -20,7 +19,7 @@ tagged!(Shutdown = RequestKind::Shutdown);
 
 /// `status` is 0, UV_ECANCELED, or an error such as UV_ENOTCONN or, for a FIFO, UV_ENOTSOCK.
 #[doc(alias = "uv_shutdown_cb")]
-pub type ShutdownCb = Option<extern "C" fn(req: Ptr<Shutdown>, status: c_int)>;
+pub type ShutdownCb = Option<extern "C" fn(req: Ptr<Shutdown>, status: Result)>;
 
 impl Ptr<Stream> {
     pub(super) fn shut_down(self, shutdown: Uninit<Shutdown>, callback: ShutdownCb) -> Result {
@@ -43,6 +42,6 @@ impl Ptr<Stream> {
         let outcome = self.fd().or(Err(Error::ECANCELED)).and_then(|fd| fd.shutdown_write());
         self.set_to(Flags::SHUT, outcome.is_ok());
         shutdown.retire_from(self.r#loop);
-        shutdown.call(shutdown.cb.get(), (outcome.status(),));
+        shutdown.call(shutdown.cb.get(), (outcome,));
     }
 }

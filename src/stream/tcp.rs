@@ -44,9 +44,7 @@ c_flags! {
 
 impl Uninit<Tcp> {
     pub(super) fn init(self, event_loop: Ptr<Loop>, family: Family) -> Result {
-        if !family.is_ip() && family != Family::UNSPECIFIED {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(!family.is_ip() && family != Family::UNSPECIFIED)?;
         let tcp = self.init_handle(event_loop, |base| Tcp { base: Stream::new(base) });
         if family.is_ip() {
             tcp.stream().socket_for(family).inspect_err(|_| tcp.handle().abandon_init())?;
@@ -58,13 +56,9 @@ impl Uninit<Tcp> {
 impl Tcp {
     pub(super) fn address(&self, query: fn(Fd) -> Result<Address>) -> Result<Address> {
         if self.r#type.is_stream() {
-            self.ensure_no_delayed_error()?;
+            self.state.delayed_error.get()?;
         }
         query(self.fileno()?)
-    }
-
-    fn ensure_no_delayed_error(&self) -> Result {
-        self.state.delayed_error.get().map_or(Ok(()), Err)
     }
 }
 
@@ -73,9 +67,7 @@ impl Ptr<Tcp> {
         self.ensure_type()?;
         self.ensure_open()?;
         let is_ipv6 = address.family() == Family::IPV6;
-        if flags.contains(TcpFlags::IPV6ONLY) && !is_ipv6 {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(flags.contains(TcpFlags::IPV6ONLY) && !is_ipv6)?;
         let socket = self.stream().socket_for(address.family())?;
         socket.set_option(SockOpt::REUSE_ADDRESS, true)?;
         if flags.contains(TcpFlags::REUSEPORT) {
@@ -86,9 +78,7 @@ impl Ptr<Tcp> {
         }
         match socket.bind(address) {
             // Programs expect to hear of this from listen, connect or getsockname, as on Windows.
-            outcome @ (Ok(()) | Err(Error::EADDRINUSE)) => {
-                self.state.delayed_error.set(outcome.err())
-            }
+            outcome @ (Ok(()) | Err(Error::EADDRINUSE)) => self.state.delayed_error.set(outcome),
             Err(error) => return Err(error),
         }
         self.set(if is_ipv6 { Flags::BOUND | Flags::IPV6 } else { Flags::BOUND });
@@ -103,7 +93,7 @@ impl Ptr<Tcp> {
     ) -> Result {
         self.ensure_type()?;
         self.stream().ensure_may_connect()?;
-        let mut start = self.ensure_no_delayed_error();
+        let mut start = self.state.delayed_error.get();
         if start.is_ok() {
             let socket = self.stream().socket_for(address.family())?;
             self.set(DUPLEX);
@@ -118,7 +108,7 @@ impl Ptr<Tcp> {
     }
 
     pub(super) fn listening_socket(self) -> Result<Fd> {
-        self.ensure_no_delayed_error()?;
+        self.state.delayed_error.get()?;
         self.stream().socket_for(Family::IPV4)
     }
 
@@ -151,9 +141,7 @@ impl Ptr<Tcp> {
     }
 
     pub fn prepare_reset(self) -> Result {
-        if self.shutting_down.get().is_some() {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(self.shutting_down.get().is_some())?;
         self.stream().fd()?.reset_on_close()
     }
 }
@@ -181,9 +169,7 @@ impl Ptr<Stream> {
 /// passing zero and ignoring the error.
 fn keep_alive(socket: Fd, timing @ [idle, interval, probes]: [c_int; 3]) -> Result {
     socket.set_option(SockOpt::KEEP_ALIVE, true)?;
-    if timing.contains(&0) {
-        return Err(Error::EINVAL);
-    }
+    Error::EINVAL.when(timing.contains(&0))?;
     socket.set_option(SockOpt::KEEP_ALIVE_IDLE, idle)?;
     socket.set_option(SockOpt::KEEP_ALIVE_INTERVAL, interval)?;
     socket.set_option(SockOpt::KEEP_ALIVE_PROBES, probes)

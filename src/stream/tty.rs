@@ -52,9 +52,7 @@ c_enum! {
 impl Uninit<Tty> {
     pub(super) fn init(self, event_loop: Ptr<Loop>, given: Fd) -> Result {
         let kind = guess_kind(given);
-        if matches!(kind, HandleKind::File | HandleKind::UnknownHandle) {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(matches!(kind, HandleKind::File | HandleKind::UnknownHandle))?;
         let mode = given.open_mode()?;
         let mut access = access_of(mode);
         // Other processes share the given descriptor's flags, and do not expect it to stop blocking.

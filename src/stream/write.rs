@@ -1,11 +1,10 @@
 //! Writing. A write goes to the kernel at once if nothing is ahead of it, and is queued otherwise.
 
 use core::cell::Cell;
-use core::ffi::c_int;
 
 use super::{Stream, gather};
 use crate::raw::{
-    Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, tagged, total_len,
+    Buf, Buffers, Error, Link, Private, Ptr, Result, extends, has, tagged, total_len,
 };
 use crate::reactor::probe::{Event, Operation};
 use crate::reactor::{Flags, Handle, HandleKind, Payload, Request, RequestKind, Uninit, probe};
@@ -37,7 +36,7 @@ has!(Write: Link = link, Payload = payload);
 /// `status` is 0 once the kernel has every byte, UV_ECANCELED, or an error such as UV_EPIPE or
 /// UV_ECONNRESET. Writes are called back in the order that they were made.
 #[doc(alias = "uv_write_cb")]
-pub type WriteCb = Option<extern "C" fn(req: Ptr<Write>, status: c_int)>;
+pub type WriteCb = Option<extern "C" fn(req: Ptr<Write>, status: Result)>;
 
 /// What one system call was given.
 pub(super) struct Batch {
@@ -78,9 +77,7 @@ impl Ptr<Stream> {
     }
 
     pub(super) fn try_write(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>) -> Result<usize> {
-        if !self.is_drained() {
-            return Err(Error::EAGAIN);
-        }
+        Error::EAGAIN.unless(self.is_drained())?;
         // Here libuv passes a handle over any local socket.
         self.check_write(bufs, send_handle, self.r#type == HandleKind::NamedPipe)?;
         let part =
@@ -99,9 +96,7 @@ impl Ptr<Stream> {
 
     #[inline(always)] // For tcp_write_burst and stream_backlog.
     fn check_write(self, bufs: &[Buf], send_handle: Option<Ptr<Stream>>, may_pass: bool) -> Result {
-        if !self.r#type.is_stream() {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.unless(self.r#type.is_stream())?;
         Buffers::check_count(bufs)?;
         self.fd()?;
         match send_handle {
@@ -198,7 +193,7 @@ impl Ptr<Stream> {
         self.state.writes.drain_finished(|write, outcome, unsent_len| {
             self.write_queue_size.update(|size| size - unsent_len);
             write.retire_from(self.r#loop);
-            write.call(write.cb.get(), (outcome.status(),));
+            write.call(write.cb.get(), (outcome,));
         });
     }
 }

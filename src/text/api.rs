@@ -1,11 +1,11 @@
 use alloc::vec::Vec;
-use core::ffi::{c_char, c_int};
+use core::ffi::c_char;
 use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 use core::slice;
 
 use super::{length_as_utf16, length_as_wtf8, to_utf16, to_wtf8};
-use crate::raw::{Error, Str, slice_from_c};
+use crate::raw::{Error, Result, Str, slice_from_c};
 
 /// # Safety
 ///
@@ -39,7 +39,7 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
     utf16_len: isize,
     wtf8_ptr: Option<&mut *mut c_char>,
     wtf8_len_ptr: *mut usize,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the length.
     let units = unsafe { units(utf16, utf16_len) };
     let wtf8_len_ptr = NonNull::new(wtf8_len_ptr);
@@ -51,15 +51,11 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
         _ => Some(length_as_wtf8(units)).inspect(|&length| store_len(length)),
     };
     // No unit takes more than three bytes.
-    let Some(capacity) = capacity.map(|capacity| capacity.min(units.len() * 3)) else {
-        return Error::EINVAL.code();
-    };
-    let Some(target) = wtf8_ptr else { return 0 };
+    let capacity = capacity.ok_or(Error::EINVAL)?.min(units.len() * 3);
+    let Some(target) = wtf8_ptr else { return Ok(()) };
     if target.is_null() {
         let mut block = Vec::new();
-        if block.try_reserve_exact(capacity + 1).is_err() {
-            return Error::ENOMEM.code();
-        }
+        block.try_reserve_exact(capacity + 1)?;
         *target = ManuallyDrop::new(block).as_mut_ptr();
     }
     // SAFETY: the buffer is the caller's, or was just allocated.
@@ -67,7 +63,7 @@ pub unsafe extern "C" fn uv_utf16_to_wtf8(
     let length = to_wtf8(units, &mut out[..capacity]);
     out[length.min(capacity)].write(0);
     store_len(length);
-    if capacity < length { Error::ENOBUFS.code() } else { 0 }
+    Error::ENOBUFS.when(capacity < length)
 }
 
 /// The length of WTF-8 text in UTF-16, with its closing zero, or -1 if it is not WTF-8.

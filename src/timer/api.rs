@@ -1,15 +1,13 @@
-use core::ffi::c_int;
-
 use super::{Timer, TimerCb};
-use crate::raw::Status;
+use crate::raw::Result;
 use crate::reactor::{Access, In, Loop, Uninit};
 
 /// Initialises a timer, stopped. It cannot fail. The memory is yours, and must stay in place until
 /// uv_close() has called back.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_timer_init(r#loop: In<Loop>, handle: Uninit<Timer>) -> c_int {
+pub extern "C" fn uv_timer_init(r#loop: In<Loop>, handle: Uninit<Timer>) -> Result {
     handle.init(r#loop.enter());
-    0
+    Ok(())
 }
 
 /// Starts or restarts a timer: `cb` runs `timeout` ms after uv_now(), and then every `repeat` ms
@@ -25,23 +23,23 @@ pub extern "C" fn uv_timer_start(
     cb: TimerCb,
     timeout: u64,
     repeat: u64,
-) -> c_int {
-    handle.enter_and(move |timer| timer.start(cb, timeout, repeat).status())
+) -> Result {
+    handle.enter_and(move |timer| timer.start(cb, timeout, repeat))
 }
 
 /// Stops a timer, even one that is due: its callback will not run. It cannot fail, and stopping a
 /// stopped timer is harmless. The timer still needs uv_close().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_timer_stop(handle: In<Timer>) -> c_int {
+pub extern "C" fn uv_timer_stop(handle: In<Timer>) -> Result {
     handle.enter_to(Access::Stop).stop();
-    0
+    Ok(())
 }
 
 /// Restarts a repeating timer with its interval as the timeout, and leaves any other alone.
 /// UV_EINVAL if it was never started, or repeats and is closing.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_timer_again(handle: In<Timer>) -> c_int {
-    handle.enter().again().status()
+pub extern "C" fn uv_timer_again(handle: In<Timer>) -> Result {
+    handle.enter().again()
 }
 
 /// Sets the interval that applies after the timer next fires.

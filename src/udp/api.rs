@@ -5,36 +5,36 @@ use libc::sockaddr;
 use super::options::Membership;
 use super::send::{UdpSend, UdpSendCb};
 use super::{Udp, UdpFlags, UdpRecvCb};
-use crate::raw::{Buf, Error, Ptr, Result, Status, Str, Unchecked, slice_from_c, status};
+use crate::raw::{Buf, Error, Ptr, Result, Str, Unchecked, count_or_code, slice_from_c};
 use crate::reactor::{Access, AllocCb, Flags, In, Loop, Origin, OsSocket, Uninit};
 use crate::sys::socket::{Address, Datagram, Destination, Family, SockOpt};
 
 /// Initialises a UDP handle. It gets its socket when it is bound or first used.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_udp_init(r#loop: In<Loop>, handle: Uninit<Udp>) -> c_int {
-    handle.init(r#loop.enter(), Family::UNSPECIFIED, UdpFlags::empty()).status()
+pub extern "C" fn uv_udp_init(r#loop: In<Loop>, handle: Uninit<Udp>) -> Result {
+    handle.init(r#loop.enter(), Family::UNSPECIFIED, UdpFlags::empty())
 }
 
 /// Like uv_udp_init(), and makes the socket now if the low byte of `flags` is AF_INET or AF_INET6.
 /// UV_UDP_RECVMMSG may be added. UV_EINVAL for anything else but AF_UNSPEC.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_udp_init_ex(r#loop: In<Loop>, handle: Uninit<Udp>, flags: c_uint) -> c_int {
+pub extern "C" fn uv_udp_init_ex(r#loop: In<Loop>, handle: Uninit<Udp>, flags: c_uint) -> Result {
     let family = Family((flags & 0xff).cast_signed());
-    handle.init(r#loop.enter(), family, UdpFlags::from_bits_retain(flags & !0xff)).status()
+    handle.init(r#loop.enter(), family, UdpFlags::from_bits_retain(flags & !0xff))
 }
 
 /// uv_udp_open_ex() with UV_UDP_REUSEADDR.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_udp_open(handle: In<Udp>, sock: OsSocket) -> c_int {
-    handle.enter().open(sock, Origin::Program, UdpFlags::REUSEADDR).status()
+pub extern "C" fn uv_udp_open(handle: In<Udp>, sock: OsSocket) -> Result {
+    handle.enter().open(sock, Origin::Program, UdpFlags::REUSEADDR)
 }
 
 /// Gives the handle a datagram socket of yours, of any family, which it makes non-blocking and will
 /// close. `flags` may have UV_UDP_REUSEADDR and UV_UDP_REUSEPORT, or else UV_EINVAL. UV_EBUSY if
 /// the handle has a socket, UV_EEXIST if the loop is watching this one, UV_ENOTSOCK if it is none.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_udp_open_ex(handle: In<Udp>, sock: OsSocket, flags: c_uint) -> c_int {
-    handle.enter().open(sock, Origin::Program, UdpFlags::from_bits_retain(flags)).status()
+pub extern "C" fn uv_udp_open_ex(handle: In<Udp>, sock: OsSocket, flags: c_uint) -> Result {
+    handle.enter().open(sock, Origin::Program, UdpFlags::from_bits_retain(flags))
 }
 
 /// Binds to an address. `flags` may have UV_UDP_IPV6ONLY, UV_UDP_REUSEADDR, UV_UDP_REUSEPORT and
@@ -44,22 +44,22 @@ pub unsafe extern "C" fn uv_udp_bind(
     handle: In<Udp>,
     addr: *const sockaddr,
     flags: c_uint,
-) -> c_int {
+) -> Result {
     let flags = UdpFlags::from_bits_retain(flags);
     // SAFETY: the caller vouches for the address.
-    status(|| handle.enter().bind(&unsafe { Address::from_c(addr) }?, flags))
+    handle.enter().bind(&unsafe { Address::from_c(addr) }?, flags)
 }
 
 /// Makes `addr` the only peer, after which sends take no address. NULL undoes that. UV_EISCONN if
 /// it is connected already, and for NULL, UV_ENOTCONN if it is not.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_udp_connect(handle: In<Udp>, addr: *const sockaddr) -> c_int {
+pub unsafe extern "C" fn uv_udp_connect(handle: In<Udp>, addr: *const sockaddr) -> Result {
     let handle = handle.enter();
     if addr.is_null() {
-        return handle.disconnect().status();
+        return handle.disconnect();
     }
     // SAFETY: the caller vouches for the address.
-    status(|| handle.connect(&unsafe { Address::from_c(addr) }?))
+    handle.connect(&unsafe { Address::from_c(addr) }?)
 }
 
 /// Stores the local address as uv_tcp_getsockname() does. UV_EBADF if there is no socket.
@@ -68,9 +68,9 @@ pub unsafe extern "C" fn uv_udp_getsockname(
     handle: &Udp,
     name: *mut sockaddr,
     namelen: Option<&mut c_int>,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    status(|| unsafe { handle.fileno()?.local_address()?.copy_to_c(name, namelen) })
+    unsafe { handle.fileno()?.local_address()?.copy_to_c(name, namelen) }
 }
 
 /// The same for the peer. UV_ENOTCONN if the socket has none.
@@ -79,9 +79,9 @@ pub unsafe extern "C" fn uv_udp_getpeername(
     handle: &Udp,
     name: *mut sockaddr,
     namelen: Option<&mut c_int>,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    status(|| unsafe { handle.fileno()?.peer_address()?.copy_to_c(name, namelen) })
+    unsafe { handle.fileno()?.peer_address()?.copy_to_c(name, namelen) }
 }
 
 /// Joins or leaves a multicast group. `interface_addr` is as for uv_udp_set_multicast_interface().
@@ -92,9 +92,9 @@ pub extern "C" fn uv_udp_set_membership(
     multicast_addr: Str,
     interface_addr: Str,
     membership: Unchecked<Membership>,
-) -> c_int {
+) -> Result {
     let (group, interface) = (multicast_addr.required(), interface_addr.get());
-    status(|| handle.enter().set_membership(group?, interface, None, membership.check()?))
+    handle.enter().set_membership(group?, interface, None, membership.check()?)
 }
 
 /// The same for only what `source_addr` sends to the group.
@@ -105,42 +105,42 @@ pub extern "C" fn uv_udp_set_source_membership(
     interface_addr: Str,
     source_addr: Str,
     membership: Unchecked<Membership>,
-) -> c_int {
+) -> Result {
     let (group, interface) = (multicast_addr.required(), interface_addr.get());
     let source = source_addr.required().map(Some);
-    status(|| handle.enter().set_membership(group?, interface, source?, membership.check()?))
+    handle.enter().set_membership(group?, interface, source?, membership.check()?)
 }
 
 /// Sets whether this machine hears the multicast that the handle sends. UV_EBADF without a socket.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_udp_set_multicast_loop(handle: In<Udp>, on: c_int) -> c_int {
-    handle.enter().set_byte(SockOpt::MULTICAST_LOOP, on, 0).status()
+pub extern "C" fn uv_udp_set_multicast_loop(handle: In<Udp>, on: c_int) -> Result {
+    handle.enter().set_byte(SockOpt::MULTICAST_LOOP, on, 0)
 }
 
 /// Sets how many hops multicast may take: 0 to 255, or else UV_EINVAL. UV_EBADF without a socket.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_udp_set_multicast_ttl(handle: In<Udp>, ttl: c_int) -> c_int {
-    handle.enter().set_byte(SockOpt::MULTICAST_HOPS, ttl, 0).status()
+pub extern "C" fn uv_udp_set_multicast_ttl(handle: In<Udp>, ttl: c_int) -> Result {
+    handle.enter().set_byte(SockOpt::MULTICAST_HOPS, ttl, 0)
 }
 
 /// Picks the interface that multicast leaves by: an IPv4 address, an IPv6 address with a zone such
 /// as "::%eth0", or NULL to let the routes choose. UV_EINVAL for other text, UV_EBADF without a
 /// socket.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_udp_set_multicast_interface(handle: In<Udp>, interface_addr: Str) -> c_int {
-    handle.enter().set_multicast_interface(interface_addr.get()).status()
+pub extern "C" fn uv_udp_set_multicast_interface(handle: In<Udp>, interface_addr: Str) -> Result {
+    handle.enter().set_multicast_interface(interface_addr.get())
 }
 
 /// Allows or forbids sending to broadcast addresses. UV_EBADF without a socket.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_udp_set_broadcast(handle: In<Udp>, on: c_int) -> c_int {
-    handle.enter().fd().and_then(|socket| socket.set_option(SockOpt::BROADCAST, on)).status()
+pub extern "C" fn uv_udp_set_broadcast(handle: In<Udp>, on: c_int) -> Result {
+    handle.enter().fd()?.set_option(SockOpt::BROADCAST, on)
 }
 
 /// Sets how many hops a datagram may take: 1 to 255, or else UV_EINVAL. UV_EBADF without a socket.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_udp_set_ttl(handle: In<Udp>, ttl: c_int) -> c_int {
-    handle.enter().set_byte(SockOpt::HOPS, ttl, 1).status()
+pub extern "C" fn uv_udp_set_ttl(handle: In<Udp>, ttl: c_int) -> Result {
+    handle.enter().set_byte(SockOpt::HOPS, ttl, 1)
 }
 
 /// Sends `bufs` as one datagram to `addr`, which must be NULL if the handle is connected
@@ -154,11 +154,11 @@ pub unsafe extern "C" fn uv_udp_send(
     nbufs: c_uint,
     addr: *const sockaddr,
     send_cb: UdpSendCb,
-) -> c_int {
+) -> Result {
     let handle = handle.enter();
     // SAFETY: the caller vouches for the array and the address.
     let (bufs, peer) = unsafe { (slice_from_c(bufs, nbufs as usize), peer_of(handle, addr)) };
-    peer.and_then(|peer| handle.send(req, bufs, &peer, send_cb)).status()
+    peer.and_then(|peer| handle.send(req, bufs, &peer, send_cb))
 }
 
 /// Sends a datagram now and returns its length, or UV_EAGAIN if it would have to wait. Otherwise
@@ -173,7 +173,7 @@ pub unsafe extern "C" fn uv_udp_try_send(
     let handle = handle.enter();
     // SAFETY: the caller vouches for the array and the address.
     let (bufs, peer) = unsafe { (slice_from_c(bufs, nbufs as usize), peer_of(handle, addr)) };
-    peer.and_then(|peer| handle.try_send(bufs, &peer)).map(|len| len as c_int).status()
+    count_or_code(peer.and_then(|peer| handle.try_send(bufs, &peer))) as c_int
 }
 
 /// Sends up to `count` datagrams now, in order, and returns how many went, or why the first did
@@ -195,7 +195,7 @@ pub unsafe extern "C" fn uv_udp_try_send2(
         let bufs = slice_from_c(*bufs.add(index), *nbufs.add(index) as usize);
         Ok(Datagram { bufs, peer: Destination::from_c(*addrs.add(index))? })
     };
-    handle.enter().try_send_many(count as usize, datagram).map(|sent| sent as c_int).status()
+    count_or_code(handle.enter().try_send_many(count as usize, datagram)) as c_int
 }
 
 /// Starts receiving. A handle with no socket is first bound to a free IPv4 port. UV_EALREADY if it
@@ -205,16 +205,16 @@ pub extern "C" fn uv_udp_recv_start(
     handle: In<Udp>,
     alloc_cb: AllocCb,
     recv_cb: UdpRecvCb,
-) -> c_int {
-    handle.enter().start_receiving(alloc_cb, recv_cb).status()
+) -> Result {
+    handle.enter().start_receiving(alloc_cb, recv_cb)
 }
 
 /// Stops receiving. Called for a UV_UDP_MMSG_CHUNK, it discards the chunks after that one, and the
 /// UV_UDP_MMSG_FREE callback still follows.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_udp_recv_stop(handle: In<Udp>) -> c_int {
+pub extern "C" fn uv_udp_recv_stop(handle: In<Udp>) -> Result {
     let handle = handle.enter_to(Access::Stop);
-    handle.ensure_type().map(|()| handle.stop_receiving()).status()
+    handle.ensure_type().map(|()| handle.stop_receiving())
 }
 
 /// Whether the handle was initialised with UV_UDP_RECVMMSG.

@@ -109,12 +109,8 @@ impl Ptr<Udp> {
 
     fn open(self, socket: Fd, origin: Origin, flags: UdpFlags) -> Result {
         self.ensure_open()?;
-        if !SHARING.contains(flags) {
-            return Err(Error::EINVAL);
-        }
-        if self.fd().is_ok() {
-            return Err(Error::EBUSY);
-        }
+        Error::EINVAL.unless(SHARING.contains(flags))?;
+        Error::EBUSY.when(self.fd().is_ok())?;
         self.r#loop.reactor.watchers.ensure_unwatched(socket)?;
         let peer = socket.peer_address().map(drop);
         if peer == Err(Error::ENOTSOCK) {
@@ -150,9 +146,7 @@ impl Ptr<Udp> {
         self.ensure_open()?;
         let family = address.family();
         let allowed = if family == Family::IPV6 { BINDING } else { BINDING - UdpFlags::IPV6ONLY };
-        if !family.is_ip() || !allowed.contains(flags) {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(!family.is_ip() || !allowed.contains(flags))?;
         let socket = self.socket_for(family)?;
         set_options(socket, family, flags)?;
         socket.bind(address)?;
@@ -162,9 +156,7 @@ impl Ptr<Udp> {
 
     fn connect(self, peer: &Address) -> Result {
         self.ensure_type()?;
-        if self.is(Flags::UDP_CONNECTED) {
-            return Err(Error::EISCONN);
-        }
+        Error::EISCONN.when(self.is(Flags::UDP_CONNECTED))?;
         self.bound_socket_for(peer.family(), UdpFlags::empty())?.connect(peer)?;
         self.set(Flags::UDP_CONNECTED);
         Ok(())
@@ -172,9 +164,7 @@ impl Ptr<Udp> {
 
     fn disconnect(self) -> Result {
         self.ensure_type()?;
-        if !self.is(Flags::UDP_CONNECTED) {
-            return Err(Error::ENOTCONN);
-        }
+        Error::ENOTCONN.unless(self.is(Flags::UDP_CONNECTED))?;
         self.fd()?.connect(&Address::any(Family::UNSPECIFIED))?;
         self.clear(Flags::UDP_CONNECTED);
         Ok(())

@@ -20,9 +20,7 @@ c_enum! {
 impl Ptr<Udp> {
     /// Sets an option whose values go from `lowest` to 255.
     pub(super) fn set_byte(self, option: IpSockOpt, value: c_int, lowest: c_int) -> Result {
-        if !(lowest..=255).contains(&value) {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.unless((lowest..=255).contains(&value))?;
         let (socket, is_bound_to_ipv6) = (self.fd()?, self.is(Flags::IPV6));
         socket.set_option(option.of(is_bound_to_ipv6), value)?;
         // libuv stops there, which on an IPv6 socket that it did not bind covers only IPv4 peers.

@@ -5,7 +5,7 @@ use core::{ptr, slice};
 use arrayvec::ArrayVec;
 
 use super::{Udp, UdpFlags, UdpRecvCb};
-use crate::raw::{Buf, Error, Ptr, Result, Status};
+use crate::raw::{Buf, Error, Ptr, Result, count_or_code};
 use crate::reactor::probe::{self, Event};
 use crate::reactor::{AllocCb, Flags};
 use crate::sys::poller::Events;
@@ -21,9 +21,7 @@ impl Ptr<Udp> {
     pub(super) fn start_receiving(self, alloc_cb: AllocCb, recv_cb: UdpRecvCb) -> Result {
         self.ensure_type()?;
         alloc_cb.and(recv_cb).ok_or(Error::EINVAL)?;
-        if self.is_receiving() {
-            return Err(Error::EALREADY);
-        }
+        Error::EALREADY.when(self.is_receiving())?;
         self.bound_socket_for(Family::IPV4, UdpFlags::empty())?;
         self.alloc_cb.set(alloc_cb);
         self.recv_cb.set(recv_cb);
@@ -134,7 +132,7 @@ impl Ptr<Udp> {
     ) {
         probe::emit(Event::Read(self.handle(), outcome));
         let sender = sender.map_or(ptr::null(), Address::raw);
-        self.call(callback, (outcome.status(), &raw const buf, sender, flags.bits()));
+        self.call(callback, (count_or_code(outcome), &raw const buf, sender, flags.bits()));
     }
 }
 

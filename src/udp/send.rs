@@ -4,13 +4,12 @@
 //! is queued, and goes in batches.
 
 use core::cell::Cell;
-use core::ffi::c_int;
 
 use arrayvec::ArrayVec;
 
 use super::{Udp, UdpFlags};
 use crate::raw::{
-    Buf, Buffers, Error, Link, Private, Ptr, Result, Status, extends, has, tagged, total_len,
+    Buf, Buffers, Error, Link, Private, Ptr, Result, extends, has, tagged, total_len,
 };
 use crate::reactor::probe::Event;
 use crate::reactor::{Flags, Payload, Request, RequestKind, Uninit, probe};
@@ -35,7 +34,7 @@ has!(UdpSend: Link = link, Payload = payload);
 
 /// `status` is 0, UV_ECANCELED, or an error such as UV_EMSGSIZE or UV_ENETUNREACH.
 #[doc(alias = "uv_udp_send_cb")]
-pub type UdpSendCb = Option<extern "C" fn(req: Ptr<UdpSend>, status: c_int)>;
+pub type UdpSendCb = Option<extern "C" fn(req: Ptr<UdpSend>, status: Result)>;
 
 impl Ptr<Udp> {
     pub(super) fn send(
@@ -109,7 +108,7 @@ impl Ptr<Udp> {
     }
 
     fn ensure_no_backlog(self) -> Result {
-        if self.send_queue_count.get() > 0 { Err(Error::EAGAIN) } else { Ok(()) }
+        Error::EAGAIN.when(self.send_queue_count.get() > 0)
     }
 
     fn socket_to_send(self, bufs: &[Buf], peer: &Address) -> Result<Fd> {
@@ -180,7 +179,7 @@ impl Ptr<Udp> {
             self.send_queue_count.update(|count| count - 1);
             probe::emit(Event::Wrote(self.handle(), outcome.map(|()| len)));
             send.retire_from(self.r#loop);
-            send.call(send.cb.get(), (outcome.status(),));
+            send.call(send.cb.get(), (outcome,));
         });
         self.clear(Flags::UDP_REPORTING);
     }

@@ -3,7 +3,7 @@ use core::ffi::c_int;
 
 use crate::fs::request::{FsCb, FsKind, FsRequest};
 use crate::fs::{Call, Dir, Dirent, directory};
-use crate::raw::{Error, Out, Ptr, Status, Str};
+use crate::raw::{Error, Out, Ptr, Result, Str};
 use crate::reactor::{In, Loop, Uninit};
 use crate::sys::file::path;
 
@@ -59,8 +59,8 @@ pub extern "C" fn uv_fs_scandir(
 /// Stores the next entry that uv_fs_scandir() found, or returns UV_EOF. Its name lasts until the
 /// next call, or uv_fs_req_cleanup().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_scandir_next(req: In<FsRequest>, ent: Out<Dirent>) -> c_int {
-    req.enter().next_scanned().map(|entry| _ = ent.write(entry)).status()
+pub extern "C" fn uv_fs_scandir_next(req: In<FsRequest>, ent: Out<Dirent>) -> Result {
+    req.enter().next_scanned().map(|entry| _ = ent.write(entry))
 }
 
 /// Points `req->ptr` at a uv_dir_t, which lasts until uv_fs_closedir().

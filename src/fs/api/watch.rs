@@ -1,15 +1,15 @@
-use core::ffi::{CStr, c_char, c_int, c_uint};
+use core::ffi::{CStr, c_char, c_uint};
 
 use crate::fs::event::{FsEvent, FsEventCb};
 use crate::fs::poll::{FsPoll, FsPollCb};
-use crate::raw::{Error, Result, Status, Str, TextOut, status};
+use crate::raw::{Error, Result, Str, TextOut};
 use crate::reactor::{Access, In, Loop, Uninit};
 
 /// Initialises an fs_event handle, stopped.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_event_init(r#loop: In<Loop>, handle: Uninit<FsEvent>) -> c_int {
+pub extern "C" fn uv_fs_event_init(r#loop: In<Loop>, handle: Uninit<FsEvent>) -> Result {
     handle.init_handle(r#loop.enter(), FsEvent::new);
-    0
+    Ok(())
 }
 
 /// Watches a file, or a directory and its entries but not theirs. `path` is copied. UV_ENOENT or
@@ -21,15 +21,15 @@ pub extern "C" fn uv_fs_event_start(
     cb: FsEventCb,
     path: Str,
     _flags: c_uint,
-) -> c_int {
-    path.required().and_then(|path| handle.enter().start(cb, path)).status()
+) -> Result {
+    path.required().and_then(|path| handle.enter().start(cb, path))
 }
 
 /// Stops an fs_event handle. Changes that it has yet to report are dropped.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_event_stop(handle: In<FsEvent>) -> c_int {
+pub extern "C" fn uv_fs_event_stop(handle: In<FsEvent>) -> Result {
     handle.enter_to(Access::Stop).stop();
-    0
+    Ok(())
 }
 
 /// Stores the watched path in `buffer` and its length in `*size`, or the size needed with
@@ -39,17 +39,17 @@ pub unsafe extern "C" fn uv_fs_event_getpath(
     handle: In<FsEvent>,
     buffer: *mut c_char,
     size: Option<&mut usize>,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    let out = unsafe { TextOut::new(buffer, size) };
-    status(|| handle.peek().with_path(|path| put_path(path, out?)))
+    let out = unsafe { TextOut::new(buffer, size) }?;
+    handle.peek().with_path(|path| put_path(path, out))
 }
 
 /// Initialises an fs_poll handle, stopped.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_poll_init(r#loop: In<Loop>, handle: Uninit<FsPoll>) -> c_int {
+pub extern "C" fn uv_fs_poll_init(r#loop: In<Loop>, handle: Uninit<FsPoll>) -> Result {
     handle.init_handle(r#loop.enter(), FsPoll::new);
-    0
+    Ok(())
 }
 
 /// Looks at `path`, which is copied and need not exist, every `interval` ms. An active handle is
@@ -60,15 +60,15 @@ pub extern "C" fn uv_fs_poll_start(
     poll_cb: FsPollCb,
     path: Str,
     interval: c_uint,
-) -> c_int {
-    path.required().and_then(|path| handle.enter().start(poll_cb, path, interval.into())).status()
+) -> Result {
+    path.required().and_then(|path| handle.enter().start(poll_cb, path, interval.into()))
 }
 
 /// Stops an fs_poll handle.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fs_poll_stop(handle: In<FsPoll>) -> c_int {
+pub extern "C" fn uv_fs_poll_stop(handle: In<FsPoll>) -> Result {
     handle.enter_to(Access::Stop).stop();
-    0
+    Ok(())
 }
 
 /// Like uv_fs_event_getpath().
@@ -77,10 +77,10 @@ pub unsafe extern "C" fn uv_fs_poll_getpath(
     handle: In<FsPoll>,
     buffer: *mut c_char,
     size: Option<&mut usize>,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    let out = unsafe { TextOut::new(buffer, size) };
-    status(|| handle.peek().with_path(|path| put_path(path, out?)))
+    let out = unsafe { TextOut::new(buffer, size) }?;
+    handle.peek().with_path(|path| put_path(path, out))
 }
 
 fn put_path(path: Option<&CStr>, out: TextOut) -> Result {

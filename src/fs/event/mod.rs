@@ -9,8 +9,8 @@ use arrayvec::ArrayVec;
 use table::WatchTable;
 
 use crate::raw::{
-    Error, Link, List, Owned, OwnedStr, Private, Ptr, Result, Status, c_flags, extends, has,
-    tagged, with_str,
+    Error, Link, List, Owned, OwnedStr, Private, Ptr, Result, c_flags, extends, has, tagged,
+    with_str,
 };
 use crate::reactor::{Handle, HandleKind, Loop, Source, Watcher};
 use crate::sys::fd::Fd;
@@ -47,7 +47,7 @@ struct Dispatch;
 /// UV_CHANGE: look at the files again.
 #[doc(alias = "uv_fs_event_cb")]
 pub type FsEventCb = Option<
-    extern "C" fn(handle: Ptr<FsEvent>, filename: *const c_char, events: c_int, status: c_int),
+    extern "C" fn(handle: Ptr<FsEvent>, filename: *const c_char, events: c_int, status: Result),
 >;
 
 c_flags! {
@@ -103,9 +103,7 @@ impl FsEvent {
 impl Ptr<FsEvent> {
     pub(super) fn start(self, callback: FsEventCb, path: &CStr) -> Result {
         self.ensure_open()?;
-        if self.is_active() {
-            return Err(Error::EINVAL);
-        }
+        Error::EINVAL.when(self.is_active())?;
         self.callback.set(callback);
         self.add_watch(OwnedStr::new(path.to_bytes())?)
     }
@@ -138,7 +136,7 @@ impl Ptr<FsEvent> {
     }
 
     fn emit(self, name: &CStr, events: FsEvents, outcome: Result) {
-        self.call(self.callback.get(), (name.as_ptr(), events.bits() as c_int, outcome.status()));
+        self.call(self.callback.get(), (name.as_ptr(), events.bits() as c_int, outcome));
     }
 
     /// The name is a copy, because a callback that stops the handle frees the path.

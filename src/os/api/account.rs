@@ -7,7 +7,7 @@ use core::ptr;
 
 use crate::os::{Group, Passwd};
 use crate::process::Uid;
-use crate::raw::{Error, Out, Packer, Result, Status, Str, TextOut, deliver, heap};
+use crate::raw::{Error, Out, Packer, Result, Str, TextOut, deliver, heap};
 use crate::sys::process::StrArray;
 use crate::sys::{check_code, env};
 
@@ -44,20 +44,21 @@ unsafe fn field(text: &*mut c_char) -> &[u8] {
     unsafe { Str::from_raw(*text) }.get().unwrap_or_default().to_bytes()
 }
 
-fn effective_user() -> Uid {
+/// The effective one.
+fn user() -> Uid {
     // SAFETY: takes no pointer.
     unsafe { libc::geteuid() }
 }
 
 /// Describes the effective user. Free the result with uv_os_free_passwd().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_os_get_passwd(pwd: Option<Out<Passwd>>) -> c_int {
-    uv_os_get_passwd2(pwd, effective_user())
+pub extern "C" fn uv_os_get_passwd(pwd: Option<Out<Passwd>>) -> Result {
+    uv_os_get_passwd2(pwd, user())
 }
 
 /// Describes the user `uid`, or returns UV_ENOENT. Free the result with uv_os_free_passwd().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_os_get_passwd2(pwd: Option<Out<Passwd>>, uid: Uid) -> c_int {
+pub extern "C" fn uv_os_get_passwd2(pwd: Option<Out<Passwd>>, uid: Uid) -> Result {
     let copy = |entry: &libc::passwd| {
         // SAFETY: they are the entry's.
         let fields =
@@ -82,7 +83,7 @@ pub unsafe extern "C" fn uv_os_free_passwd(pwd: Option<&mut Passwd>) {
 
 /// Describes the group `gid`, or returns UV_ENOENT. Free the result with uv_os_free_group().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_os_get_group(grp: Option<Out<Group>>, gid: Uid) -> c_int {
+pub extern "C" fn uv_os_get_group(grp: Option<Out<Group>>, gid: Uid) -> Result {
     let copy = |entry: &libc::group| {
         // SAFETY: they are the entry's, and the array ends in null.
         let (name, names) = unsafe { (field(&entry.gr_name), StrArray::new(entry.gr_mem)) };
@@ -108,18 +109,14 @@ pub unsafe extern "C" fn uv_os_free_group(grp: Option<&mut Group>) {
 
 /// Stores $HOME, or if that is not set, the effective user's home. `size` works as for uv_cwd().
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
-    let store = |out: TextOut| {
-        env::with_first_var(&[c"HOME"], |home| match home {
-            Some(home) => out.put(home.to_bytes()),
-            None => look_up(libc::getpwuid_r, effective_user(), |it| {
-                // SAFETY: it is the entry's.
-                out.put(unsafe { field(&it.pw_dir) })
-            }),
-        })
-    };
+pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: Option<&mut usize>) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    unsafe { TextOut::new(buffer, size) }.and_then(store).status()
+    let out = unsafe { TextOut::new(buffer, size) }?;
+    env::with_first_var(&[c"HOME"], |home| match home {
+        Some(home) => out.put(home.to_bytes()),
+        // SAFETY: it is the entry's.
+        None => look_up(libc::getpwuid_r, user(), |it| out.put(unsafe { field(&it.pw_dir) })),
+    })
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use core::ffi::{c_char, c_int};
 
 use crate::os::EnvItem;
-use crate::raw::{Error, Out, Packer, Status, Str, TextOut, deliver_array, heap};
+use crate::raw::{Error, Out, Packer, Result, Str, TextOut, deliver_array, heap};
 use crate::sys::process::StrArray;
 use crate::sys::{check, env};
 
@@ -13,32 +13,30 @@ pub unsafe extern "C" fn uv_os_getenv(
     name: Str,
     buffer: *mut c_char,
     size: Option<&mut usize>,
-) -> c_int {
-    let store = |out: TextOut| {
-        env::with_var(name.required()?, |value| out.put(value.to_bytes())).ok_or(Error::ENOENT)?
-    };
+) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    unsafe { TextOut::new(buffer, size) }.and_then(store).status()
+    let out = unsafe { TextOut::new(buffer, size) }?;
+    env::with_var(name.required()?, |value| out.put(value.to_bytes())).ok_or(Error::ENOENT)?
 }
 
 /// Sets a variable. UV_EINVAL if the name is empty or has a '='. Not thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_os_setenv(name: Str, value: Str) -> c_int {
-    let (Some(name), Some(value)) = (name.get(), value.get()) else { return Error::EINVAL.code() };
+pub unsafe extern "C" fn uv_os_setenv(name: Str, value: Str) -> Result {
     // SAFETY: both are terminated, and the caller keeps other threads away.
-    check(unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 1) }).status()
+    check(unsafe { libc::setenv(name.required()?.as_ptr(), value.required()?.as_ptr(), 1) })
+        .map(drop)
 }
 
 /// Removes a variable, if it is set. Not thread-safe.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_os_unsetenv(name: Str) -> c_int {
+pub unsafe extern "C" fn uv_os_unsetenv(name: Str) -> Result {
     // SAFETY: the name is terminated, and the caller keeps other threads away.
-    name.required().and_then(|name| check(unsafe { libc::unsetenv(name.as_ptr()) })).status()
+    check(unsafe { libc::unsetenv(name.required()?.as_ptr()) }).map(drop)
 }
 
 /// Copies every variable. Free the result with uv_os_free_environ().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_os_environ(envitems: Out<*mut EnvItem>, count: Out<c_int>) -> c_int {
+pub extern "C" fn uv_os_environ(envitems: Out<*mut EnvItem>, count: Out<c_int>) -> Result {
     let packed = env::with_all(|all| {
         Packer::pack(|block| {
             for entry in all.into_iter().flat_map(StrArray::iter) {
@@ -63,12 +61,11 @@ pub unsafe extern "C" fn uv_os_free_environ(envitems: *mut EnvItem, _count: c_in
 /// Stores the first of $TMPDIR, $TMP, $TEMP and $TEMPDIR that is set, or "/tmp", without a closing
 /// slash. `size` works as for uv_cwd().
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_os_tmpdir(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
+pub unsafe extern "C" fn uv_os_tmpdir(buffer: *mut c_char, size: Option<&mut usize>) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    let out = unsafe { TextOut::new(buffer, size) };
+    let out = unsafe { TextOut::new(buffer, size) }?;
     env::with_first_var(&[c"TMPDIR", c"TMP", c"TEMP", c"TEMPDIR"], |path| {
         let path = path.unwrap_or(c"/tmp").to_bytes();
-        out?.put(path.strip_suffix(b"/").filter(|path| !path.is_empty()).unwrap_or(path))
+        out.put(path.strip_suffix(b"/").filter(|path| !path.is_empty()).unwrap_or(path))
     })
-    .status()
 }

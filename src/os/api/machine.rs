@@ -5,7 +5,7 @@ use core::mem;
 
 use crate::os::random::{Random, RandomCb};
 use crate::os::{CpuInfo, CpuTimes, SystemName};
-use crate::raw::{Buf, Error, Out, Packer, Result, Status, TextOut, deliver, deliver_array, heap};
+use crate::raw::{Buf, Error, Out, Packer, Result, TextOut, deliver, deliver_array, heap};
 use crate::reactor::{In, Loop, Uninit};
 use crate::sys::machine::{self, Cpu, Rlimit};
 use crate::sys::{check, thread};
@@ -20,18 +20,19 @@ fn names() -> Result<libc::utsname> {
 
 /// Stores the machine's name. `size` works as for uv_cwd(); UV_MAXHOSTNAMESIZE is always enough.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_os_gethostname(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
-    let store = |out: TextOut| {
-        let name = names()?.nodename.map(|byte| byte as u8);
-        out.put(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_bytes())
-    };
+pub unsafe extern "C" fn uv_os_gethostname(
+    buffer: *mut c_char,
+    size: Option<&mut usize>,
+) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    unsafe { TextOut::new(buffer, size) }.and_then(store).status()
+    let out = unsafe { TextOut::new(buffer, size) }?;
+    let name = names()?.nodename.map(|byte| byte as u8);
+    out.put(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_bytes())
 }
 
 /// Stores the names of the kernel and the hardware.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_os_uname(buffer: Option<Out<SystemName>>) -> c_int {
+pub extern "C" fn uv_os_uname(buffer: Option<Out<SystemName>>) -> Result {
     let widen = |name: &[c_char]| {
         let mut wide = [0; _];
         wide[..name.len()].copy_from_slice(name);
@@ -49,7 +50,7 @@ pub extern "C" fn uv_os_uname(buffer: Option<Out<SystemName>>) -> c_int {
 
 /// Stores the seconds since the machine started.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_uptime(uptime: Option<Out<f64>>) -> c_int {
+pub extern "C" fn uv_uptime(uptime: Option<Out<f64>>) -> Result {
     deliver(uptime, machine::uptime)
 }
 
@@ -69,7 +70,7 @@ pub extern "C" fn uv_available_parallelism() -> c_uint {
 
 /// Describes each CPU that is online. Free the result with uv_free_cpu_info().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_cpu_info(cpu_infos: Out<*mut CpuInfo>, count: Out<c_int>) -> c_int {
+pub extern "C" fn uv_cpu_info(cpu_infos: Out<*mut CpuInfo>, count: Out<c_int>) -> Result {
     let add = |block: &mut Packer<CpuInfo>, cpu: &Cpu| {
         let Cpu { user, nice, system: sys, idle, interrupts: irq, .. } = *cpu;
         let cpu_times = CpuTimes { user, nice, sys, idle, irq };
@@ -123,15 +124,14 @@ pub unsafe extern "C" fn uv_random(
     buflen: usize,
     flags: c_uint,
     cb: RandomCb,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller keeps the bytes until the callback.
     let buf = unsafe { Buf::new(buf.cast(), buflen) };
-    match (r#loop, req) {
-        _ if buflen > i32::MAX as usize => Err(Error::E2BIG),
-        _ if flags != 0 => Err(Error::EINVAL),
-        _ if cb.is_none() => machine::fill_random(buf),
-        (Some(r#loop), Some(req)) => req.submit(r#loop.enter(), buf, cb),
-        _ => Err(Error::EINVAL),
+    Error::E2BIG.when(buflen > i32::MAX as usize)?;
+    Error::EINVAL.when(flags != 0)?;
+    if cb.is_none() {
+        return machine::fill_random(buf);
     }
-    .status()
+    let (r#loop, req) = r#loop.zip(req).ok_or(Error::EINVAL)?;
+    req.submit(r#loop.enter(), buf, cb)
 }

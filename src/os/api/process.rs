@@ -5,59 +5,54 @@ use core::{mem, ptr};
 
 use crate::os::{ProcessPriority, ResourceUsage, Timeval};
 use crate::process::Pid;
-use crate::raw::{Buf, Error, Out, Result, Status, Str, TextOut, deliver};
+use crate::raw::{Buf, Error, Out, Result, Str, TextOut, deliver};
 use crate::reactor::OsFd;
 use crate::sys::fd::Fd;
-use crate::sys::{check, last_error, machine, schedule};
+use crate::sys::{check, last_error, machine, process, schedule};
 
 /// Stores the working directory in `*size` bytes, terminated, and sets `*size` to its length. If
 /// it does not fit, returns UV_ENOBUFS and sets `*size` to the size needed.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_cwd(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
+pub unsafe extern "C" fn uv_cwd(buffer: *mut c_char, size: Option<&mut usize>) -> Result {
+    let size = TextOut::checked_size(buffer, size)?;
     // SAFETY: the caller vouches for the buffer. Given none, libc allocates one of any length.
     unsafe {
-        let Some(size) = size.filter(|size| **size > 0 && !buffer.is_null()) else {
-            return Error::EINVAL.code();
-        };
         if !libc::getcwd(buffer, *size).is_null() {
             *size = libc::strlen(buffer);
-            return 0;
+            return Ok(());
         }
         let path = libc::getcwd(ptr::null_mut(), 0);
         let found = Str::from_raw(path).get().ok_or_else(last_error);
         let result = found.and_then(|path| TextOut::new(buffer, Some(size))?.put(path.to_bytes()));
         libc::free(path.cast());
-        result.status()
+        result
     }
 }
 
 /// Changes the working directory.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_chdir(dir: Str) -> c_int {
+pub extern "C" fn uv_chdir(dir: Str) -> Result {
     // SAFETY: the kernel checks the pointer.
-    check(unsafe { libc::chdir(dir.raw()) }).status()
+    check(unsafe { libc::chdir(dir.raw()) }).map(drop)
 }
 
 /// Stores as much of the program's path as fits in `*size` bytes, terminated, and sets `*size` to
 /// the length stored.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_exepath(buffer: *mut c_char, size: Option<&mut usize>) -> c_int {
-    let Some(size) = size.filter(|size| **size > 0 && !buffer.is_null()) else {
-        return Error::EINVAL.code();
-    };
+pub unsafe extern "C" fn uv_exepath(buffer: *mut c_char, size: Option<&mut usize>) -> Result {
+    let size = TextOut::checked_size(buffer, size)?;
     // SAFETY: the caller vouches for `*size` bytes, and the terminator is within them.
-    let stored = machine::executable_path(unsafe { Buf::new(buffer, *size) }).map(|len| unsafe {
-        *size = len.min(*size - 1);
+    unsafe {
+        *size = machine::executable_path(Buf::new(buffer, *size))?.min(*size - 1);
         buffer.add(*size).write(0);
-    });
-    stored.status()
+    }
+    Ok(())
 }
 
 /// This process's ID.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_os_getpid() -> Pid {
-    // SAFETY: takes no pointer.
-    unsafe { libc::getpid() }
+    process::own_id()
 }
 
 /// Its parent's ID.
@@ -69,34 +64,33 @@ pub extern "C" fn uv_os_getppid() -> Pid {
 
 /// Stores the nice value of a process. 0 is the caller.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_os_getpriority(pid: Pid, priority: Option<Out<c_int>>) -> c_int {
+pub extern "C" fn uv_os_getpriority(pid: Pid, priority: Option<Out<c_int>>) -> Result {
     deliver(priority, || schedule::niceness(pid))
 }
 
 /// Sets the nice value of a process, from UV_PRIORITY_HIGHEST to UV_PRIORITY_LOW.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_os_setpriority(pid: Pid, priority: c_int) -> c_int {
-    if !(ProcessPriority::Highest as c_int..=ProcessPriority::Low as c_int).contains(&priority) {
-        return Error::EINVAL.code();
-    }
-    schedule::set_niceness(pid, priority).status()
+pub extern "C" fn uv_os_setpriority(pid: Pid, priority: c_int) -> Result {
+    let range = ProcessPriority::Highest as c_int..=ProcessPriority::Low as c_int;
+    Error::EINVAL.unless(range.contains(&priority))?;
+    schedule::set_niceness(pid, priority)
 }
 
 /// Stores how many of this process's bytes are in memory.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_resident_set_memory(rss: Option<Out<usize>>) -> c_int {
+pub extern "C" fn uv_resident_set_memory(rss: Option<Out<usize>>) -> Result {
     deliver(rss, machine::resident_memory)
 }
 
 /// Stores what this process has used.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_getrusage(rusage: Option<Out<ResourceUsage>>) -> c_int {
+pub extern "C" fn uv_getrusage(rusage: Option<Out<ResourceUsage>>) -> Result {
     deliver(rusage, || usage_of(libc::RUSAGE_SELF))
 }
 
 /// Stores what the calling thread has used.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_getrusage_thread(rusage: Option<Out<ResourceUsage>>) -> c_int {
+pub extern "C" fn uv_getrusage_thread(rusage: Option<Out<ResourceUsage>>) -> Result {
     deliver(rusage, || usage_of(machine::THIS_THREAD))
 }
 

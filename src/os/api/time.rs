@@ -1,6 +1,6 @@
 //! Clocks.
 
-use core::ffi::{c_int, c_uint};
+use core::ffi::c_uint;
 use core::time::Duration;
 
 use crate::os::{ClockId, Timespec64, Timeval64};
@@ -30,13 +30,14 @@ pub extern "C" fn uv_hrtime() -> u64 {
 pub extern "C" fn uv_clock_gettime(
     clock_id: Unchecked<ClockId>,
     ts: Option<Out<Timespec64>>,
-) -> c_int {
-    if ts.is_none() { Error::EFAULT.code() } else { deliver(ts, || read(clock_id.check()?)) }
+) -> Result {
+    ts.ok_or(Error::EFAULT)?.write(read(clock_id.check()?)?);
+    Ok(())
 }
 
 /// Stores the time since 1970.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_gettimeofday(tv: Option<Out<Timeval64>>) -> c_int {
+pub extern "C" fn uv_gettimeofday(tv: Option<Out<Timeval64>>) -> Result {
     let coarsen = |now: Timespec64| Timeval64 { tv_sec: now.tv_sec, tv_usec: now.tv_nsec / 1000 };
     deliver(tv, || read(ClockId::Realtime).map(coarsen))
 }

@@ -5,7 +5,7 @@ use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
 use core::{ptr, slice};
 
-use crate::raw::{Error, Packer, Result, Status, Str, TextOut, heap, slice_from_c};
+use crate::raw::{Error, Packer, Result, Str, TextOut, heap, slice_from_c};
 use crate::sys::{Lock, thread};
 
 /// The memory of the original arguments. It always holds a NUL.
@@ -68,8 +68,8 @@ fn text_of(title: &[u8]) -> &CStr {
 /// Sets what `ps` shows, cut to the length of the original command line. UV_ENOBUFS without
 /// uv_setup_args().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_set_process_title(title: Str) -> c_int {
-    let set = |buf: &mut [u8]| {
+pub extern "C" fn uv_set_process_title(title: Str) -> Result {
+    with_title(|buf| {
         let title = title.required()?.to_bytes();
         let length = title.len().min(buf.len() - 1);
         buf[..length].copy_from_slice(&title[..length]);
@@ -77,14 +77,13 @@ pub extern "C" fn uv_set_process_title(title: Str) -> c_int {
         // The title is set even where a sandbox refuses to rename the thread.
         let _ = thread::set_name(text_of(buf));
         Ok(())
-    };
-    with_title(set).status()
+    })
 }
 
 /// Stores the title, terminated. UV_ENOBUFS if it does not fit, or without uv_setup_args().
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_get_process_title(buffer: *mut c_char, mut size: usize) -> c_int {
+pub unsafe extern "C" fn uv_get_process_title(buffer: *mut c_char, mut size: usize) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    let out = unsafe { TextOut::new(buffer, Some(&mut size)) };
-    out.and_then(|out| with_title(|title| out.put(text_of(title).to_bytes()))).status()
+    let out = unsafe { TextOut::new(buffer, Some(&mut size)) }?;
+    with_title(|title| out.put(text_of(title).to_bytes()))
 }

@@ -5,7 +5,7 @@ use core::ptr::{self, NonNull};
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::raw::{Error, Out, Ptr, Status, Unchecked, heap};
+use crate::raw::{Error, Out, Ptr, Result, Unchecked, heap};
 use crate::reactor::{Access, In, Loop, Metrics, Uninit};
 use crate::run::{self, LoopOption, RunMode, WalkCb, lifetime, poll_timeout};
 use crate::timer;
@@ -19,17 +19,17 @@ static DEFAULT: AtomicPtr<Loop> = AtomicPtr::new(ptr::null_mut());
 /// A loop, with its handles and requests, belongs to one thread at a time, where all callbacks
 /// run. Only uv_async_send() and uv_metrics_idle_time() are safe from other threads.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_loop_init(r#loop: Uninit<Loop>) -> c_int {
-    lifetime::init(r#loop).map(drop).status()
+pub extern "C" fn uv_loop_init(r#loop: Uninit<Loop>) -> Result {
+    lifetime::init(r#loop).map(drop)
 }
 
 /// Releases all that a loop holds, after which you may free it. Never call it from its callbacks.
 /// UV_EBUSY, with nothing changed, while it has requests, or handles whose close callback has not
 /// run: close them, as with uv_walk(), and run the loop first.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_loop_close(r#loop: In<Loop>) -> c_int {
+pub extern "C" fn uv_loop_close(r#loop: In<Loop>) -> Result {
     let event_loop = r#loop.enter_to(Access::Close);
-    lifetime::close(event_loop).inspect(|()| _ = forget_if_default(event_loop)).status()
+    lifetime::close(event_loop).inspect(|()| _ = forget_if_default(event_loop))
 }
 
 /// A loop for the whole process, in the library's memory, or NULL if uv_loop_init() fails. It is
@@ -82,19 +82,18 @@ pub unsafe extern "C" fn uv_loop_configure(
     r#loop: In<Loop>,
     option: Unchecked<LoopOption>,
     variadic: MaybeUninit<c_int>,
-) -> c_int {
+) -> Result {
     let r#loop = r#loop.enter();
-    match option.check() {
-        // SAFETY: this option comes with an argument.
-        Ok(LoopOption::LoopBlockSignal) => match unsafe { variadic.assume_init() } {
-            libc::SIGPROF => r#loop.reactor.watchers.block_profiler.set(true),
-            _ => return Error::EINVAL.code(),
-        },
-        Ok(LoopOption::MetricsIdleTime) => r#loop.reactor.counters.measures_idle_time.set(true),
-        Ok(LoopOption::LoopUseIoUringSqpoll) => {}
-        Err(_) => return Error::ENOSYS.code(),
+    match option.check().or(Err(Error::ENOSYS))? {
+        LoopOption::LoopBlockSignal => {
+            // SAFETY: this option comes with an argument.
+            Error::EINVAL.unless(unsafe { variadic.assume_init() } == libc::SIGPROF)?;
+            r#loop.reactor.watchers.block_profiler.set(true);
+        }
+        LoopOption::MetricsIdleTime => r#loop.reactor.counters.measures_idle_time.set(true),
+        LoopOption::LoopUseIoUringSqpoll => {}
     }
-    0
+    Ok(())
 }
 
 /// Makes a loop the child's own. Call it after fork(), before anything else that uses the loop.
@@ -102,8 +101,8 @@ pub unsafe extern "C" fn uv_loop_configure(
 /// UV_EMFILE, UV_ENFILE or UV_ENOMEM if the loop cannot be reopened, or the error of an fs_event
 /// handle whose path can no longer be watched.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_loop_fork(r#loop: In<Loop>) -> c_int {
-    lifetime::reopen_after_fork(r#loop.enter()).status()
+pub extern "C" fn uv_loop_fork(r#loop: In<Loop>) -> Result {
+    lifetime::reopen_after_fork(r#loop.enter())
 }
 
 /// Runs the loop on this thread. Returns non-zero if it is still alive, or UV_EINVAL for an unknown
@@ -125,7 +124,7 @@ pub extern "C" fn uv_loop_fork(r#loop: In<Loop>) -> c_int {
 /// or while an idle handle is started, a handle is closing or a callback is pending.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_run(r#loop: In<Loop>, mode: Unchecked<RunMode>) -> c_int {
-    mode.check().map(|mode| c_int::from(run::run(r#loop.enter(), mode))).status()
+    mode.check().map_or_else(Error::code, |mode| run::run(r#loop.enter(), mode).into())
 }
 
 /// Makes uv_run() return at the end of this iteration, or at once if it is not running yet. It does
@@ -196,9 +195,9 @@ pub extern "C" fn uv_loop_set_data(r#loop: Uninit<Loop>, data: *mut c_void) {
 
 /// Stores the loop's counters in `metrics`.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_metrics_info(r#loop: In<Loop>, metrics: Out<Metrics>) -> c_int {
+pub extern "C" fn uv_metrics_info(r#loop: In<Loop>, metrics: Out<Metrics>) -> Result {
     metrics.write(r#loop.peek().reactor.counters.report());
-    0
+    Ok(())
 }
 
 /// Nanoseconds that the loop has waited since UV_METRICS_IDLE_TIME was set. Safe from any thread.

@@ -6,7 +6,7 @@ use crate::fs::{FsEvent, FsPoll};
 use crate::phase::{Check, Idle, Prepare};
 use crate::poll::Poll;
 use crate::process::Process;
-use crate::raw::{Error, Out, Ptr, Result, Status, Str, Unchecked};
+use crate::raw::{Error, Out, Ptr, Result, Str, Unchecked};
 use crate::reactor::{Access, CloseCb, Flags, Handle, HandleKind, In, Loop, OsFd, Uninit};
 use crate::run::close;
 use crate::signal::Signal;
@@ -27,9 +27,10 @@ pub extern "C" fn uv_close(handle: In<Handle>, close_cb: CloseCb) {
 /// Like uv_close(), but the peer sees a reset. UV_EINVAL while a uv_shutdown() is under way, and
 /// UV_EBADF without a socket; the handle is then still open.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tcp_close_reset(handle: In<Tcp>, close_cb: CloseCb) -> c_int {
-    let close = |()| close::begin(handle.enter_to(Access::Close).handle(), close_cb);
-    handle.enter().prepare_reset().map(close).status()
+pub extern "C" fn uv_tcp_close_reset(handle: In<Tcp>, close_cb: CloseCb) -> Result {
+    handle.enter().prepare_reset()?;
+    close::begin(handle.enter_to(Access::Close).handle(), close_cb);
+    Ok(())
 }
 
 /// Whether the handle has been started, or for a stream, is reading or listening.
@@ -119,8 +120,8 @@ pub extern "C" fn uv_handle_set_data(handle: Uninit<Handle>, data: *mut c_void) 
 /// Stores the handle's descriptor in `fd`. UV_EINVAL for a type that never has one, and UV_EBADF
 /// if it has none yet or is closing.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_fileno(handle: Option<&Handle>, fd: Out<OsFd>) -> c_int {
-    handle.ok_or(Error::EINVAL).and_then(Handle::fileno).map(|found| _ = fd.write(found)).status()
+pub extern "C" fn uv_fileno(handle: Option<&Handle>, fd: Out<OsFd>) -> Result {
+    handle.ok_or(Error::EINVAL)?.fileno().map(|found| _ = fd.write(found))
 }
 
 /// Gets the socket's send buffer size if `*value` is 0, and otherwise sets it. Linux doubles what
@@ -129,8 +130,8 @@ pub extern "C" fn uv_fileno(handle: Option<&Handle>, fd: Out<OsFd>) -> c_int {
 pub extern "C" fn uv_send_buffer_size(
     handle: Option<In<Handle>>,
     value: Option<&mut c_int>,
-) -> c_int {
-    buffer_size(handle, SockOpt::SEND_BUFFER, value).status()
+) -> Result {
+    buffer_size(handle, SockOpt::SEND_BUFFER, value)
 }
 
 /// The same for the receive buffer.
@@ -138,8 +139,8 @@ pub extern "C" fn uv_send_buffer_size(
 pub extern "C" fn uv_recv_buffer_size(
     handle: Option<In<Handle>>,
     value: Option<&mut c_int>,
-) -> c_int {
-    buffer_size(handle, SockOpt::RECEIVE_BUFFER, value).status()
+) -> Result {
+    buffer_size(handle, SockOpt::RECEIVE_BUFFER, value)
 }
 
 /// Prints a line for each handle: R if referenced, A if active, its type and its address.

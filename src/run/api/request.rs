@@ -1,11 +1,11 @@
-use core::ffi::{c_int, c_void};
+use core::ffi::c_void;
 
 use crate::dns::{GetAddrInfo, GetNameInfo};
 use crate::fs::FsRequest;
 use crate::os::Random;
 use crate::pool;
 use crate::pool::Work;
-use crate::raw::{Error, Ptr, Status, Str, Unchecked};
+use crate::raw::{Error, Ptr, Result, Str, Unchecked};
 use crate::reactor::{In, Request, RequestKind, Uninit};
 use crate::stream::{Connect, Shutdown, Write};
 use crate::udp::UdpSend;
@@ -58,12 +58,11 @@ pub extern "C" fn uv_req_set_data(req: Uninit<Request>, data: *mut c_void) {
 /// As in libuv 1.53, it also gives up what a uv_write_t has not sent: see uv_write_nwritten(). The
 /// callback may overtake those of earlier writes. A write that has finished is left alone, with 0.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_cancel(req: In<Request>) -> c_int {
+pub extern "C" fn uv_cancel(req: In<Request>) -> Result {
     use RequestKind::{Fs, Getaddrinfo, Getnameinfo, Random, Work};
     let req = req.enter();
     match req.r#type {
         Fs | Getaddrinfo | Getnameinfo | Random | Work => pool::cancel(req),
         _ => req.downcast().map(Ptr::<Write>::cancel).ok_or(Error::EINVAL),
     }
-    .status()
 }

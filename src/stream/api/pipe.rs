@@ -1,6 +1,6 @@
 use core::ffi::{c_char, c_int, c_uint};
 
-use crate::raw::{Error, Out, Result, Status, Str, TextOut, slice_from_c, status};
+use crate::raw::{Error, Out, Result, Str, TextOut, slice_from_c};
 use crate::reactor::{File, HandleKind, In, Loop, OsSocket, Uninit};
 use crate::stream::connect::{Connect, ConnectCb};
 use crate::stream::guess::guess_kind;
@@ -11,25 +11,25 @@ use crate::sys::socket::{self, Address};
 /// Initialises a pipe handle. With `ipc`, it can carry other handles, and cannot listen. It cannot
 /// fail.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_init(r#loop: In<Loop>, handle: Uninit<Pipe>, ipc: c_int) -> c_int {
+pub extern "C" fn uv_pipe_init(r#loop: In<Loop>, handle: Uninit<Pipe>, ipc: c_int) -> Result {
     handle.init_handle(r#loop.enter(), |base| Pipe::new(base, ipc));
-    0
+    Ok(())
 }
 
 /// Gives the handle a descriptor of yours, as uv_tcp_open() does and with its errors: UV_EBADF,
 /// UV_EEXIST, UV_EBUSY and UV_EINVAL. It is readable and writable as it was opened. A regular file
 /// counts as always ready.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_open(handle: In<Pipe>, file: File) -> c_int {
-    handle.enter().open(file).status()
+pub extern "C" fn uv_pipe_open(handle: In<Pipe>, file: File) -> Result {
+    handle.enter().open(file)
 }
 
 /// Binds to a path, which is copied and cut to 108 bytes. Closing the handle removes the file,
 /// unless it has been renamed or replaced. UV_EADDRINUSE if the file exists; UV_EACCES if its
 /// directory is missing or forbidden; UV_EINVAL if the handle has a descriptor or is closing.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_bind(handle: In<Pipe>, name: Str) -> c_int {
-    status(|| handle.enter().bind(&path_address(name)?))
+pub extern "C" fn uv_pipe_bind(handle: In<Pipe>, name: Str) -> Result {
+    handle.enter().bind(&path_address(name)?)
 }
 
 /// Like uv_pipe_bind(), with UV_PIPE_NO_TRUNCATE as a flag. A name that starts with NUL is
@@ -40,9 +40,9 @@ pub unsafe extern "C" fn uv_pipe_bind2(
     name: *const c_char,
     namelen: usize,
     flags: c_uint,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the name.
-    status(|| handle.enter().bind(&unsafe { counted_address(name, namelen, flags) }?))
+    handle.enter().bind(&unsafe { counted_address(name, namelen, flags) }?)
 }
 
 /// Connects to a path. `req` must last until `cb` runs. Every failure goes to `cb`, such as
@@ -70,9 +70,9 @@ pub unsafe extern "C" fn uv_pipe_connect2(
     namelen: usize,
     flags: c_uint,
     cb: ConnectCb,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the name.
-    status(|| handle.enter().connect(req, &unsafe { counted_address(name, namelen, flags) }?, cb))
+    handle.enter().connect(req, &unsafe { counted_address(name, namelen, flags) }?, cb)
 }
 
 /// Stores the socket's name in `buffer` and its length in `*size`, or the size needed with
@@ -83,9 +83,9 @@ pub unsafe extern "C" fn uv_pipe_getsockname(
     handle: &Pipe,
     buffer: *mut c_char,
     size: Option<&mut usize>,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    status(|| handle.name(Fd::local_address, unsafe { TextOut::new(buffer, size) }?))
+    handle.name(Fd::local_address, unsafe { TextOut::new(buffer, size) }?)
 }
 
 /// The same for the peer's name. UV_ENOTCONN if there is no peer.
@@ -94,9 +94,9 @@ pub unsafe extern "C" fn uv_pipe_getpeername(
     handle: &Pipe,
     buffer: *mut c_char,
     size: Option<&mut usize>,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    status(|| handle.name(Fd::peer_address, unsafe { TextOut::new(buffer, size) }?))
+    handle.name(Fd::peer_address, unsafe { TextOut::new(buffer, size) }?)
 }
 
 /// Has an effect only on Windows.
@@ -119,16 +119,16 @@ pub extern "C" fn uv_pipe_pending_type(handle: In<Pipe>) -> HandleKind {
 /// Opens a bound socket's file to all users: UV_READABLE, UV_WRITABLE or both, or else UV_EINVAL.
 /// UV_EBADF if there is no socket, UV_ENOENT if it has no file.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe_chmod(handle: Option<In<Pipe>>, flags: c_int) -> c_int {
-    status(|| handle.ok_or(Error::EBADF)?.enter().chmod(flags))
+pub extern "C" fn uv_pipe_chmod(handle: Option<In<Pipe>>, flags: c_int) -> Result {
+    handle.ok_or(Error::EBADF)?.enter().chmod(flags)
 }
 
 /// Makes a pipe, closed on exec: `fds[0]` reads and `fds[1]` writes, and both are yours to close. A
 /// flag is 0 or UV_NONBLOCK_PIPE. Any thread may call it. UV_EMFILE if there are no descriptors.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_pipe(fds: Out<[File; 2]>, read_flags: c_int, write_flags: c_int) -> c_int {
+pub extern "C" fn uv_pipe(fds: Out<[File; 2]>, read_flags: c_int, write_flags: c_int) -> Result {
     let make = |nonblocking| if nonblocking { fd::nonblocking_pipe() } else { fd::pipe() };
-    make_pair(make, [read_flags, write_flags], fds).status()
+    make_pair(make, [read_flags, write_flags], fds)
 }
 
 /// The same for two connected local sockets. UV_EMFILE, or UV_EPROTONOSUPPORT for a bad protocol.
@@ -139,11 +139,11 @@ pub extern "C" fn uv_socketpair(
     socket_vector: Out<[OsSocket; 2]>,
     flags0: c_int,
     flags1: c_int,
-) -> c_int {
+) -> Result {
     let make = |nonblocking| {
         socket::pair(if nonblocking { r#type | socket::NONBLOCKING } else { r#type }, protocol)
     };
-    make_pair(make, [flags0, flags1], socket_vector).status()
+    make_pair(make, [flags0, flags1], socket_vector)
 }
 
 /// `make` is told whether both ends are to be non-blocking, which then takes no further call.

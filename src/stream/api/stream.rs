@@ -1,6 +1,6 @@
 use core::ffi::{c_int, c_uint};
 
-use crate::raw::{Buf, Error, Status, slice_from_c, status};
+use crate::raw::{Buf, Error, Result, count_or_code, slice_from_c};
 use crate::reactor::{Access, AllocCb, Flags, In, Uninit};
 use crate::stream::shutdown::{Shutdown, ShutdownCb};
 use crate::stream::write::{Write, WriteCb};
@@ -11,8 +11,8 @@ use crate::stream::{ConnectionCb, ReadCb, Stream};
 /// closed unannounced. UV_EADDRINUSE if the address is taken; UV_EINVAL for a closing handle, a
 /// terminal, or a pipe that is unbound or for IPC.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_listen(stream: In<Stream>, backlog: c_int, cb: ConnectionCb) -> c_int {
-    stream.enter().listen(backlog, cb).status()
+pub extern "C" fn uv_listen(stream: In<Stream>, backlog: c_int, cb: ConnectionCb) -> Result {
+    stream.enter().listen(backlog, cb)
 }
 
 /// Gives an initialised `client` the connection that `server` announced, or the handle that an IPC
@@ -20,8 +20,8 @@ pub extern "C" fn uv_listen(stream: In<Stream>, backlog: c_int, cb: ConnectionCb
 /// UV_EINVAL if `client` is closing or a terminal; UV_EBUSY if it has a descriptor already, in
 /// which case the connection is closed.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_accept(server: In<Stream>, client: In<Stream>) -> c_int {
-    server.enter().accept(client.enter().handle()).status()
+pub extern "C" fn uv_accept(server: In<Stream>, client: In<Stream>) -> Result {
+    server.enter().accept(client.enter().handle())
 }
 
 /// Starts reading, until uv_read_stop(), the end or an error. Each read calls `alloc_cb` and then
@@ -32,15 +32,15 @@ pub extern "C" fn uv_read_start(
     stream: Option<In<Stream>>,
     alloc_cb: AllocCb,
     read_cb: ReadCb,
-) -> c_int {
-    status(|| stream.ok_or(Error::EINVAL)?.enter().start_reading(alloc_cb, read_cb))
+) -> Result {
+    stream.ok_or(Error::EINVAL)?.enter().start_reading(alloc_cb, read_cb)
 }
 
 /// Stops reading, if it is. What has not been read stays with the kernel. It cannot fail.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_read_stop(stream: In<Stream>) -> c_int {
+pub extern "C" fn uv_read_stop(stream: In<Stream>) -> Result {
     stream.enter_to(Access::Stop).stop_reading();
-    0
+    Ok(())
 }
 
 /// Writes `bufs`, after all earlier writes. The array is copied, but `req` and the bytes must stay
@@ -55,9 +55,9 @@ pub unsafe extern "C" fn uv_write(
     bufs: *const Buf,
     nbufs: c_uint,
     cb: WriteCb,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the array.
-    handle.enter().write(req, unsafe { slice_from_c(bufs, nbufs as usize) }, None, cb).status()
+    handle.enter().write(req, unsafe { slice_from_c(bufs, nbufs as usize) }, None, cb)
 }
 
 /// Like uv_write(), and passes a TCP, pipe or UDP handle over an IPC pipe. At least one byte must
@@ -71,10 +71,10 @@ pub unsafe extern "C" fn uv_write2(
     nbufs: c_uint,
     send_handle: Option<In<Stream>>,
     cb: WriteCb,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the array.
     let bufs = unsafe { slice_from_c(bufs, nbufs as usize) };
-    handle.enter().write(req, bufs, send_handle.map(In::enter), cb).status()
+    handle.enter().write(req, bufs, send_handle.map(In::enter), cb)
 }
 
 /// In a write's callback, how many of its bytes were written: fewer than all if it failed or was
@@ -93,8 +93,9 @@ pub unsafe extern "C" fn uv_try_write(
     bufs: *const Buf,
     nbufs: c_uint,
 ) -> c_int {
-    // SAFETY: the caller vouches for the array. The kernel takes less than 2 GiB at a time.
-    handle.enter().try_write(unsafe { slice_from_c(bufs, nbufs as usize) }, None).status() as c_int
+    // SAFETY: the caller vouches for the array.
+    let bufs = unsafe { slice_from_c(bufs, nbufs as usize) };
+    count_or_code(handle.enter().try_write(bufs, None)) as c_int
 }
 
 /// Like uv_try_write(), and passes a handle as uv_write2() does, if any byte goes. UV_EINVAL if the
@@ -108,15 +109,16 @@ pub unsafe extern "C" fn uv_try_write2(
 ) -> c_int {
     // SAFETY: the caller vouches for the array.
     let bufs = unsafe { slice_from_c(bufs, nbufs as usize) };
-    handle.enter().try_write(bufs, send_handle.map(In::enter)).status() as c_int
+    // The kernel takes less than 2 GiB at a time.
+    count_or_code(handle.enter().try_write(bufs, send_handle.map(In::enter))) as c_int
 }
 
 /// Refuses further writes, and ends the writing side once those queued are done. `req` must last
 /// until `cb`, which may be NULL, is due. UV_ENOTCONN if the stream is not writable, is closing or
 /// has been shut down.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_shutdown(req: Uninit<Shutdown>, handle: In<Stream>, cb: ShutdownCb) -> c_int {
-    handle.enter().shut_down(req, cb).status()
+pub extern "C" fn uv_shutdown(req: Uninit<Shutdown>, handle: In<Stream>, cb: ShutdownCb) -> Result {
+    handle.enter().shut_down(req, cb)
 }
 
 /// Whether the stream can be read.
@@ -134,8 +136,8 @@ pub extern "C" fn uv_is_writable(handle: &Stream) -> c_int {
 /// Makes writes finish before they return. Their callbacks still run from the loop. UV_EBADF if the
 /// stream has no descriptor.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_stream_set_blocking(handle: In<Stream>, blocking: c_int) -> c_int {
-    handle.enter().fd().and_then(|fd| fd.set_nonblocking(blocking == 0)).status()
+pub extern "C" fn uv_stream_set_blocking(handle: In<Stream>, blocking: c_int) -> Result {
+    handle.enter().fd()?.set_nonblocking(blocking == 0)
 }
 
 /// `stream->write_queue_size`.

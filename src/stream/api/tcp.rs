@@ -2,7 +2,7 @@ use core::ffi::{c_int, c_uint};
 
 use libc::sockaddr;
 
-use crate::raw::{Status, status};
+use crate::raw::Result;
 use crate::reactor::{In, Loop, OsSocket, Uninit};
 use crate::stream::connect::{Connect, ConnectCb};
 use crate::stream::tcp::{Tcp, TcpFlags};
@@ -13,36 +13,36 @@ use crate::sys::socket::{Address, Family};
 /// Initialises a TCP handle. It gets its socket when it is bound, connected or accepted. It cannot
 /// fail.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tcp_init(r#loop: In<Loop>, handle: Uninit<Tcp>) -> c_int {
-    handle.init(r#loop.enter(), Family::UNSPECIFIED).status()
+pub extern "C" fn uv_tcp_init(r#loop: In<Loop>, handle: Uninit<Tcp>) -> Result {
+    handle.init(r#loop.enter(), Family::UNSPECIFIED)
 }
 
 /// Like uv_tcp_init(), and makes the socket now if `flags` is AF_INET or AF_INET6. UV_EINVAL for
 /// anything else but AF_UNSPEC; UV_EMFILE or UV_EAFNOSUPPORT if there can be no socket. After a
 /// failure, the handle needs no uv_close().
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tcp_init_ex(r#loop: In<Loop>, handle: Uninit<Tcp>, flags: c_uint) -> c_int {
-    handle.init(r#loop.enter(), Family(flags.cast_signed())).status()
+pub extern "C" fn uv_tcp_init_ex(r#loop: In<Loop>, handle: Uninit<Tcp>, flags: c_uint) -> Result {
+    handle.init(r#loop.enter(), Family(flags.cast_signed()))
 }
 
 /// Gives the handle a stream socket of yours, which it makes non-blocking and, unless it is 0, 1 or
 /// 2, will close. After a failure it is still yours: UV_EBADF if it is not open, UV_EEXIST if the
 /// loop is watching it, UV_EBUSY if the handle has another, UV_EINVAL if the handle is closing.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tcp_open(handle: In<Tcp>, sock: OsSocket) -> c_int {
-    handle.enter().stream().open(sock, Transport::StreamSocket, DUPLEX).status()
+pub extern "C" fn uv_tcp_open(handle: In<Tcp>, sock: OsSocket) -> Result {
+    handle.enter().stream().open(sock, Transport::StreamSocket, DUPLEX)
 }
 
 /// Turns Nagle's algorithm off, or on again. A handle with no socket keeps the setting for later.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tcp_nodelay(handle: In<Tcp>, enable: c_int) -> c_int {
-    handle.enter().set_no_delay(enable != 0).status()
+pub extern "C" fn uv_tcp_nodelay(handle: In<Tcp>, enable: c_int) -> Result {
+    handle.enter().set_no_delay(enable != 0)
 }
 
 /// uv_tcp_keepalive_ex() with 10 probes, a second apart. UV_EINVAL as there.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tcp_keepalive(handle: In<Tcp>, enable: c_int, delay: c_uint) -> c_int {
-    handle.enter().set_keep_alive((enable != 0).then_some([delay, 1, 10])).status()
+pub extern "C" fn uv_tcp_keepalive(handle: In<Tcp>, enable: c_int, delay: c_uint) -> Result {
+    handle.enter().set_keep_alive((enable != 0).then_some([delay, 1, 10]))
 }
 
 /// Probes a connection that has been idle for `idle` seconds, `cnt` times, `intvl` seconds apart. A
@@ -55,14 +55,14 @@ pub extern "C" fn uv_tcp_keepalive_ex(
     idle: c_uint,
     intvl: c_uint,
     cnt: c_uint,
-) -> c_int {
-    handle.enter().set_keep_alive((on != 0).then_some([idle, intvl, cnt])).status()
+) -> Result {
+    handle.enter().set_keep_alive((on != 0).then_some([idle, intvl, cnt]))
 }
 
 /// Has an effect only on Windows.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tcp_simultaneous_accepts(_handle: In<Tcp>, _enable: c_int) -> c_int {
-    0
+pub extern "C" fn uv_tcp_simultaneous_accepts(_handle: In<Tcp>, _enable: c_int) -> Result {
+    Ok(())
 }
 
 /// Binds to an address, which is copied, with any of `uv_tcp_flags`. UV_EADDRINUSE is reported
@@ -74,10 +74,10 @@ pub unsafe extern "C" fn uv_tcp_bind(
     handle: In<Tcp>,
     addr: *const sockaddr,
     flags: c_uint,
-) -> c_int {
+) -> Result {
     let flags = TcpFlags::from_bits_truncate(flags);
     // SAFETY: the caller vouches for the address.
-    status(|| handle.enter().bind(&unsafe { Address::from_c(addr) }?, flags))
+    handle.enter().bind(&unsafe { Address::from_c(addr) }?, flags)
 }
 
 /// Starts connecting. `addr` is copied, and `req` must last until `cb` runs. Writes may be queued
@@ -89,9 +89,9 @@ pub unsafe extern "C" fn uv_tcp_connect(
     handle: In<Tcp>,
     addr: *const sockaddr,
     cb: ConnectCb,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the address.
-    status(|| handle.enter().connect(req, unsafe { Address::from_c(addr) }?, cb))
+    handle.enter().connect(req, unsafe { Address::from_c(addr) }?, cb)
 }
 
 /// Stores what fits of the local address in the `*namelen` bytes at `name`, and its whole length in
@@ -101,9 +101,9 @@ pub unsafe extern "C" fn uv_tcp_getsockname(
     handle: &Tcp,
     name: *mut sockaddr,
     namelen: Option<&mut c_int>,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    status(|| unsafe { handle.address(Fd::local_address)?.copy_to_c(name, namelen) })
+    unsafe { handle.address(Fd::local_address)?.copy_to_c(name, namelen) }
 }
 
 /// The same for the peer's address. UV_ENOTCONN if there is no peer.
@@ -112,7 +112,7 @@ pub unsafe extern "C" fn uv_tcp_getpeername(
     handle: &Tcp,
     name: *mut sockaddr,
     namelen: Option<&mut c_int>,
-) -> c_int {
+) -> Result {
     // SAFETY: the caller vouches for the buffer.
-    status(|| unsafe { handle.address(Fd::peer_address)?.copy_to_c(name, namelen) })
+    unsafe { handle.address(Fd::peer_address)?.copy_to_c(name, namelen) }
 }

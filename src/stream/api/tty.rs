@@ -1,6 +1,6 @@
 use core::ffi::c_int;
 
-use crate::raw::{Error, Out, Status, Unchecked};
+use crate::raw::{Error, Out, Result, Unchecked};
 use crate::reactor::{File, HandleKind, In, Loop, Uninit};
 use crate::stream::guess::guess_kind;
 use crate::stream::saved_modes;
@@ -17,8 +17,8 @@ pub extern "C" fn uv_tty_init(
     handle: Uninit<Tty>,
     fd: File,
     _readable: c_int,
-) -> c_int {
-    handle.init(r#loop.enter(), fd).status()
+) -> Result {
+    handle.init(r#loop.enter(), fd)
 }
 
 /// Sets the terminal's mode. The mode last set is applied again, and that cannot fail. It waits for
@@ -26,15 +26,15 @@ pub extern "C" fn uv_tty_init(
 /// that first changed the mode restores it. UV_EINVAL for an unknown mode, UV_ENOTTY if it is no
 /// terminal, UV_EIO after a hang-up.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tty_set_mode(handle: In<Tty>, mode: Unchecked<TtyMode>) -> c_int {
-    mode.check().and_then(|mode| handle.enter().set_mode(mode)).status()
+pub extern "C" fn uv_tty_set_mode(handle: In<Tty>, mode: Unchecked<TtyMode>) -> Result {
+    mode.check().and_then(|mode| handle.enter().set_mode(mode))
 }
 
 /// Restores every terminal whose mode was changed. Call it before exiting. Safe on any thread and
 /// in a signal handler, but it gives UV_EBUSY while a mode is being saved or restored.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tty_reset_mode() -> c_int {
-    preserving_errno(saved_modes::restore_all).status()
+pub extern "C" fn uv_tty_reset_mode() -> Result {
+    preserving_errno(saved_modes::restore_all)
 }
 
 /// Stores the terminal's size, in characters. UV_ENOTTY if it is no terminal, UV_EBADF if it is
@@ -44,12 +44,11 @@ pub extern "C" fn uv_tty_get_winsize(
     handle: In<Tty>,
     width: Out<c_int>,
     height: Out<c_int>,
-) -> c_int {
-    let store = |(columns, rows): (u16, u16)| {
-        width.write(columns.into());
-        height.write(rows.into());
-    };
-    handle.peek().io_watcher.fd.get().window_size().map(store).status()
+) -> Result {
+    let (columns, rows) = handle.peek().io_watcher.fd.get().window_size()?;
+    width.write(columns.into());
+    height.write(rows.into());
+    Ok(())
 }
 
 /// Has an effect only on Windows.
@@ -58,8 +57,8 @@ pub extern "C" fn uv_tty_set_vterm_state(_state: Unchecked<VtermState>) {}
 
 /// UV_ENOTSUP, except on Windows.
 #[unsafe(no_mangle)]
-pub extern "C" fn uv_tty_get_vterm_state(_state: *mut VtermState) -> c_int {
-    Error::ENOTSUP.code()
+pub extern "C" fn uv_tty_get_vterm_state(_state: *mut VtermState) -> Result {
+    Err(Error::ENOTSUP)
 }
 
 /// What a descriptor refers to: UV_TTY, UV_NAMED_PIPE, UV_TCP, UV_UDP, UV_FILE or UV_UNKNOWN_HANDLE.

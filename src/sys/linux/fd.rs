@@ -194,7 +194,7 @@ impl Fd {
     /// Blocks until a write would make progress, or gives `EIO` if the other end has gone. Finding
     /// that out by writing would raise SIGPIPE.
     pub fn wait_until_writable(self) -> Result {
-        if self.poll(libc::POLLOUT, -1)? == libc::POLLOUT { Ok(()) } else { Err(Error::EIO) }
+        Error::EIO.unless(self.poll(libc::POLLOUT, -1)? == libc::POLLOUT)
     }
 
     fn poll(self, events: libc::c_short, timeout: c_int) -> Result<libc::c_short> {

@@ -43,7 +43,7 @@ impl LockedFile {
             libc::syscall(libc::SYS_pwrite64, self.fd.0, bytes.as_ptr(), bytes.len(), offset)
                 as isize
         };
-        if retry_len(write)? == bytes.len() { Ok(()) } else { Err(Error::ENOSPC) }
+        Error::ENOSPC.unless(retry_len(write)? == bytes.len())
     }
 
     pub fn truncate(&self, len: usize) -> Result {

@@ -60,9 +60,7 @@ impl Fd {
         let path = CStr::from_bytes_until_nul(&path).or(Err(Error::ENAMETOOLONG))?;
         // Opening the path of a pseudo-terminal's master would make a new terminal. The name still
         // tells where the request is refused.
-        if path.to_bytes().ends_with(b"/ptmx") || self.is_pty_master() {
-            return Err(Error::ENOTSUP);
-        }
+        Error::ENOTSUP.when(path.to_bytes().ends_with(b"/ptmx") || self.is_pty_master())?;
         fd::open(path, mode.0 & libc::O_ACCMODE | libc::O_NOCTTY)
     }
 

@@ -6,15 +6,15 @@ use core::ptr;
 use core::time::Duration;
 
 use super::abort_on_error;
-use crate::raw::Status;
+use crate::raw::Result;
 use crate::sys::{check, check_code, clock, retry};
 use crate::thread::{Barrier, Condition, Mutex, Once, Semaphore};
 
 /// Initialises a semaphore with a count of `value`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_sem_init(sem: *mut Semaphore, value: c_uint) -> c_int {
+pub unsafe extern "C" fn uv_sem_init(sem: *mut Semaphore, value: c_uint) -> Result {
     // SAFETY: the caller passes memory for the object.
-    check(unsafe { libc::sem_init(sem, 0, value) }).status()
+    check(unsafe { libc::sem_init(sem, 0, value) }).map(drop)
 }
 
 /// Ends the life of a semaphore that nobody waits for.
@@ -40,26 +40,24 @@ pub unsafe extern "C" fn uv_sem_wait(sem: *mut Semaphore) {
 
 /// Takes one from the count, or returns UV_EAGAIN.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_sem_trywait(sem: *mut Semaphore) -> c_int {
+pub unsafe extern "C" fn uv_sem_trywait(sem: *mut Semaphore) -> Result {
     // SAFETY: the caller passes an initialised object.
-    retry(|| unsafe { libc::sem_trywait(sem) }).status()
+    retry(|| unsafe { libc::sem_trywait(sem) }).map(drop)
 }
 
 /// Initialises a condition variable. Setting the time of day does not affect its timeouts.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_cond_init(cond: *mut Condition) -> c_int {
+pub unsafe extern "C" fn uv_cond_init(cond: *mut Condition) -> Result {
     let mut attributes = MaybeUninit::uninit();
     let attributes = attributes.as_mut_ptr();
     // SAFETY: the attributes are initialised before use, and this clock is one that they take.
     unsafe {
-        check_code(libc::pthread_condattr_init(attributes)).and_then(|()| {
-            libc::pthread_condattr_setclock(attributes, libc::CLOCK_MONOTONIC);
-            let returned = libc::pthread_cond_init(cond, attributes);
-            libc::pthread_condattr_destroy(attributes);
-            check_code(returned)
-        })
+        check_code(libc::pthread_condattr_init(attributes))?;
+        libc::pthread_condattr_setclock(attributes, libc::CLOCK_MONOTONIC);
+        let returned = libc::pthread_cond_init(cond, attributes);
+        libc::pthread_condattr_destroy(attributes);
+        check_code(returned)
     }
-    .status()
 }
 
 /// Ends the life of a condition variable that nobody waits for.
@@ -96,18 +94,18 @@ pub unsafe extern "C" fn uv_cond_timedwait(
     cond: *mut Condition,
     mutex: *mut Mutex,
     timeout: u64,
-) -> c_int {
+) -> Result {
     let due = Duration::from_nanos(clock::monotonic().saturating_add(timeout));
     let due = libc::timespec { tv_sec: due.as_secs() as _, tv_nsec: due.subsec_nanos().into() };
     // SAFETY: the caller passes initialised objects.
-    check_code(unsafe { libc::pthread_cond_timedwait(cond, mutex, &due) }).status()
+    check_code(unsafe { libc::pthread_cond_timedwait(cond, mutex, &due) })
 }
 
 /// Initialises a barrier for `count` threads. UV_EINVAL if that is 0.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_barrier_init(barrier: *mut Barrier, count: c_uint) -> c_int {
+pub unsafe extern "C" fn uv_barrier_init(barrier: *mut Barrier, count: c_uint) -> Result {
     // SAFETY: the caller passes memory for the object.
-    check_code(unsafe { libc::pthread_barrier_init(barrier, ptr::null(), count) }).status()
+    check_code(unsafe { libc::pthread_barrier_init(barrier, ptr::null(), count) })
 }
 
 /// Ends the life of a barrier, once the threads that it has released have left it.
@@ -123,7 +121,7 @@ pub unsafe extern "C" fn uv_barrier_wait(barrier: *mut Barrier) -> c_int {
     // SAFETY: the caller passes an initialised object.
     match unsafe { libc::pthread_barrier_wait(barrier) } {
         libc::PTHREAD_BARRIER_SERIAL_THREAD => 1,
-        returned => check_code(returned).status(),
+        returned => -returned,
     }
 }
 

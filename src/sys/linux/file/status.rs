@@ -71,9 +71,7 @@ impl Stat {
 impl Fd {
     pub fn stat(self) -> Result<Stat> {
         // One negative number would mean the working directory.
-        if !self.is_open() {
-            return Err(Error::EBADF);
-        }
+        Error::EBADF.unless(self.is_open())?;
         statx_or(self.0, c"", libc::AT_EMPTY_PATH, &|| self.fstat())
     }
 

@@ -28,9 +28,7 @@ pub fn fill_random(buf: Buf) -> Result {
 fn fill_from_device(path: &CStr, buf: Buf) -> Result {
     let device = fd::open(path, libc::O_RDONLY)?;
     // A chroot may have a plain file by that name.
-    if device.kind()? != FileKind::Device {
-        return Err(Error::EIO);
-    }
+    Error::EIO.when(device.kind()? != FileKind::Device)?;
     fill(buf, |rest| device.read(rest))
 }
 
