@@ -9,7 +9,8 @@ pub extern "C" fn uv_async_init(
     handle: Uninit<Async>,
     async_cb: AsyncCb,
 ) -> Result {
-    handle.init(r#loop.enter(), async_cb);
+    let build = |base| Async { base, callback: async_cb, notification: Default::default() };
+    handle.init_handle(r#loop.enter(), build).activate();
     Ok(())
 }
 

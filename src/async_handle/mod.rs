@@ -6,7 +6,7 @@ pub mod api;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use crate::raw::{Private, Ptr, extends, has, tagged};
-use crate::reactor::{Handle, HandleKind, Loop, Notification, NotificationKind, Uninit};
+use crate::reactor::{Handle, HandleKind, Loop, Notification, NotificationKind};
 use crate::sys::thread;
 
 /// How often a close gives way to a sender.
@@ -20,24 +20,12 @@ pub struct Async {
     callback: AsyncCb,
     notification: Private<Notification, 3>,
 }
-extends!(Async: Handle);
-tagged!(Async = HandleKind::Async);
+extends!(Async: Handle, HandleKind::Async);
 has!(Async: Notification = notification);
 tagged!(Async = NotificationKind::Async);
 
 #[doc(alias = "uv_async_cb")]
 pub type AsyncCb = Option<extern "C" fn(handle: Ptr<Async>)>;
-
-impl Uninit<Async> {
-    fn init(self, event_loop: Ptr<Loop>, callback: AsyncCb) {
-        self.init_handle(event_loop, |base| Async {
-            base,
-            callback,
-            notification: Private::default(),
-        })
-        .activate();
-    }
-}
 
 impl Ptr<Async> {
     fn send(self) {

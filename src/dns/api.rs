@@ -1,12 +1,12 @@
 use core::ffi::c_int;
 
-use libc::{addrinfo, sockaddr};
+use libc::addrinfo;
 
 use super::{GetAddrInfo, GetAddrInfoCb, GetNameInfo, GetNameInfoCb};
 use crate::raw::{Error, Result, Str};
 use crate::reactor::{In, Loop, Uninit};
 use crate::sys::resolver::Hints;
-use crate::sys::socket::Address;
+use crate::sys::socket::AddressRef;
 
 /// getaddrinfo(3) on the thread pool. `node` is UTF-8, and goes to the resolver as Punycode. Either
 /// it or `service` may be NULL, as may `hints`; none need outlive the call. With no callback, it
@@ -40,15 +40,12 @@ pub unsafe extern "C" fn uv_freeaddrinfo(ai: *mut addrinfo) {
 /// callback, it blocks and leaves the result in `req->host` and `req->service`. The lookup can give
 /// UV_EAI_NONAME or UV_EAI_AGAIN.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_getnameinfo(
+pub extern "C" fn uv_getnameinfo(
     r#loop: Option<In<Loop>>,
     req: Option<Uninit<GetNameInfo>>,
     getnameinfo_cb: GetNameInfoCb,
-    addr: *const sockaddr,
+    addr: AddressRef,
     flags: c_int,
 ) -> Result {
-    let req = req.ok_or(Error::EINVAL)?;
-    // SAFETY: the caller vouches for the address.
-    let address = unsafe { Address::from_c(addr) };
-    req.start(r#loop.map(In::enter), getnameinfo_cb, address?, flags)
+    req.ok_or(Error::EINVAL)?.start(r#loop.map(In::enter), getnameinfo_cb, addr.to_ip()?, flags)
 }

@@ -9,7 +9,7 @@ use core::ffi::{CStr, c_char, c_int};
 use core::ptr;
 
 use crate::pool::{self, Task};
-use crate::raw::{Error, OwnedStr, Private, Ptr, Result, extends, tagged};
+use crate::raw::{Error, OwnedStr, Private, Ptr, Result, extends};
 use crate::reactor::probe::{self, Operation};
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::resolver::{self, Hints};
@@ -28,8 +28,7 @@ pub struct GetAddrInfo {
     /// 0, or why there is no result.
     pub retcode: Cell<Result>,
 }
-extends!(GetAddrInfo: Request);
-tagged!(GetAddrInfo = RequestKind::Getaddrinfo);
+extends!(GetAddrInfo: Request, RequestKind::Getaddrinfo);
 
 struct AddressQuery {
     /// The host and the service.
@@ -61,8 +60,7 @@ pub struct GetNameInfo {
     /// 0, or why there is no result.
     pub retcode: Cell<Result>,
 }
-extends!(GetNameInfo: Request);
-tagged!(GetNameInfo = RequestKind::Getnameinfo);
+extends!(GetNameInfo: Request, RequestKind::Getnameinfo);
 
 struct NameQuery {
     address: Address,

@@ -6,7 +6,7 @@ use super::send::send;
 use crate::raw::{Error, Result};
 use crate::sys::fd::Fd;
 use crate::sys::file::{TimeChange, path};
-use crate::sys::metadata::{EntryKind, Stat};
+use crate::sys::metadata::{FileKind, Stat};
 
 /// uv_fs_copyfile() fails with UV_EEXIST if the destination exists.
 pub const UV_FS_COPYFILE_EXCL: c_int = 1;
@@ -56,9 +56,9 @@ impl FileCopy {
         if (old.st_dev, old.st_ino) == (self.original.st_dev, self.original.st_ino) {
             return Ok(());
         }
-        Error::EINVAL.when(old.kind() != EntryKind::File)?;
+        Error::EINVAL.when(old.kind() != FileKind::File)?;
         // Find out that the source is unreadable while the old contents are still there.
-        if self.original.kind() == EntryKind::File {
+        if self.original.kind() == FileKind::File {
             match self.source.read_bytes_at(&mut [0], Some(0)) {
                 Ok(_) | Err(Error::EINTR | Error::ESPIPE) => {}
                 // A sandbox may allow the copy and not this.
@@ -91,7 +91,7 @@ impl FileCopy {
 
     /// Returns whether it could, where the caller accepts a plain copy.
     fn clone_blocks(&mut self, old_size: u64) -> Result<bool> {
-        let is_regular = self.original.kind() == EntryKind::File;
+        let is_regular = self.original.kind() == FileKind::File;
         let result = match self.sink.reflink_from(self.source) {
             // The file system can, but not while a partial last block would land inside the file.
             Err(Error::EINVAL) if is_regular && old_size > self.original.st_size => {
@@ -126,9 +126,9 @@ impl FileCopy {
     fn max_len(&self) -> Result<usize> {
         match (self.original.kind(), self.original.st_size) {
             // Files that the kernel makes up as they are read claim to be empty.
-            (EntryKind::File, 0) | (EntryKind::Fifo, _) => Ok(isize::MAX as usize),
-            (EntryKind::File, size) => Ok(size as usize),
-            (EntryKind::Dir, _) => Err(Error::EISDIR),
+            (FileKind::File, 0) | (FileKind::Fifo, _) => Ok(isize::MAX as usize),
+            (FileKind::File, size) => Ok(size as usize),
+            (FileKind::Dir, _) => Err(Error::EISDIR),
             _ if self.original.is_null_device() => Ok(0),
             // Other devices may have no end.
             _ => Err(Error::EINVAL),

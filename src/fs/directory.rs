@@ -11,14 +11,14 @@ use super::request::{FsKind, FsRequest};
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Private, Ptr, Result, heap};
 use crate::sys::file::directory::{Directory, MAX_NAME};
-use crate::sys::metadata::EntryKind;
+use crate::sys::metadata::FileKind;
 
 /// An entry of a directory.
 #[doc(alias = "uv_dirent_t", alias = "struct uv_dirent_s")]
 #[repr(C)]
 pub struct Dirent {
     pub name: *const c_char,
-    pub r#type: EntryKind,
+    pub r#type: FileKind,
 }
 
 /// A directory that uv_fs_opendir() has opened.
@@ -48,7 +48,7 @@ struct Entry {
     key: u64,
     start: usize,
     len: u32,
-    kind: EntryKind,
+    kind: FileKind,
 }
 
 impl Listing {
@@ -205,7 +205,7 @@ mod tests {
                 let len = random.u32(1..26);
                 let byte = |_| if random.u8(..12) == 0 { random.u8(1..) } else { b'a' };
                 let name: Vec<_> = (0..len).map(byte).collect();
-                entries.push(Entry { key: 0, start: names.len(), len, kind: EntryKind::File });
+                entries.push(Entry { key: 0, start: names.len(), len, kind: FileKind::File });
                 names.extend(name.iter().chain(&[0]));
                 model.push(name);
             }

@@ -5,7 +5,7 @@ use core::ffi::CStr;
 
 use super::Call;
 use super::request::{FsKind, FsRequest};
-use crate::raw::{Owned, OwnedStr, Private, Ptr, Result, extends, has, tagged, with_str};
+use crate::raw::{Owned, OwnedStr, Private, Ptr, Result, extends, has, with_str};
 use crate::reactor::{Handle, HandleKind, Request};
 use crate::sys::file::path::Links;
 use crate::sys::metadata::Stat;
@@ -18,8 +18,7 @@ pub struct FsPoll {
     pub base: Handle,
     context: Private<Owned<PollContext>, 1>,
 }
-extends!(FsPoll: Handle);
-tagged!(FsPoll = HandleKind::FsPoll);
+extends!(FsPoll: Handle, HandleKind::FsPoll);
 
 /// Called when the file has changed, or the error in `status` has. `prev` is the last status that
 /// was read, and `curr` is all zero after an error. Both last only for the call.

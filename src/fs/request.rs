@@ -9,7 +9,6 @@ use core::ptr;
 use crate::pool::{self, Task};
 use crate::raw::{
     Buf, Buffers, Deferred, Error, Private, Ptr, Result, c_enum, count_or_code, extends, has,
-    tagged,
 };
 use crate::reactor::probe::{self, Operation, Span};
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
@@ -46,9 +45,8 @@ pub struct FsRequest {
     pub bufs: *mut Buf,
     pub(super) work: Private<FsWork, 17>,
 }
-extends!(FsRequest: Request);
+extends!(FsRequest: Request, RequestKind::Fs);
 has!(FsRequest: Cell<MaybeUninit<Stat>> = statbuf);
-tagged!(FsRequest = RequestKind::Fs);
 
 /// Called on the loop's thread when the work is done or cancelled.
 #[doc(alias = "uv_fs_cb")]

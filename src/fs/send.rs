@@ -1,8 +1,9 @@
 //! Moving a range of one descriptor's bytes to another.
 
 use crate::raw::{Error, Result};
-use crate::sys::fd::{Fd, FileKind};
+use crate::sys::fd::Fd;
 use crate::sys::file::MAX_TRANSFER;
+use crate::sys::metadata::FileKind;
 
 /// The buffer is on the stack, which may be a small one. This is as much as libuv takes.
 const CHUNK: usize = 8 << 10;
@@ -20,7 +21,7 @@ pub fn send(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<usize> {
             // One of them is not a regular file.
             Err(Error::EINVAL) => false,
             // Some kernels find nothing to copy in files that do not know their size.
-            Ok(0) | Err(_) => matches!(sink.kind(), Ok(FileKind::Regular) | Err(Error::EBADF)),
+            Ok(0) | Err(_) => matches!(sink.kind(), Ok(FileKind::File) | Err(Error::EBADF)),
         };
     if may_splice
         && let result @ (Ok(_) | Err(Error::EFBIG | Error::EBADF)) =
@@ -69,5 +70,5 @@ fn copy_through_buffer(sink: Fd, source: Fd, offset: i64, len: usize) -> Result<
 
 /// From a file, `EIO` means a bad block, and reading at its position would send the wrong bytes.
 fn refuses_offsets(source: Fd, error: Error) -> bool {
-    error == Error::ESPIPE || (error == Error::EIO && source.kind() == Ok(FileKind::Device))
+    error == Error::ESPIPE || (error == Error::EIO && source.kind() == Ok(FileKind::Char))
 }

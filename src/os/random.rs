@@ -4,7 +4,7 @@ use core::cell::Cell;
 use core::ffi::c_void;
 
 use crate::pool::{self, Task};
-use crate::raw::{Buf, Private, Ptr, Result, extends, tagged};
+use crate::raw::{Buf, Private, Ptr, Result, extends};
 use crate::reactor::{Loop, Request, RequestKind, Uninit};
 use crate::sys::machine;
 
@@ -17,8 +17,7 @@ pub struct Random {
     pub r#loop: Ptr<Loop>,
     state: Private<RandomState, 9>,
 }
-extends!(Random: Request);
-tagged!(Random = RequestKind::Random);
+extends!(Random: Request, RequestKind::Random);
 
 struct RandomState {
     buf: Buf,

@@ -5,7 +5,7 @@ mod api;
 
 use core::cell::Cell;
 
-use crate::raw::{Error, Has, Link, List, Private, Ptr, Result, extends, has, tagged};
+use crate::raw::{Error, Has, Link, List, Private, Ptr, Result, extends, has};
 use crate::reactor::{Handle, HandleKind, HandleType, In, Loop, Uninit};
 
 /// Calls back on every iteration, and keeps the loop from waiting.
@@ -15,8 +15,7 @@ pub struct Idle {
     pub base: Handle,
     callback: Private<Cell<IdleCb>, 3>,
 }
-extends!(Idle: Handle);
-tagged!(Idle = HandleKind::Idle);
+extends!(Idle: Handle, HandleKind::Idle);
 
 #[doc(alias = "uv_idle_cb")]
 pub type IdleCb = Option<extern "C" fn(handle: Ptr<Idle>)>;
@@ -28,8 +27,7 @@ pub struct Prepare {
     pub base: Handle,
     callback: Private<Cell<PrepareCb>, 3>,
 }
-extends!(Prepare: Handle);
-tagged!(Prepare = HandleKind::Prepare);
+extends!(Prepare: Handle, HandleKind::Prepare);
 
 #[doc(alias = "uv_prepare_cb")]
 pub type PrepareCb = Option<extern "C" fn(handle: Ptr<Prepare>)>;
@@ -41,8 +39,7 @@ pub struct Check {
     pub base: Handle,
     callback: Private<Cell<CheckCb>, 3>,
 }
-extends!(Check: Handle);
-tagged!(Check = HandleKind::Check);
+extends!(Check: Handle, HandleKind::Check);
 
 #[doc(alias = "uv_check_cb")]
 pub type CheckCb = Option<extern "C" fn(handle: Ptr<Check>)>;

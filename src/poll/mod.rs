@@ -6,7 +6,7 @@ mod api;
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use crate::raw::{Error, Ptr, Result, c_flags, extends, has, tagged};
+use crate::raw::{Error, Ptr, Result, c_flags, extends, has};
 use crate::reactor::{Handle, HandleKind, Loop, Origin, Source, Uninit, Watcher};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
@@ -26,8 +26,7 @@ pub struct Poll {
     pub poll_cb: Cell<PollCb>,
     pub io_watcher: Watcher,
 }
-extends!(Poll: Handle);
-tagged!(Poll = HandleKind::Poll);
+extends!(Poll: Handle, HandleKind::Poll);
 has!(Poll: Watcher = io_watcher);
 
 /// Called while any of `events` holds. A negative `status` has also stopped the handle.

@@ -9,8 +9,8 @@ mod scheduler;
 mod worker;
 
 use core::cell::Cell;
-use core::ops::Deref;
 
+use crossbeam_utils::CachePadded;
 use job::State;
 pub use job::{JobHeader, Task};
 use lifetime::Pool;
@@ -18,7 +18,7 @@ pub use lifetime::{
     after_fork_in_child, after_fork_in_parent, before_fork, recover_from_fork, shut_down,
 };
 
-use crate::raw::{Error, MpscQueue, Padding, Ptr, Result, extends, tagged};
+use crate::raw::{Error, MpscQueue, Padding, Ptr, Result, extends};
 use crate::reactor::probe::{self, Event};
 use crate::reactor::{Loop, Remote, Request, RequestKind};
 use crate::sys::Lock;
@@ -33,8 +33,7 @@ pub struct Work {
     pub after_work_cb: Cell<AfterWorkCb>,
     _spare: Padding<5>,
 }
-extends!(Work: Request);
-tagged!(Work = RequestKind::Work);
+extends!(Work: Request, RequestKind::Work);
 
 /// Runs on one of the pool's threads.
 #[doc(alias = "uv_work_cb")]
@@ -55,20 +54,8 @@ impl Task for Work {
 }
 
 /// New jobs. It is armed while no worker is searching.
-static INJECT: CachePadded<MpscQueue<JobHeader, Remote>> = CachePadded(MpscQueue::new());
-static POOL: CachePadded<Lock<Pool>> = CachePadded(Lock::new(Pool::new()));
-
-/// Keeps what threads write all the time out of the cache lines of its neighbours.
-#[repr(align(128))]
-struct CachePadded<T>(T);
-
-impl<T> Deref for CachePadded<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
+static INJECT: CachePadded<MpscQueue<JobHeader, Remote>> = CachePadded::new(MpscQueue::new());
+static POOL: CachePadded<Lock<Pool>> = CachePadded::new(Lock::new(Pool::new()));
 
 /// Queues an initialised request. Fails only if the pool can get no thread at all.
 pub fn submit(request: Ptr<impl Task>, event_loop: Ptr<Loop>) -> Result {

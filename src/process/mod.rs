@@ -14,7 +14,7 @@ pub use reap::{Children, release};
 pub use stdio::StdioContainer;
 use stdio::{ChildStdio, Slot};
 
-use crate::raw::{Error, Link, Owned, Private, Ptr, Result, c_flags, extends, has, tagged};
+use crate::raw::{Error, Link, Owned, Private, Ptr, Result, c_flags, extends, has};
 use crate::reactor::probe::Span;
 use crate::reactor::{Handle, HandleKind, probe};
 use crate::sys::process::{self, Command, Exit};
@@ -43,8 +43,7 @@ pub struct Process {
     /// Only if SIGCHLD was blocked at the spawn.
     pidfd: Private<Owned<ExitWatcher>, 2>,
 }
-extends!(Process: Handle);
-tagged!(Process = HandleKind::Process);
+extends!(Process: Handle, HandleKind::Process);
 has!(Process: Link = base.link);
 
 /// Reports the child's exit status, or the signal that ended it. It runs once, in the poll phase,

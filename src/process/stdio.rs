@@ -81,7 +81,7 @@ impl ChildStdio {
     fn connect(&mut self, stream: Ptr<Stream>, flags: StdioFlags) -> Result<Fd> {
         Error::EINVAL.when(stream.handle().r#type != HandleKind::NamedPipe)?;
         self.sockets.try_reserve(1)?;
-        let [ours, theirs] = socket::pair(socket::STREAM, 0)?;
+        let [ours, theirs] = socket::pair(socket::STREAM, 0, false)?;
         for end in [&ours, &theirs] {
             // The sizes are only a help, and sandboxes refuse them.
             let _ = end.set_option(SockOpt::SEND_BUFFER, SOCKET_BUFFER);

@@ -118,10 +118,12 @@ macro_rules! has {
 }
 pub(crate) use has;
 
-/// `extends!(Timer: Handle)` states C's inheritance: a timer starts with its `base`, a handle.
+/// `extends!(Timer: Handle, HandleKind::Timer)` states C's inheritance: a timer starts with its
+/// `base`, a handle, whose type field has that value.
 macro_rules! extends {
-    ($derived:ty: $base:ty) => {
+    ($derived:ty: $base:ty, $enum:ident::$value:ident) => {
         $crate::raw::has!($derived: $base = base);
+        $crate::raw::tagged!($derived = $enum::$value);
 
         impl core::ops::Deref for $derived {
             type Target = $base;
@@ -147,7 +149,7 @@ pub unsafe trait Tagged<Enum> {
 #[allow(dead_code, reason = "only its coherence matters")]
 pub trait Taken<const VALUE: usize> {}
 
-/// `tagged!(Timer = HandleKind::Timer)`.
+/// `tagged!(Async = NotificationKind::Async)`.
 macro_rules! tagged {
     ($type:ty = $enum:ident::$value:ident) => {
         impl $crate::raw::Taken<{ $enum::$value as usize }> for $enum {}

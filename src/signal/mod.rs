@@ -35,8 +35,7 @@ pub struct Signal {
     sequence: Private<AtomicU64, 1>,
     notification: Private<Notification, 4>,
 }
-extends!(Signal: Handle);
-tagged!(Signal = HandleKind::Signal);
+extends!(Signal: Handle, HandleKind::Signal);
 has!(Signal: Link = base.link, Notification = notification);
 tagged!(Signal = NotificationKind::Signal);
 
@@ -79,7 +78,7 @@ impl Ptr<Signal> {
     pub fn stop(self) {
         if self.is_active() {
             registry::remove(self);
-            self.r#loop.reactor.remote.withdraw(&self.notification, 0);
+            self.discard_pending();
             self.deactivate();
         }
     }

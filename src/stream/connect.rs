@@ -3,7 +3,7 @@
 use core::cell::Cell;
 
 use super::Stream;
-use crate::raw::{Error, Private, Ptr, Result, extends, tagged};
+use crate::raw::{Error, Private, Ptr, Result, extends};
 use crate::reactor::{Request, RequestKind, Uninit};
 use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
@@ -18,8 +18,7 @@ pub struct Connect {
     /// A request made while this one was in flight. It gets `EALREADY` afterwards.
     next_connect: Private<Cell<Option<Ptr<Connect>>>, 2>,
 }
-extends!(Connect: Request);
-tagged!(Connect = RequestKind::Connect);
+extends!(Connect: Request, RequestKind::Connect);
 
 /// `status` is 0, UV_ECANCELED, or an error such as UV_ECONNREFUSED or UV_ETIMEDOUT. After an error,
 /// the writes that were queued get UV_ECANCELED.

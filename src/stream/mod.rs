@@ -26,11 +26,12 @@ pub use tcp::Tcp;
 pub use tty::Tty;
 pub use write::Write;
 
-use crate::raw::{Buf, Error, Has, Owned, Private, Ptr, Result, extends, has, tagged};
+use crate::raw::{Buf, Error, Has, Owned, Private, Ptr, Result, extends, has};
 use crate::reactor::{
     AllocCb, Flags, Handle, HandleKind, Loop, Origin, SendQueue, Source, Watcher,
 };
-use crate::sys::fd::{Fd, FileKind, OpenMode, OwnedFd};
+use crate::sys::fd::{Fd, OpenMode, OwnedFd};
+use crate::sys::metadata::FileKind;
 use crate::sys::poller::Events;
 use crate::sys::socket::{self, Family, SocketFile};
 
@@ -56,8 +57,7 @@ pub struct Stream {
     pub io_watcher: Watcher,
     state: Private<StreamState, 7>,
 }
-extends!(Stream: Handle);
-tagged!(Stream = HandleKind::Stream);
+extends!(Stream: Handle, HandleKind::Stream);
 has!(Stream: Watcher = io_watcher);
 
 #[derive(Default)]
@@ -247,7 +247,7 @@ impl Transport {
             // Only a socket call could tell a byte stream from messages, and a sandbox that hands a
             // program its sockets may kill it for one.
             Ok(FileKind::Socket) => Self::UnknownSocket,
-            Ok(FileKind::Pipe) if fd.open_mode().is_ok_and(|mode| !mode.is_direct()) => Self::Pipe,
+            Ok(FileKind::Fifo) if fd.open_mode().is_ok_and(|mode| !mode.is_direct()) => Self::Pipe,
             _ => Self::Other,
         }
     }

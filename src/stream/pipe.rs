@@ -6,7 +6,7 @@ use core::ffi::c_int;
 use super::connect::{Connect, ConnectCb};
 use super::{DUPLEX, Stream, Transport, access_of};
 use crate::poll::PollEvents;
-use crate::raw::{Error, LentStr, OwnedStr, Ptr, Result, TextOut, c_flags, extends, has, tagged};
+use crate::raw::{Error, LentStr, OwnedStr, Ptr, Result, TextOut, c_flags, extends, has};
 use crate::reactor::probe::{self, Operation};
 use crate::reactor::{Flags, Handle, HandleKind, Uninit};
 use crate::sys::fd::Fd;
@@ -23,8 +23,7 @@ pub struct Pipe {
     /// The path that it is bound to, and removes when closed. Read-only.
     pub pipe_fname: Cell<Option<LentStr>>,
 }
-extends!(Pipe: Stream);
-tagged!(Pipe = HandleKind::NamedPipe);
+extends!(Pipe: Stream, HandleKind::NamedPipe);
 has!(Pipe: Handle = base.base);
 
 c_flags! {

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 
 use super::Stream;
-use crate::raw::{Error, Ptr, Result, extends, tagged};
+use crate::raw::{Error, Ptr, Result, extends};
 use crate::reactor::{Flags, Request, RequestKind, Uninit};
 
 /// A request to end a stream's writing side.
@@ -14,8 +14,7 @@ pub struct Shutdown {
     pub handle: Ptr<Stream>,
     pub cb: Cell<ShutdownCb>,
 }
-extends!(Shutdown: Request);
-tagged!(Shutdown = RequestKind::Shutdown);
+extends!(Shutdown: Request, RequestKind::Shutdown);
 
 /// `status` is 0, UV_ECANCELED, or an error such as UV_ENOTCONN or, for a FIFO, UV_ENOTSOCK.
 #[doc(alias = "uv_shutdown_cb")]

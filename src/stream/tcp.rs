@@ -4,7 +4,7 @@ use core::ffi::{c_int, c_uint};
 
 use super::connect::{Connect, ConnectCb};
 use super::{DUPLEX, Stream};
-use crate::raw::{Error, Ptr, Result, c_flags, extends, has, tagged};
+use crate::raw::{Error, Ptr, Result, c_flags, extends, has};
 use crate::reactor::probe::{self, Operation};
 use crate::reactor::{Flags, Handle, HandleKind, Loop, Uninit};
 use crate::sys::fd::Fd;
@@ -28,8 +28,7 @@ pub(super) struct KeepAlive {
 pub struct Tcp {
     pub base: Stream,
 }
-extends!(Tcp: Stream);
-tagged!(Tcp = HandleKind::Tcp);
+extends!(Tcp: Stream, HandleKind::Tcp);
 has!(Tcp: Handle = base.base);
 
 c_flags! {

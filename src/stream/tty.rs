@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use super::guess::guess_kind;
 use super::{Stream, Transport, access_of, saved_modes};
-use crate::raw::{Error, Private, Ptr, Result, c_enum, extends, has, tagged};
+use crate::raw::{Error, Private, Ptr, Result, c_enum, extends, has};
 use crate::reactor::{Flags, Handle, HandleKind, Loop, Origin, Uninit};
 use crate::sys::fd::Fd;
 use crate::sys::terminal::{Termios, When};
@@ -17,8 +17,7 @@ pub struct Tty {
     /// Present unless the terminal is in its normal mode.
     saved: Private<Cell<Option<SavedTermios>>, 8>,
 }
-extends!(Tty: Stream);
-tagged!(Tty = HandleKind::Tty);
+extends!(Tty: Stream, HandleKind::Tty);
 has!(Tty: Handle = base.base);
 
 #[derive(Clone, Copy)]

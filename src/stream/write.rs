@@ -3,9 +3,7 @@
 use core::cell::Cell;
 
 use super::{Stream, gather};
-use crate::raw::{
-    Buf, Buffers, Error, Link, Private, Ptr, Result, extends, has, tagged, total_len,
-};
+use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, extends, has, total_len};
 use crate::reactor::probe::{Event, Operation};
 use crate::reactor::{Flags, Handle, HandleKind, Payload, Request, RequestKind, Uninit, probe};
 use crate::sys::fd::MAX_BUFS;
@@ -26,11 +24,10 @@ pub struct Write {
     pub handle: Ptr<Stream>,
     link: Link,
     /// How many of its bytes the kernel has taken.
-    written: Private<Cell<usize>, 1>,
+    pub(super) written: Private<Cell<usize>, 1>,
     pub(super) payload: Private<Payload, 10>,
 }
-extends!(Write: Request);
-tagged!(Write = RequestKind::Write);
+extends!(Write: Request, RequestKind::Write);
 has!(Write: Link = link, Payload = payload);
 
 /// `status` is 0 once the kernel has every byte, UV_ECANCELED, or an error such as UV_EPIPE or
@@ -205,11 +202,5 @@ impl Ptr<Write> {
         if self.payload.outcome().is_none() && !self.handle.is_closing() {
             self.handle.finish_write(self, Err(Error::ECANCELED));
         }
-    }
-}
-
-impl Write {
-    pub(super) fn bytes_written(&self) -> usize {
-        self.written.get()
     }
 }

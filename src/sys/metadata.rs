@@ -56,7 +56,7 @@ pub struct StatFs {
 
 c_enum! {
     /// What a directory's entry is. Some file systems always say UV_DIRENT_UNKNOWN.
-    pub enum EntryKind as "uv_dirent_type_t", prefix "UV_DIRENT_" {
+    pub enum FileKind as "uv_dirent_type_t", prefix "UV_DIRENT_" {
         Unknown = 0,
         File = 1,
         Dir = 2,

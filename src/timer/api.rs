@@ -6,7 +6,7 @@ use crate::reactor::{Access, In, Loop, Uninit};
 /// uv_close() has called back.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_init(r#loop: In<Loop>, handle: Uninit<Timer>) -> Result {
-    handle.init(r#loop.enter());
+    handle.init_handle(r#loop.enter(), Timer::new);
     Ok(())
 }
 
@@ -57,5 +57,5 @@ pub extern "C" fn uv_timer_get_repeat(handle: &Timer) -> u64 {
 /// Milliseconds from uv_now() until the timer is due, or 0 if that has passed.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_timer_get_due_in(handle: &Timer) -> u64 {
-    handle.due_in()
+    handle.timeout.get().saturating_sub(handle.r#loop.time.get())
 }

@@ -13,8 +13,8 @@ use core::sync::atomic::Ordering::Relaxed;
 pub use queue::TimerQueue;
 use queue::Wheel;
 
-use crate::raw::{Error, Link, Private, Ptr, Result, extends, has, tagged};
-use crate::reactor::{Handle, HandleKind, Loop, Uninit};
+use crate::raw::{Error, Link, Private, Ptr, Result, extends, has};
+use crate::reactor::{Handle, HandleKind, Loop};
 
 /// Calls back after a delay, once or repeatedly.
 #[doc(alias = "uv_timer_t", alias = "struct uv_timer_s")]
@@ -30,8 +30,7 @@ pub struct Timer {
     repeat: Cell<u64>,
     start_id: Cell<u64>,
 }
-extends!(Timer: Handle);
-tagged!(Timer = HandleKind::Timer);
+extends!(Timer: Handle, HandleKind::Timer);
 has!(Timer: Link = base.link);
 
 #[doc(alias = "uv_timer_cb")]
@@ -66,16 +65,6 @@ impl Timer {
     /// Whether it has been restarted since it was filed, if it is active.
     fn is_postponed(&self) -> bool {
         self.start_id.get() != self.filed.get().start_id
-    }
-
-    fn due_in(&self) -> u64 {
-        self.timeout.get().saturating_sub(self.r#loop.time.get())
-    }
-}
-
-impl Uninit<Timer> {
-    fn init(self, event_loop: Ptr<Loop>) {
-        self.init_handle(event_loop, Timer::new);
     }
 }
 

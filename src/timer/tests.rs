@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
+use crate::reactor::Uninit;
 
 thread_local! {
     static FIRED: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };

@@ -5,9 +5,9 @@ use libc::sockaddr;
 use super::options::Membership;
 use super::send::{UdpSend, UdpSendCb};
 use super::{Udp, UdpFlags, UdpRecvCb};
-use crate::raw::{Buf, Error, Ptr, Result, Str, Unchecked, count_or_code, slice_from_c};
+use crate::raw::{Buf, Error, Result, Str, Unchecked, count_or_code, slice_from_c};
 use crate::reactor::{Access, AllocCb, Flags, In, Loop, Origin, OsSocket, Uninit};
-use crate::sys::socket::{Address, Datagram, Destination, Family, SockOpt};
+use crate::sys::socket::{AddressRef, Datagram, Family, SockOpt};
 
 /// Initialises a UDP handle. It gets its socket when it is bound or first used.
 #[unsafe(no_mangle)]
@@ -40,26 +40,16 @@ pub extern "C" fn uv_udp_open_ex(handle: In<Udp>, sock: OsSocket, flags: c_uint)
 /// Binds to an address. `flags` may have UV_UDP_IPV6ONLY, UV_UDP_REUSEADDR, UV_UDP_REUSEPORT and
 /// UV_UDP_LINUX_RECVERR. UV_EADDRINUSE, UV_EADDRNOTAVAIL, UV_EACCES, or UV_EINVAL if it is bound.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_udp_bind(
-    handle: In<Udp>,
-    addr: *const sockaddr,
-    flags: c_uint,
-) -> Result {
-    let flags = UdpFlags::from_bits_retain(flags);
-    // SAFETY: the caller vouches for the address.
-    handle.enter().bind(&unsafe { Address::from_c(addr) }?, flags)
+pub extern "C" fn uv_udp_bind(handle: In<Udp>, addr: AddressRef, flags: c_uint) -> Result {
+    handle.enter().bind(&addr.to_ip()?, UdpFlags::from_bits_retain(flags))
 }
 
 /// Makes `addr` the only peer, after which sends take no address. NULL undoes that. UV_EISCONN if
 /// it is connected already, and for NULL, UV_ENOTCONN if it is not.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_udp_connect(handle: In<Udp>, addr: *const sockaddr) -> Result {
+pub extern "C" fn uv_udp_connect(handle: In<Udp>, addr: AddressRef) -> Result {
     let handle = handle.enter();
-    if addr.is_null() {
-        return handle.disconnect();
-    }
-    // SAFETY: the caller vouches for the address.
-    handle.connect(&unsafe { Address::from_c(addr) }?)
+    if addr.is_null() { handle.disconnect() } else { handle.connect(&addr.to_ip()?) }
 }
 
 /// Stores the local address as uv_tcp_getsockname() does. UV_EBADF if there is no socket.
@@ -152,13 +142,11 @@ pub unsafe extern "C" fn uv_udp_send(
     handle: In<Udp>,
     bufs: *const Buf,
     nbufs: c_uint,
-    addr: *const sockaddr,
+    addr: AddressRef,
     send_cb: UdpSendCb,
 ) -> Result {
-    let handle = handle.enter();
-    // SAFETY: the caller vouches for the array and the address.
-    let (bufs, peer) = unsafe { (slice_from_c(bufs, nbufs as usize), peer_of(handle, addr)) };
-    peer.and_then(|peer| handle.send(req, bufs, &peer, send_cb))
+    // SAFETY: the caller vouches for the array.
+    handle.enter().send(req, unsafe { slice_from_c(bufs, nbufs as usize) }, addr, send_cb)
 }
 
 /// Sends a datagram now and returns its length, or UV_EAGAIN if it would have to wait. Otherwise
@@ -168,12 +156,11 @@ pub unsafe extern "C" fn uv_udp_try_send(
     handle: In<Udp>,
     bufs: *const Buf,
     nbufs: c_uint,
-    addr: *const sockaddr,
+    addr: AddressRef,
 ) -> c_int {
-    let handle = handle.enter();
-    // SAFETY: the caller vouches for the array and the address.
-    let (bufs, peer) = unsafe { (slice_from_c(bufs, nbufs as usize), peer_of(handle, addr)) };
-    count_or_code(peer.and_then(|peer| handle.try_send(bufs, &peer))) as c_int
+    // SAFETY: the caller vouches for the array.
+    let bufs = unsafe { slice_from_c(bufs, nbufs as usize) };
+    count_or_code(handle.enter().try_send(bufs, addr)) as c_int
 }
 
 /// Sends up to `count` datagrams now, in order, and returns how many went, or why the first did
@@ -193,7 +180,7 @@ pub unsafe extern "C" fn uv_udp_try_send2(
     // SAFETY: the caller vouches for `count` items in each array, and for what they point at.
     let datagram = |index| unsafe {
         let bufs = slice_from_c(*bufs.add(index), *nbufs.add(index) as usize);
-        Ok(Datagram { bufs, peer: Destination::from_c(*addrs.add(index))? })
+        Ok(Datagram { bufs, peer: AddressRef::from_raw(*addrs.add(index)).as_destination()? })
     };
     count_or_code(handle.enter().try_send_many(count as usize, datagram)) as c_int
 }
@@ -233,16 +220,4 @@ pub extern "C" fn uv_udp_get_send_queue_size(handle: &Udp) -> usize {
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_udp_get_send_queue_count(handle: &Udp) -> usize {
     handle.send_queue_count.get()
-}
-
-/// The address of a send, which a connected handle must not have and any other must.
-unsafe fn peer_of(handle: Ptr<Udp>, address: *const sockaddr) -> Result<Address> {
-    handle.ensure_type()?;
-    match (handle.is(Flags::UDP_CONNECTED), address.is_null()) {
-        (true, true) => Ok(Address::NONE),
-        (true, false) => Err(Error::EISCONN),
-        (false, true) => Err(Error::EDESTADDRREQ),
-        // SAFETY: the caller vouches for the address.
-        (false, false) => unsafe { Address::destination_from_c(address) },
-    }
 }

@@ -11,7 +11,7 @@ use core::ffi::c_uint;
 
 pub use send::UdpSend;
 
-use crate::raw::{Buf, Error, Private, Ptr, Result, c_flags, extends, has, tagged};
+use crate::raw::{Buf, Error, Private, Ptr, Result, c_flags, extends, has};
 use crate::reactor::{
     AllocCb, Flags, Handle, HandleKind, Loop, Origin, SendQueue, Source, Uninit, Watcher,
 };
@@ -36,8 +36,7 @@ pub struct Udp {
     pub io_watcher: Watcher,
     sends: Private<SendQueue<UdpSend>, 4>,
 }
-extends!(Udp: Handle);
-tagged!(Udp = HandleKind::Udp);
+extends!(Udp: Handle, HandleKind::Udp);
 has!(Udp: Watcher = io_watcher);
 
 /// Reports a datagram of `nread` bytes from `addr`, nothing (0, with a NULL `addr`) or an error.

@@ -8,14 +8,11 @@ use core::cell::Cell;
 use arrayvec::ArrayVec;
 
 use super::{Udp, UdpFlags};
-use crate::raw::{
-    Buf, Buffers, Error, Link, Private, Ptr, Result, extends, has, tagged, total_len,
-};
+use crate::raw::{Buf, Buffers, Error, Link, Private, Ptr, Result, extends, has, total_len};
 use crate::reactor::probe::Event;
 use crate::reactor::{Flags, Payload, Request, RequestKind, Uninit, probe};
-use crate::sys::fd::Fd;
 use crate::sys::poller::Events;
-use crate::sys::socket::{Address, Datagram, MAX_BATCH, enobufs_as_eagain};
+use crate::sys::socket::{Address, AddressRef, Datagram, MAX_BATCH, enobufs_as_eagain};
 
 /// A request to send a datagram.
 #[doc(alias = "uv_udp_send_t", alias = "struct uv_udp_send_s")]
@@ -28,8 +25,7 @@ pub struct UdpSend {
     peer: Private<Address, 17>,
     payload: Private<Payload, 11>,
 }
-extends!(UdpSend: Request);
-tagged!(UdpSend = RequestKind::UdpSend);
+extends!(UdpSend: Request, RequestKind::UdpSend);
 has!(UdpSend: Link = link, Payload = payload);
 
 /// `status` is 0, UV_ECANCELED, or an error such as UV_EMSGSIZE or UV_ENETUNREACH.
@@ -41,10 +37,10 @@ impl Ptr<Udp> {
         self,
         send: Uninit<UdpSend>,
         bufs: &[Buf],
-        peer: &Address,
+        peer: AddressRef,
         callback: UdpSendCb,
     ) -> Result {
-        self.socket_to_send(bufs, peer)?;
+        let peer = self.prepare_to_send(bufs, peer)?;
         let size = self.send_queue_size.get().checked_add(total_len(bufs)).ok_or(Error::EINVAL)?;
         let buffers = Buffers::copy_of(bufs)?;
         let send = send.init_request(|base| UdpSend {
@@ -52,7 +48,7 @@ impl Ptr<Udp> {
             handle: self,
             cb: Cell::new(callback),
             link: Link::new(),
-            peer: Private::new(*peer),
+            peer: Private::new(peer),
             payload: Private::new(Payload::new(buffers)),
         });
         let can_send_now = self.send_queue_count.get() == 0 && !self.is(Flags::UDP_REPORTING);
@@ -70,10 +66,10 @@ impl Ptr<Udp> {
         Ok(())
     }
 
-    pub(super) fn try_send(self, bufs: &[Buf], peer: &Address) -> Result<usize> {
-        let socket = self.socket_to_send(bufs, peer)?;
+    pub(super) fn try_send(self, bufs: &[Buf], peer: AddressRef) -> Result<usize> {
+        let peer = self.prepare_to_send(bufs, peer)?;
         self.ensure_no_backlog()?;
-        let outcome = socket.send_datagram(Datagram { bufs, peer: peer.as_destination() });
+        let outcome = self.fd()?.send_datagram(Datagram { bufs, peer: peer.as_destination() });
         probe::emit(Event::Wrote(self.handle(), outcome));
         outcome.map_err(enobufs_as_eagain)
     }
@@ -111,9 +107,17 @@ impl Ptr<Udp> {
         Error::EAGAIN.when(self.send_queue_count.get() > 0)
     }
 
-    fn socket_to_send(self, bufs: &[Buf], peer: &Address) -> Result<Fd> {
+    /// Sees that there is a socket, and copies the address, which only an unconnected handle takes.
+    fn prepare_to_send(self, bufs: &[Buf], peer: AddressRef) -> Result<Address> {
+        self.ensure_type()?;
+        let peer = match (self.is(Flags::UDP_CONNECTED), peer.is_null()) {
+            (true, true) => Address::NONE,
+            (true, false) => return Err(Error::EISCONN),
+            (false, true) => return Err(Error::EDESTADDRREQ),
+            (false, false) => peer.to_ip_or_unix()?,
+        };
         Buffers::check_count(bufs)?;
-        self.bound_socket_for(peer.family(), UdpFlags::empty())
+        self.bound_socket_for(peer.family(), UdpFlags::empty()).map(|_| peer)
     }
 
     /// Sends what the socket will take, and calls back what is done.

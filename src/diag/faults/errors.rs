@@ -16,7 +16,8 @@ use crate::fs::{FsKind, FsRequest};
 use crate::raw::{Error, Ptr, Result};
 use crate::reactor::probe::Operation;
 use crate::reactor::{Handle, HandleKind, Request};
-use crate::sys::fd::{Fd, FileKind};
+use crate::sys::fd::Fd;
+use crate::sys::metadata::FileKind;
 use crate::sys::thread_local::ThreadLocal;
 
 /// The seed picks one, since some bugs need several errors and others need a long run before one.
@@ -87,7 +88,7 @@ fn inject_into_file(request: Ptr<FsRequest>) -> Result {
 }
 
 fn is_spared(request: Ptr<FsRequest>) -> bool {
-    let is_on_disk = |fd: Fd| !fd.is_stdio() && fd.kind() == Ok(FileKind::Regular);
+    let is_on_disk = |fd: Fd| !fd.is_stdio() && fd.kind() == Ok(FileKind::File);
     let is_code = |path: &[u8]| {
         let extension = path.rsplit(|&byte| byte == b'.').next();
         CODE.iter().any(|code| extension == Some(code.as_bytes()))

@@ -9,8 +9,7 @@ use arrayvec::ArrayVec;
 use table::WatchTable;
 
 use crate::raw::{
-    Error, Link, List, Owned, OwnedStr, Private, Ptr, Result, c_flags, extends, has, tagged,
-    with_str,
+    Error, Link, List, Owned, OwnedStr, Private, Ptr, Result, c_flags, extends, has, with_str,
 };
 use crate::reactor::{Handle, HandleKind, Loop, Source, Watcher};
 use crate::sys::fd::Fd;
@@ -35,8 +34,7 @@ pub struct FsEvent {
     dispatch: Link<Dispatch>,
     watch: Private<Cell<WatchId>, 1>,
 }
-extends!(FsEvent: Handle);
-tagged!(FsEvent = HandleKind::FsEvent);
+extends!(FsEvent: Handle, HandleKind::FsEvent);
 has!(FsEvent: Link = base.link, Link<Dispatch> = dispatch);
 
 /// The role of the link by which a handle waits for the event that is being dispatched.

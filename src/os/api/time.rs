@@ -6,16 +6,13 @@ use core::time::Duration;
 use crate::os::{ClockId, Timespec64, Timeval64};
 use crate::raw::{Error, Out, Result, Unchecked, deliver};
 use crate::reactor;
-use crate::sys::{check, clock};
+use crate::sys::clock;
 
 fn read(clock: ClockId) -> Result<Timespec64> {
-    if clock == ClockId::Monotonic {
-        let now = Duration::from_nanos(reactor::hrtime());
-        return Ok(Timespec64 { tv_sec: now.as_secs() as i64, tv_nsec: now.subsec_nanos() as i32 });
-    }
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the result is writable.
-    check(unsafe { libc::clock_gettime(libc::CLOCK_REALTIME, &mut now) })?;
+    let now = match clock {
+        ClockId::Monotonic => clock::timespec(Duration::from_nanos(reactor::hrtime())),
+        ClockId::Realtime => clock::read(libc::CLOCK_REALTIME)?,
+    };
     Ok(Timespec64 { tv_sec: now.tv_sec, tv_nsec: now.tv_nsec as i32 })
 }
 

@@ -127,8 +127,7 @@ pub extern "C" fn uv_pipe_chmod(handle: Option<In<Pipe>>, flags: c_int) -> Resul
 /// flag is 0 or UV_NONBLOCK_PIPE. Any thread may call it. UV_EMFILE if there are no descriptors.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_pipe(fds: Out<[File; 2]>, read_flags: c_int, write_flags: c_int) -> Result {
-    let make = |nonblocking| if nonblocking { fd::nonblocking_pipe() } else { fd::pipe() };
-    make_pair(make, [read_flags, write_flags], fds)
+    make_pair(fd::pipe, [read_flags, write_flags], fds)
 }
 
 /// The same for two connected local sockets. UV_EMFILE, or UV_EPROTONOSUPPORT for a bad protocol.
@@ -140,9 +139,7 @@ pub extern "C" fn uv_socketpair(
     flags0: c_int,
     flags1: c_int,
 ) -> Result {
-    let make = |nonblocking| {
-        socket::pair(if nonblocking { r#type | socket::NONBLOCKING } else { r#type }, protocol)
-    };
+    let make = |is_nonblocking| socket::pair(r#type, protocol, is_nonblocking);
     make_pair(make, [flags0, flags1], socket_vector)
 }
 

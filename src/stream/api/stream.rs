@@ -81,7 +81,7 @@ pub unsafe extern "C" fn uv_write2(
 /// cancelled. From libuv 1.53.
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_write_nwritten(req: &Write) -> usize {
-    req.bytes_written()
+    req.written.get()
 }
 
 /// Writes what can be written now, and returns how many bytes that was. It keeps nothing. UV_EAGAIN

@@ -8,7 +8,7 @@ use crate::stream::connect::{Connect, ConnectCb};
 use crate::stream::tcp::{Tcp, TcpFlags};
 use crate::stream::{DUPLEX, Transport};
 use crate::sys::fd::Fd;
-use crate::sys::socket::{Address, Family};
+use crate::sys::socket::{AddressRef, Family};
 
 /// Initialises a TCP handle. It gets its socket when it is bound, connected or accepted. It cannot
 /// fail.
@@ -70,28 +70,21 @@ pub extern "C" fn uv_tcp_simultaneous_accepts(_handle: In<Tcp>, _enable: c_int) 
 /// port; UV_EADDRNOTAVAIL for an address that is not local; UV_EINVAL for one that is not IP, for
 /// UV_TCP_IPV6ONLY without IPv6, or if the handle is bound or closing.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_tcp_bind(
-    handle: In<Tcp>,
-    addr: *const sockaddr,
-    flags: c_uint,
-) -> Result {
-    let flags = TcpFlags::from_bits_truncate(flags);
-    // SAFETY: the caller vouches for the address.
-    handle.enter().bind(&unsafe { Address::from_c(addr) }?, flags)
+pub extern "C" fn uv_tcp_bind(handle: In<Tcp>, addr: AddressRef, flags: c_uint) -> Result {
+    handle.enter().bind(&addr.to_ip()?, TcpFlags::from_bits_truncate(flags))
 }
 
 /// Starts connecting. `addr` is copied, and `req` must last until `cb` runs. Writes may be queued
 /// meanwhile. UV_EALREADY if it is connecting; UV_EINVAL if it is closing or the address is not IP;
 /// UV_ENETUNREACH if there is no route. UV_ECONNREFUSED always goes to `cb`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn uv_tcp_connect(
+pub extern "C" fn uv_tcp_connect(
     req: Uninit<Connect>,
     handle: In<Tcp>,
-    addr: *const sockaddr,
+    addr: AddressRef,
     cb: ConnectCb,
 ) -> Result {
-    // SAFETY: the caller vouches for the address.
-    handle.enter().connect(req, unsafe { Address::from_c(addr) }?, cb)
+    handle.enter().connect(req, addr.to_ip()?, cb)
 }
 
 /// Stores what fits of the local address in the `*namelen` bytes at `name`, and its whole length in

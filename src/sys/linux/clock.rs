@@ -1,10 +1,25 @@
 //! Clocks, and sleeping.
 
+use core::time::Duration;
+
+use super::{check, retry};
+use crate::raw::Result;
+
 pub const NANOS_PER_MILLI: u64 = 1_000_000;
+
+pub fn timespec(time: Duration) -> libc::timespec {
+    libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos().into() }
+}
+
+pub fn read(clock: libc::clockid_t) -> Result<libc::timespec> {
+    let mut now = timespec(Duration::ZERO);
+    // SAFETY: the pointer is valid.
+    check(unsafe { libc::clock_gettime(clock, &mut now) }).map(|_| now)
+}
 
 /// Nanoseconds since some moment in the past. Under the launcher, it follows the virtual clock.
 pub fn monotonic() -> u64 {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let mut now = timespec(Duration::ZERO);
     // SAFETY: the pointer is valid.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
     now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
@@ -12,11 +27,7 @@ pub fn monotonic() -> u64 {
 
 /// Sleeps for the whole time, whatever signals arrive.
 pub fn sleep(milliseconds: u32) {
-    let mut left = libc::timespec {
-        tv_sec: (milliseconds / 1000).into(),
-        tv_nsec: (milliseconds % 1000 * 1_000_000).into(),
-    };
-    let left = &raw mut left;
+    let left: *mut _ = &mut timespec(Duration::from_millis(milliseconds.into()));
     // SAFETY: the two arguments may be the same. Only a signal can make the call fail.
-    let _ = super::retry(|| unsafe { libc::nanosleep(left, left) });
+    let _ = retry(|| unsafe { libc::nanosleep(left, left) });
 }

@@ -24,15 +24,6 @@ pub struct Fd(pub c_int);
 #[repr(transparent)]
 pub struct OwnedFd(Fd);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum FileKind {
-    Regular,
-    Device,
-    Pipe,
-    Socket,
-    Other,
-}
-
 /// Tells one file, pipe or socket from another.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Identity(libc::dev_t, libc::ino_t);
@@ -141,16 +132,6 @@ impl Fd {
         self.fstat().map(Identity::from)
     }
 
-    pub fn kind(self) -> Result<FileKind> {
-        Ok(match self.fstat()?.st_mode & libc::S_IFMT {
-            libc::S_IFREG => FileKind::Regular,
-            libc::S_IFCHR => FileKind::Device,
-            libc::S_IFIFO => FileKind::Pipe,
-            libc::S_IFSOCK => FileKind::Socket,
-            _ => FileKind::Other,
-        })
-    }
-
     pub fn read(self, buf: Buf) -> Result<usize> {
         // SAFETY: a `Buf` is valid memory.
         retry_len(|| unsafe { libc::read(self.0, buf.base().cast(), buf.len()) })
@@ -194,14 +175,10 @@ impl Fd {
     /// Blocks until a write would make progress, or gives `EIO` if the other end has gone. Finding
     /// that out by writing would raise SIGPIPE.
     pub fn wait_until_writable(self) -> Result {
-        Error::EIO.unless(self.poll(libc::POLLOUT, -1)? == libc::POLLOUT)
-    }
-
-    fn poll(self, events: libc::c_short, timeout: c_int) -> Result<libc::c_short> {
-        let mut entry = libc::pollfd { fd: self.0, events, revents: 0 };
+        let mut entry = libc::pollfd { fd: self.0, events: libc::POLLOUT, revents: 0 };
         // SAFETY: the array has one entry.
-        retry(|| unsafe { libc::poll(&mut entry, 1, timeout) })?;
-        Ok(entry.revents)
+        retry(|| unsafe { libc::poll(&mut entry, 1, -1) })?;
+        Error::EIO.unless(entry.revents == libc::POLLOUT)
     }
 }
 
@@ -261,18 +238,9 @@ pub fn placeholder() -> Result<OwnedFd> {
     open(c"/", libc::O_PATH)?.clear_of_stdio()
 }
 
-/// The reading and the writing end of a new, blocking pipe.
-pub fn pipe() -> Result<[OwnedFd; 2]> {
-    pipe_with(0)
-}
-
-pub fn nonblocking_pipe() -> Result<[OwnedFd; 2]> {
-    pipe_with(libc::O_NONBLOCK)
-}
-
-fn pipe_with(flags: c_int) -> Result<[OwnedFd; 2]> {
+/// The reading and the writing end of a new pipe.
+pub fn pipe(is_nonblocking: bool) -> Result<[OwnedFd; 2]> {
+    let flags = libc::O_CLOEXEC | if is_nonblocking { libc::O_NONBLOCK } else { 0 };
     // SAFETY: a successful call stores both ends, which are new.
-    unsafe {
-        retry_out(|ends: *mut [OwnedFd; 2]| libc::pipe2(ends.cast(), flags | libc::O_CLOEXEC))
-    }
+    unsafe { retry_out(|ends: *mut [OwnedFd; 2]| libc::pipe2(ends.cast(), flags)) }
 }

@@ -6,11 +6,7 @@ use core::time::Duration;
 
 /// Sleeps if `word` still holds `expected`. May return early for no reason.
 pub fn wait(word: &AtomicU32, expected: u32, limit: Option<Duration>) {
-    let limit = limit.map(|limit| libc::timespec {
-        tv_sec: limit.as_secs() as _,
-        tv_nsec: limit.subsec_nanos().into(),
-    });
-    futex(word, libc::FUTEX_WAIT, expected, limit.as_ref());
+    futex(word, libc::FUTEX_WAIT, expected, limit.map(super::clock::timespec).as_ref());
 }
 
 /// It uses only the address, so the word may be gone already.

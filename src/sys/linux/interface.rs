@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_int, c_uint};
 use core::{iter, ptr};
 
-use super::socket::{self, Address, Family};
+use super::socket::{self, Address, AddressRef, Family};
 use super::{check, last_error};
 use crate::raw::{Error, Result};
 
@@ -50,12 +50,12 @@ impl<'a> Entry<'a> {
 
     pub fn address(self) -> Option<Address> {
         // SAFETY: it is null, or as long as its family implies.
-        unsafe { Address::from_c(self.0.ifa_addr) }.ok()
+        unsafe { AddressRef::from_raw(self.0.ifa_addr) }.to_ip().ok()
     }
 
     pub fn netmask(self) -> Option<Address> {
         // SAFETY: it is null, or as long as its family implies.
-        unsafe { Address::from_c(self.0.ifa_netmask) }.ok()
+        unsafe { AddressRef::from_raw(self.0.ifa_netmask) }.to_ip().ok()
     }
 
     /// The hardware address, if this entry is that of the device behind the interface `name`.

@@ -2,9 +2,10 @@
 
 use core::ffi::CStr;
 
-use super::fd::{self, Fd, FileKind, Identity, OwnedFd};
+use super::fd::{self, Fd, Identity, OwnedFd};
 use super::{check, retry_len, retry_out};
 use crate::raw::{Error, Result};
+use crate::sys::metadata::FileKind;
 
 /// Numbers that keep out of the way of programs that count on getting low ones, best first.
 const LOWEST_NUMBERS: [i32; 3] = [1024, 256, 3];
@@ -24,7 +25,7 @@ impl LockedFile {
             check(libc::lseek(file.0, 0, libc::SEEK_CUR))?;
             check(libc::flock(file.0, libc::LOCK_EX | libc::LOCK_NB))?;
         }
-        if empty && file.kind()? == FileKind::Regular {
+        if empty && file.kind()? == FileKind::File {
             file.truncate(0)?;
         }
         let moved = LOWEST_NUMBERS.iter().find_map(|lowest| file.duplicate_from(*lowest).ok());

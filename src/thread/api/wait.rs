@@ -95,8 +95,7 @@ pub unsafe extern "C" fn uv_cond_timedwait(
     mutex: *mut Mutex,
     timeout: u64,
 ) -> Result {
-    let due = Duration::from_nanos(clock::monotonic().saturating_add(timeout));
-    let due = libc::timespec { tv_sec: due.as_secs() as _, tv_nsec: due.subsec_nanos().into() };
+    let due = clock::timespec(Duration::from_nanos(clock::monotonic().saturating_add(timeout)));
     // SAFETY: the caller passes initialised objects.
     check_code(unsafe { libc::pthread_cond_timedwait(cond, mutex, &due) })
 }

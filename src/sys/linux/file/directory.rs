@@ -5,7 +5,7 @@ use core::ptr::NonNull;
 
 use crate::raw::Result;
 use crate::sys::linux::{check_code, errno, retry_ptr, set_errno};
-use crate::sys::metadata::EntryKind;
+use crate::sys::metadata::FileKind;
 
 /// The size of the longest name, with its terminator. FUSE, SMB and NTFS go beyond `NAME_MAX`.
 pub const MAX_NAME: usize = 1025;
@@ -19,7 +19,7 @@ impl Directory {
     }
 
     /// The next entry other than `.` and `..`.
-    pub fn next_entry(&mut self) -> Result<Option<(&CStr, EntryKind)>> {
+    pub fn next_entry(&mut self) -> Result<Option<(&CStr, FileKind)>> {
         loop {
             // Only `errno` tells a failure from the end.
             set_errno(0);
@@ -35,7 +35,7 @@ impl Directory {
             let (name, kind) =
                 unsafe { (CStr::from_ptr((&raw const (*entry).d_name).cast()), (*entry).d_type) };
             if !matches!(name.to_bytes(), b"." | b"..") {
-                return Ok(Some((name, EntryKind::from_system(kind))));
+                return Ok(Some((name, FileKind::from_system(kind))));
             }
         }
     }
@@ -48,8 +48,13 @@ impl Drop for Directory {
     }
 }
 
-impl EntryKind {
-    pub(super) fn from_system(kind: u8) -> Self {
+impl FileKind {
+    pub(super) fn from_mode(mode: libc::mode_t) -> Self {
+        // The type in a directory's entry is the top four bits of the mode.
+        Self::from_system((mode >> 12) as u8)
+    }
+
+    fn from_system(kind: u8) -> Self {
         match kind {
             libc::DT_REG => Self::File,
             libc::DT_DIR => Self::Dir,

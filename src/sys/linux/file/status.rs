@@ -8,7 +8,7 @@ use super::path::Links;
 use crate::raw::{Error, Result};
 use crate::sys::fd::Fd;
 use crate::sys::linux::retry_out;
-use crate::sys::metadata::{EntryKind, Stat, StatFs, Timespec};
+use crate::sys::metadata::{FileKind, Stat, StatFs, Timespec};
 
 /// What to do with one of a file's times.
 #[repr(transparent)]
@@ -59,12 +59,11 @@ impl Stat {
     }
 
     pub(crate) fn is_null_device(&self) -> bool {
-        self.kind() == EntryKind::Char && self.st_rdev == libc::makedev(1, 3)
+        self.kind() == FileKind::Char && self.st_rdev == libc::makedev(1, 3)
     }
 
-    pub(crate) fn kind(&self) -> EntryKind {
-        // The type in a directory's entry is the top four bits of the mode.
-        EntryKind::from_system((self.st_mode >> 12) as u8)
+    pub(crate) fn kind(&self) -> FileKind {
+        FileKind::from_mode(self.st_mode as u32)
     }
 }
 
@@ -79,6 +78,10 @@ impl Fd {
     /// that was written for another one may refuse it.
     pub fn basic_stat(self) -> Result<Stat> {
         self.fstat().map(Stat::from_basic).or_else(|_| self.stat())
+    }
+
+    pub fn kind(self) -> Result<FileKind> {
+        self.fstat().map(|file| FileKind::from_mode(file.st_mode))
     }
 
     /// Whether the file is on a Windows share, where modes cannot be changed.

@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 use core::ffi::CStr;
-use core::str::FromStr;
 
 use arrayvec::ArrayVec;
+pub use process_tree::procfs::{number, words};
 
 use crate::raw::heap::TryGrow;
 use crate::raw::{Error, Result};
@@ -53,10 +53,6 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| *byte == b'\n')
 }
 
-pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
-}
-
 /// What comes before and after the first `separator`.
 pub fn split_at(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
     let at = text.iter().position(|byte| *byte == separator)?;
@@ -67,10 +63,6 @@ pub fn split_at(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
 pub fn fields(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     let fields = lines(text).filter_map(|line| split_at(line, b':'));
     fields.map(|(name, value)| (name.trim_ascii(), value.trim_ascii()))
-}
-
-pub fn number<T: FromStr>(word: &[u8]) -> Option<T> {
-    str::from_utf8(word).ok()?.parse().ok()
 }
 
 pub fn integer(word: &[u8]) -> Option<u64> {

@@ -5,8 +5,9 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::raw::{Buf, Error, Result};
-use crate::sys::fd::{self, FileKind};
+use crate::sys::fd::{self};
 use crate::sys::linux::retry_len;
+use crate::sys::metadata::FileKind;
 
 static IS_SEEDED: AtomicBool = AtomicBool::new(false);
 
@@ -28,7 +29,7 @@ pub fn fill_random(buf: Buf) -> Result {
 fn fill_from_device(path: &CStr, buf: Buf) -> Result {
     let device = fd::open(path, libc::O_RDONLY)?;
     // A chroot may have a plain file by that name.
-    Error::EIO.when(device.kind()? != FileKind::Device)?;
+    Error::EIO.when(device.kind()? != FileKind::Char)?;
     fill(buf, |rest| device.read(rest))
 }
 

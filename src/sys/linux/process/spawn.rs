@@ -49,7 +49,7 @@ impl Command<'_> {
         start: fn(&mut Child) -> Result<Option<pid_t>>,
     ) -> Result<Option<pid_t>> {
         // A pipe and not shared memory, because valgrind and qemu give every child a copy.
-        let [report, report_to] = fd::pipe()?;
+        let [report, report_to] = fd::pipe(false)?;
         let mut child = Child::new(self, fds, *report_to)?;
         let Some(pid) = start(&mut child)? else { return Ok(None) };
         drop(report_to);

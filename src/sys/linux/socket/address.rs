@@ -50,35 +50,69 @@ pub struct Destination<'a> {
 }
 
 impl Destination<'_> {
-    /// Null and `AF_UNSPEC` stand for the peer of a connected socket.
-    ///
-    /// # Safety
-    ///
-    /// `address` is null, or as long as its family implies, and outlives the result.
-    pub unsafe fn from_c(address: *const sockaddr) -> Result<Self> {
-        // SAFETY: the caller vouches for the address.
-        let len = match unsafe { family_at(address) } {
-            Family::UNSPECIFIED => 0,
-            family => family.address_len()?,
-        };
-        Ok(Self { address, len: len as socklen_t, borrow: PhantomData })
-    }
-
     /// The `msg_name` and `msg_namelen` of a message.
     pub(super) fn as_name(self) -> (*mut c_void, socklen_t) {
         (if self.len == 0 { ptr::null_mut() } else { self.address.cast_mut().cast() }, self.len)
     }
 }
 
-/// # Safety
-///
-/// `address` is null, or starts with a family.
-unsafe fn family_at(address: *const sockaddr) -> Family {
-    if address.is_null() {
-        return Family::UNSPECIFIED;
+/// A `const struct sockaddr*` that someone else owns.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct AddressRef<'a>(*const sockaddr, PhantomData<&'a sockaddr>);
+
+impl<'a> AddressRef<'a> {
+    /// # Safety
+    ///
+    /// `address` is null, or as long as its family implies, and lasts for `'a`.
+    pub unsafe fn from_raw(address: *const sockaddr) -> Self {
+        Self(address, PhantomData)
     }
-    // SAFETY: as documented above.
-    Family(unsafe { (*address).sa_family }.into())
+
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
+    fn family(self) -> Family {
+        // SAFETY: every address starts with its family.
+        let family = unsafe { self.0.cast::<libc::sa_family_t>().as_ref() };
+        family.map_or(Family::UNSPECIFIED, |&family| Family(family.into()))
+    }
+
+    /// Null and `AF_UNSPEC` stand for the peer of a connected socket.
+    pub fn as_destination(self) -> Result<Destination<'a>> {
+        let len = match self.family() {
+            Family::UNSPECIFIED => 0,
+            family => family.address_len()?,
+        };
+        Ok(Destination { address: self.0, len: len as socklen_t, borrow: PhantomData })
+    }
+
+    /// Copies an IP address. Null or any other family is a bad argument, and is read no further.
+    pub fn to_ip(self) -> Result<Address> {
+        Error::EINVAL.unless(self.family().is_ip())?;
+        self.to_ip_or_unix()
+    }
+
+    pub fn to_ip_or_unix(self) -> Result<Address> {
+        let len = self.family().address_len()?;
+        // Programs leave `sin_zero` unset, and whatever follows the end of a path.
+        let meaningful = match self.family() {
+            Family::IPV4 => offset_of!(sockaddr_in, sin_zero),
+            Family::UNIX => {
+                let name = self.0.wrapping_byte_add(NAME_OFFSET).cast();
+                // SAFETY: the array has that size, and is read no further than its first NUL.
+                let path_len = unsafe { libc::strnlen(name, MAX_UNIX_NAME) };
+                if path_len == 0 { len } else { NAME_OFFSET + path_len }
+            }
+            _ => len,
+        };
+        // SAFETY: the address has that many bytes, and they are set.
+        let bytes = unsafe { core::slice::from_raw_parts(self.0.cast(), meaningful) };
+        let mut copy = Address { len: len as socklen_t, ..Address::NONE };
+        copy.put(0, bytes);
+        Ok(copy)
+    }
 }
 
 /// An address of any family. Bytes past its length are zero.
@@ -92,44 +126,6 @@ pub struct Address {
 impl Address {
     /// No address at all.
     pub const NONE: Self = Self { bytes: [0; _], len: 0 };
-
-    /// Copies an IP address. Null or any other family is a bad argument, and is read no further.
-    ///
-    /// # Safety
-    ///
-    /// `address` is null, or as long as its family implies if that is one of IP's.
-    pub unsafe fn from_c(address: *const sockaddr) -> Result<Self> {
-        // SAFETY: the caller vouches for the address.
-        unsafe { Self::copy_of(address, false) }
-    }
-
-    /// The same for where a datagram goes, which may also be a whole Unix address.
-    pub unsafe fn destination_from_c(address: *const sockaddr) -> Result<Self> {
-        // SAFETY: the caller vouches for the address.
-        unsafe { Self::copy_of(address, true) }
-    }
-
-    unsafe fn copy_of(address: *const sockaddr, may_be_unix: bool) -> Result<Self> {
-        // SAFETY: the caller vouches for the address.
-        let family = unsafe { family_at(address) };
-        let len = family.address_len()?;
-        // Programs leave `sin_zero` unset, and whatever follows the end of a path.
-        let meaningful = match family {
-            Family::IPV4 => offset_of!(sockaddr_in, sin_zero),
-            Family::UNIX if !may_be_unix => return Err(Error::EINVAL),
-            Family::UNIX => {
-                let name = address.wrapping_byte_add(NAME_OFFSET).cast();
-                // SAFETY: the array has that size, and is read no further than its first NUL.
-                let path_len = unsafe { libc::strnlen(name, MAX_UNIX_NAME) };
-                if path_len == 0 { len } else { NAME_OFFSET + path_len }
-            }
-            _ => len,
-        };
-        let mut copy = Self { len: len as socklen_t, ..Self::NONE };
-        // SAFETY: the caller vouches for the source, and `bytes` can hold any address.
-        unsafe { ptr::copy_nonoverlapping(address.cast(), copy.bytes.as_mut_ptr(), meaningful) };
-        Ok(copy)
-    }
 
     pub fn as_destination(&self) -> Destination<'_> {
         Destination { address: self.raw(), len: self.len, borrow: PhantomData }
@@ -281,7 +277,7 @@ mod tests {
             let mut given = clean;
             given.bytes[unset_from..].fill(0xa5);
             // SAFETY: an `Address` is long enough for any family.
-            let copy = unsafe { Address::destination_from_c(given.raw()) }.unwrap();
+            let copy = unsafe { AddressRef::from_raw(given.raw()) }.to_ip_or_unix().unwrap();
             assert_eq!((copy.bytes, copy.len), (clean.bytes, clean.len));
         }
     }

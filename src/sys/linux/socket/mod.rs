@@ -11,7 +11,7 @@ mod rights;
 use core::ffi::c_int;
 use core::{iter, mem, slice};
 
-pub use address::{Address, Destination, Family, MAX_UNIX_NAME};
+pub use address::{Address, AddressRef, Destination, Family, MAX_UNIX_NAME};
 pub use file::SocketFile;
 pub use incoming::{MAX_DATAGRAMS, Received, RecvQueue};
 pub use multicast::GroupRequest;
@@ -26,9 +26,6 @@ use crate::raw::{Buf, Error, Result};
 
 pub const STREAM: c_int = libc::SOCK_STREAM;
 pub const DATAGRAM: c_int = libc::SOCK_DGRAM;
-
-/// May be added to the type of a [`pair`].
-pub const NONBLOCKING: c_int = libc::SOCK_NONBLOCK;
 
 const NEW_FLAGS: c_int = libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
 
@@ -48,8 +45,8 @@ pub fn open(family: Family, kind: c_int) -> Result<OwnedFd> {
 }
 
 /// Two Unix sockets, connected to each other.
-pub fn pair(kind: c_int, protocol: c_int) -> Result<[OwnedFd; 2]> {
-    let kind = kind | libc::SOCK_CLOEXEC;
+pub fn pair(kind: c_int, protocol: c_int, is_nonblocking: bool) -> Result<[OwnedFd; 2]> {
+    let kind = kind | if is_nonblocking { NEW_FLAGS } else { libc::SOCK_CLOEXEC };
     // SAFETY: a successful call stores both ends, which are new.
     unsafe {
         retry_out(|ends: *mut [OwnedFd; 2]| {
