@@ -15,13 +15,17 @@ if ! { echo 'int main(void) { return 0; }' | "$@" -fsanitize=thread -xc -o "$scr
   exit
 fi
 
-"$@" -fsanitize=thread -o "$scratch/handover" "$(dirname "$0")/handover.c" "$library"
+for program in handover overtaken; do
+  "$@" -fsanitize=thread -o "$scratch/$program" "$(dirname "$0")/$program.c" "$library" -ldl
+done
 cd "$scratch"
 export LD_LIBRARY_PATH="${library%/*}"
 ./handover
 UVRS_CHECK=1 UVRS_TRACE=trace.json ./handover
-if ./handover race 2>report || ! grep -q 'ThreadSanitizer: data race' report; then
-  echo 'ThreadSanitizer missed a real race' >&2
-  exit 1
-fi
-echo 'ok   ThreadSanitizer reports the real race only'
+for program in handover overtaken; do
+  if "./$program" race 2>report || ! grep -q 'ThreadSanitizer: data race' report; then
+    echo "ThreadSanitizer missed the race in $program.c" >&2
+    exit 1
+  fi
+done
+echo 'ok   ThreadSanitizer reports the real races only'

@@ -63,7 +63,8 @@ pub fn submit(request: Ptr<impl Task>, event_loop: Ptr<Loop>) -> Result {
     let job = JobHeader::bind(request, event_loop);
     request.accept_on(event_loop);
     if Ptr::from_static(&*INJECT).push(job).is_some() {
-        let searcher = POOL.lock().scheduler.ensure_searcher();
+        // The job may have ended by now, and the program's races with it must still be reported.
+        let searcher = POOL.lock_unannounced().scheduler.ensure_searcher();
         drop(searcher);
     }
     Ok(())

@@ -45,6 +45,11 @@ impl<T> Lock<T> {
     }
 
     pub fn lock(&self) -> Guard<'_, T> {
+        self.lock_unannounced().announce()
+    }
+
+    /// ThreadSanitizer then takes nothing that earlier holders did to have happened before.
+    pub fn lock_unannounced(&self) -> Guard<'_, T> {
         if !self.state.try_acquire() {
             self.state.acquire_slowly();
         }
@@ -57,7 +62,7 @@ impl<T> Lock<T> {
     }
 
     pub fn try_lock(&self) -> Option<Guard<'_, T>> {
-        self.state.try_acquire().then(|| Guard(self))
+        self.state.try_acquire().then(|| Guard(self).announce())
     }
 
     /// Holds the lock across a `fork()`, so that the child gets a consistent value.
@@ -88,10 +93,7 @@ impl State {
     }
 
     fn try_acquire(&self) -> bool {
-        let taken =
-            self.holder.compare_exchange(NOBODY, Thread::current().number(), SeqCst, SeqCst);
-        // ThreadSanitizer sees the library's calls to `memcpy`, so it has to see its locks.
-        taken.inspect(|_| sanitizer::acquire(ptr::from_ref(self).addr())).is_ok()
+        self.holder.compare_exchange(NOBODY, Thread::current().number(), SeqCst, SeqCst).is_ok()
     }
 
     #[cold]
@@ -119,6 +121,14 @@ impl State {
             self.is_contended.store(0, SeqCst);
             futex::wake_one(&self.is_contended);
         }
+    }
+}
+
+impl<T> Guard<'_, T> {
+    /// ThreadSanitizer sees the library's calls to `memcpy`, so it has to see its locks.
+    fn announce(self) -> Self {
+        sanitizer::acquire(ptr::from_ref(&self.0.state).addr());
+        self
     }
 }
 
