@@ -37,19 +37,10 @@ impl<T> In<T> {
         self.0
     }
 
-    /// As `body(self.enter())`, but without saving the arguments across the probe's call. In
-    /// `timer_restart_same`, those stores queue up behind cache misses and cost 30%.
+    /// Enters only if that takes no call, for an export that cannot afford a stack frame.
     #[inline(always)]
-    pub fn enter_and<Base, R>(self, body: impl Fn(Ptr<T>) -> R) -> R
-    where
-        T: Object<Base>,
-    {
-        #[cold]
-        #[inline(never)]
-        fn out_of_line<R>(call: &dyn Fn() -> R) -> R {
-            call()
-        }
-        if probe::is_active() { out_of_line(&move || body(self.enter())) } else { body(self.0) }
+    pub fn enter_unless_probed(self) -> Option<Ptr<T>> {
+        (!probe::is_active()).then_some(self.0)
     }
 
     /// For a getter whose C signature lacks `const`. Getters are correct from any thread.

@@ -24,7 +24,16 @@ pub extern "C" fn uv_timer_start(
     timeout: u64,
     repeat: u64,
 ) -> Result {
-    handle.enter_and(move |timer| timer.start(cb, timeout, repeat))
+    // Saving the arguments across the probe's call would cost `timer_restart_same` 30%.
+    #[cold]
+    #[inline(never)]
+    fn probed(handle: In<Timer>, cb: TimerCb, timeout: u64, repeat: u64) -> Result {
+        handle.enter().start(cb, timeout, repeat)
+    }
+    match handle.enter_unless_probed() {
+        Some(timer) => timer.start(cb, timeout, repeat),
+        None => probed(handle, cb, timeout, repeat),
+    }
 }
 
 /// Stops a timer, even one that is due: its callback will not run. It cannot fail, and stopping a
