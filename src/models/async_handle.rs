@@ -80,7 +80,7 @@ fn a_close_withdraws_a_racing_send_and_no_other() {
         close::begin(doomed.handle(), None);
         crate::run::run(event_loop, RunMode::Default);
         senders.into_iter().for_each(|sender| sender.join().unwrap());
-        assert!(!event_loop.reactor.remote.receive(), "a notification outlived its handle");
+        assert!(event_loop.reactor.remote.is_empty(), "a notification outlived its handle");
         close_loop(event_loop);
     });
 }

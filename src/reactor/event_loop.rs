@@ -114,6 +114,7 @@ impl Loop {
 
     /// The only routine that changes `time`.
     #[expect(non_snake_case, reason = "libuv's name, which people know to break on")]
+    #[inline(always)] // For `async_wake`.
     pub(crate) fn uv__update_time(&self) {
         self.time.set(hrtime() / NANOS_PER_MILLI);
     }

@@ -106,12 +106,9 @@ impl RemoteQueue {
         }
     }
 
-    /// Receives what has been pushed, and says whether anything now awaits the loop.
-    pub fn receive(&self) -> bool {
-        self.queue.drain(|notification| {
-            self.of_kind(notification.kind.get()).push_back(notification);
-        });
-        self.has_received()
+    /// Files what has been pushed under its kind.
+    pub fn receive(&self) {
+        self.queue.drain(|it| self.of_kind(it.kind.get()).push_back(it));
     }
 
     pub(super) fn of_kind(&self, kind: NotificationKind) -> &List<Notification, Remote> {
@@ -122,17 +119,12 @@ impl RemoteQueue {
         !self.of_kind(kind).is_empty()
     }
 
-    fn has_received(&self) -> bool {
+    pub(super) fn has_received(&self) -> bool {
         self.received.iter().any(|list| !list.is_empty())
     }
 
-    /// From any thread.
-    pub fn has_incoming(&self) -> bool {
-        self.queue.has_items()
-    }
-
     pub fn is_empty(&self) -> bool {
-        !self.has_incoming() && !self.has_received()
+        !self.queue.has_items() && !self.has_received()
     }
 
     /// Takes `notification` out of the queue and leaves its count of events at `events`.

@@ -57,8 +57,9 @@ impl Ptr<Loop> {
         let (mut batches, mut has_stale) = (0, false);
         loop {
             let poll_timeout = deadline.map(|deadline| deadline.saturating_sub(self.time.get()));
+            remote.receive();
             let may_sleep =
-                !remote.receive() && handled == 0 && !is_first_look && poll_timeout != Some(0);
+                !remote.has_received() && handled == 0 && !is_first_look && poll_timeout != Some(0);
             // Only a signal from before the batch counts, so that what a child wrote before it
             // exited is read first.
             let is_signalled = remote.has(NotificationKind::Signal);
@@ -79,11 +80,7 @@ impl Ptr<Loop> {
             // counted as it is called back, because more may finish until then.
             let events = handled + u64::from(has_sends) + u64::from(is_signalled);
             if core::mem::take(&mut is_first_look) {
-                let jobs = if has_jobs {
-                    remote.of_kind(NotificationKind::Job).iter().count() as u64
-                } else {
-                    0
-                };
+                let jobs = remote.of_kind(NotificationKind::Job).iter().count() as u64;
                 counters.events_waiting.update(|count| count + events + jobs);
             }
             let is_late = deadline.is_some_and(|end| end <= self.time.get());

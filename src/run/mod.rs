@@ -171,8 +171,8 @@ fn poll_timeout(event_loop: &Loop) -> Option<u64> {
     if must_go_on {
         return Some(0);
     }
-    let deadlines =
-        [timer::next_deadline(event_loop), event_loop.reactor.watchers.end_of_back_off()];
-    let first = deadlines.into_iter().flatten().min()?;
+    let timer = timer::next_deadline(event_loop);
+    let back_off = event_loop.reactor.watchers.end_of_back_off();
+    let first = timer.or(back_off)?.min(back_off.unwrap_or(u64::MAX));
     Some(first.saturating_sub(event_loop.time.get()))
 }
