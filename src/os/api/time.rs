@@ -8,6 +8,7 @@ use crate::raw::{Error, Out, Result, Unchecked, deliver};
 use crate::reactor;
 use crate::sys::clock;
 
+#[inline(always)] // For `call_gettimeofday`.
 fn read(clock: ClockId) -> Result<Timespec64> {
     let now = match clock {
         ClockId::Monotonic => clock::timespec(Duration::from_nanos(reactor::hrtime())),

@@ -11,10 +11,12 @@ pub fn timespec(time: Duration) -> libc::timespec {
     libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos().into() }
 }
 
+#[inline(always)] // For `call_gettimeofday`.
 pub fn read(clock: libc::clockid_t) -> Result<libc::timespec> {
     let mut now = timespec(Duration::ZERO);
     // SAFETY: the pointer is valid.
-    check(unsafe { libc::clock_gettime(clock, &mut now) }).map(|_| now)
+    check(unsafe { libc::clock_gettime(clock, &mut now) })?;
+    Ok(libc::timespec { tv_sec: now.tv_sec, tv_nsec: now.tv_nsec })
 }
 
 /// Nanoseconds since some moment in the past. Under the launcher, it follows the virtual clock.
