@@ -71,17 +71,21 @@ impl Timer {
 impl Ptr<Timer> {
     #[inline(always)] // `timer_restart_few` is this function, without `schedule`.
     pub fn start(self, callback: TimerCb, delay: u64, repeat: u64) -> Result {
-        self.ensure_open()?;
-        callback.ok_or(Error::EINVAL)?;
-        let due = self.r#loop.time.get().saturating_add(delay);
-        self.callback.set(callback);
-        self.repeat.set(repeat);
         // A postponed timer stays where it is, and the queue moves it when it gets there.
-        if self.is_active() && self.is_postponed() && delay > 0 && due >= self.filed.get().due {
+        if self.is_active()
+            && self.is_postponed()
+            && callback.is_some()
+            && let now = self.r#loop.time.get()
+            && let due = now.wrapping_add(delay)
+            && due > now
+            && due >= self.filed.get().due
+        {
+            self.callback.set(callback);
+            self.repeat.set(repeat);
             self.set_due(due);
             return Ok(());
         }
-        self.schedule(due)
+        self.schedule(callback, delay, repeat)
     }
 
     fn set_due(self, due: u64) {
@@ -91,8 +95,12 @@ impl Ptr<Timer> {
     }
 
     #[inline(never)]
-    fn schedule(self, due: u64) -> Result {
-        if self.is_active() && self.try_stay_until(due) {
+    fn schedule(self, callback: TimerCb, delay: u64, repeat: u64) -> Result {
+        Error::EINVAL.when(self.is_closing() || callback.is_none())?;
+        let due = self.r#loop.time.get().saturating_add(delay);
+        self.callback.set(callback);
+        self.repeat.set(repeat);
+        if self.is_active() && !self.is_postponed() && self.try_stay_until(due) {
             self.set_due(due);
             return Ok(());
         }
