@@ -207,6 +207,39 @@ TEST(metrics_count_iterations_and_events) {
   CHECK_EQ(metrics.events_waiting, 1);
 }
 
+static uv_sem_t has_worked;
+
+static void post_has_worked(uv_work_t* work) { uv_sem_post(&has_worked); }
+
+// Closing an async handle with a send pending makes the loop look at what else has arrived.
+static void finish_a_job_then_close_async(uv_poll_t* watcher, int status, int events) {
+  static uv_work_t work;
+  uv_close((uv_handle_t*)watcher, NULL);
+  CHECK_OK(uv_queue_work(loop, &work, post_has_worked, NULL));
+  uv_sem_wait(&has_worked);
+  uv_sleep(50);
+  CHECK_OK(uv_async_send(&async));
+  uv_close((uv_handle_t*)&async, NULL);
+}
+
+TEST(metrics_do_not_count_a_job_as_waiting_before_it_was_queued) {
+  static uv_poll_t watcher;
+  int ends[2];
+  CHECK_OK(uv_pipe(ends, 0, 0));
+  CHECK_OK(uv_sem_init(&has_worked, 0));
+  CHECK_OK(uv_loop_configure(loop, UV_METRICS_IDLE_TIME));
+  CHECK_OK(uv_async_init(loop, &async, NULL));
+  CHECK_OK(uv_poll_init(loop, &watcher, close_later(ends[0])));
+  CHECK_OK(uv_poll_start(&watcher, UV_READABLE, finish_a_job_then_close_async));
+  put(close_later(ends[1]), "x");
+  uv_run(loop, UV_RUN_ONCE);
+  uv_metrics_t metrics;
+  CHECK_OK(uv_metrics_info(loop, &metrics));
+  CHECK_EQ(metrics.events, 1);
+  CHECK_EQ(metrics.events_waiting, 1);
+  uv_run(loop, UV_RUN_DEFAULT);
+}
+
 TEST(metrics_measure_idle_time_only_when_asked) {
   run_for(10);
   CHECK_EQ(uv_metrics_idle_time(loop), 0);

@@ -80,7 +80,12 @@ impl Ptr<Loop> {
             // counted as it is called back, because more may finish until then.
             let events = handled + u64::from(has_sends) + u64::from(is_signalled);
             if core::mem::take(&mut is_first_look) {
-                let jobs = remote.of_kind(NotificationKind::Job).iter().count() as u64;
+                // A callback may have received jobs that were not there when the loop looked.
+                let jobs = if has_jobs {
+                    remote.of_kind(NotificationKind::Job).iter().count() as u64
+                } else {
+                    0
+                };
                 counters.events_waiting.update(|count| count + events + jobs);
             }
             let is_late = deadline.is_some_and(|end| end <= self.time.get());
