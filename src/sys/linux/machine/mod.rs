@@ -17,7 +17,7 @@ pub use cpu::{Cpu, with_cpus};
 use procfs::{fields, integer, number, read_start, words};
 pub use random::fill_random;
 
-use super::{check, clock, retry_len, retry_out};
+use super::{check, retry_len, retry_out};
 use crate::raw::{Buf, Error, Result};
 
 #[derive(Clone, Copy)]
@@ -111,7 +111,9 @@ fn parse_resident_pages(stat: &[u8]) -> Option<u64> {
 pub fn uptime() -> Result<f64> {
     match read_start(&[b"/proc/uptime"], &mut [0; 64]).map(parse_decimals) {
         Ok(Some([seconds])) => Ok(seconds),
-        _ => clock::read(libc::CLOCK_BOOTTIME).map(|now| now.tv_sec as f64),
+        // SAFETY: a successful call fills the struct.
+        _ => unsafe { retry_out(|out| libc::clock_gettime(libc::CLOCK_BOOTTIME, out)) }
+            .map(|now| now.tv_sec as f64),
     }
 }
 
