@@ -51,8 +51,11 @@ pub unsafe extern "C" fn uv_replace_allocator(
     calloc_func: CallocFn,
     free_func: FreeFn,
 ) -> Result {
-    let functions = malloc_func.zip(realloc_func).zip(calloc_func.zip(free_func));
-    let ((malloc, realloc), (calloc, free)) = functions.ok_or(Error::EINVAL)?;
+    let (Some(malloc), Some(realloc), Some(calloc), Some(free)) =
+        (malloc_func, realloc_func, calloc_func, free_func)
+    else {
+        return Err(Error::EINVAL);
+    };
     // SAFETY: the caller vouches for the functions and the moment.
     unsafe { heap::replace_allocator(Allocator { malloc, realloc, calloc, free }) };
     Ok(())

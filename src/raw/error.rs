@@ -13,6 +13,7 @@ pub struct Error(NonZeroI32);
 pub type Result<T = ()> = core::result::Result<T, Error>;
 
 impl Error {
+    /// UV_UNKNOWN unless `errno` is positive and fits the two bytes in which a stream keeps one.
     pub const fn from_errno(errno: c_int) -> Self {
         match NonZeroI32::new(errno.wrapping_neg()) {
             Some(code) if errno > 0 && errno <= i16::MAX as c_int => Self(code),

@@ -173,6 +173,7 @@ fn poll_timeout(event_loop: &Loop) -> Option<u64> {
     }
     let timer = timer::next_deadline(event_loop);
     let back_off = event_loop.reactor.watchers.end_of_back_off();
+    // The earlier of the two, without an iterator, for `async_wake`.
     let first = timer.or(back_off)?.min(back_off.unwrap_or(u64::MAX));
     Some(first.saturating_sub(event_loop.time.get()))
 }

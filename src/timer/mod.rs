@@ -72,6 +72,7 @@ impl Ptr<Timer> {
     #[inline(always)] // `timer_restart_few` is this function, without `schedule`.
     pub fn start(self, callback: TimerCb, delay: u64, repeat: u64) -> Result {
         // A postponed timer stays where it is, and the queue moves it when it gets there.
+        // `due > now` leaves both no delay and one that overflows to `schedule`.
         if self.is_active()
             && self.is_postponed()
             && callback.is_some()
@@ -96,7 +97,8 @@ impl Ptr<Timer> {
 
     #[inline(never)]
     fn schedule(self, callback: TimerCb, delay: u64, repeat: u64) -> Result {
-        Error::EINVAL.when(self.is_closing() || callback.is_none())?;
+        self.ensure_open()?;
+        callback.ok_or(Error::EINVAL)?;
         let due = self.r#loop.time.get().saturating_add(delay);
         self.callback.set(callback);
         self.repeat.set(repeat);

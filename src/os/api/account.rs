@@ -44,8 +44,7 @@ unsafe fn field(text: &*mut c_char) -> &[u8] {
     unsafe { Str::from_raw(*text) }.get().unwrap_or_default().to_bytes()
 }
 
-/// The effective one.
-fn user() -> Uid {
+fn effective_user() -> Uid {
     // SAFETY: takes no pointer.
     unsafe { libc::geteuid() }
 }
@@ -53,7 +52,7 @@ fn user() -> Uid {
 /// Describes the effective user. Free the result with uv_os_free_passwd().
 #[unsafe(no_mangle)]
 pub extern "C" fn uv_os_get_passwd(pwd: Option<Out<Passwd>>) -> Result {
-    uv_os_get_passwd2(pwd, user())
+    uv_os_get_passwd2(pwd, effective_user())
 }
 
 /// Describes the user `uid`, or returns UV_ENOENT. Free the result with uv_os_free_passwd().
@@ -114,8 +113,10 @@ pub unsafe extern "C" fn uv_os_homedir(buffer: *mut c_char, size: Option<&mut us
     let out = unsafe { TextOut::new(buffer, size) }?;
     env::with_first_var(&[c"HOME"], |home| match home {
         Some(home) => out.put(home.to_bytes()),
-        // SAFETY: it is the entry's.
-        None => look_up(libc::getpwuid_r, user(), |it| out.put(unsafe { field(&it.pw_dir) })),
+        None => look_up(libc::getpwuid_r, effective_user(), |entry| {
+            // SAFETY: it is the entry's.
+            out.put(unsafe { field(&entry.pw_dir) })
+        }),
     })
 }
 

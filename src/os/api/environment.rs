@@ -22,9 +22,9 @@ pub unsafe extern "C" fn uv_os_getenv(
 /// Sets a variable. UV_EINVAL if the name is empty or has a '='. Not thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn uv_os_setenv(name: Str, value: Str) -> Result {
+    let (name, value) = (name.required()?, value.required()?);
     // SAFETY: both are terminated, and the caller keeps other threads away.
-    check(unsafe { libc::setenv(name.required()?.as_ptr(), value.required()?.as_ptr(), 1) })
-        .map(drop)
+    check(unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 1) }).map(drop)
 }
 
 /// Removes a variable, if it is set. Not thread-safe.

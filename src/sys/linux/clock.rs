@@ -16,6 +16,7 @@ pub fn read(clock: libc::clockid_t) -> Result<libc::timespec> {
     let mut now = timespec(Duration::ZERO);
     // SAFETY: the pointer is valid.
     check(unsafe { libc::clock_gettime(clock, &mut now) })?;
+    // Field by field, for `call_gettimeofday` too.
     Ok(libc::timespec { tv_sec: now.tv_sec, tv_nsec: now.tv_nsec })
 }
 

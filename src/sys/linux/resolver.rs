@@ -13,9 +13,14 @@ use crate::raw::{Error, Result, Str};
 /// glibc's, which the `libc` crate lacks.
 const EAI_ADDRFAMILY: c_int = -9;
 
-/// The fields of an `addrinfo` that narrow a search: its flags, family, socket type and protocol.
+/// The fields of an `addrinfo` that narrow a search.
 #[derive(Clone, Copy)]
-pub struct Hints([c_int; 4]);
+pub struct Hints {
+    flags: c_int,
+    family: c_int,
+    socket_type: c_int,
+    protocol: c_int,
+}
 
 impl Hints {
     /// # Safety
@@ -24,12 +29,13 @@ impl Hints {
     pub unsafe fn from_c(hints: *const addrinfo) -> Option<Self> {
         // SAFETY: as documented above.
         (!hints.is_null()).then(|| unsafe {
-            Self([
-                (*hints).ai_flags,
-                (*hints).ai_family,
-                (*hints).ai_socktype,
-                (*hints).ai_protocol,
-            ])
+            let addrinfo { ai_flags, ai_family, ai_socktype, ai_protocol, .. } = *hints;
+            Self {
+                flags: ai_flags,
+                family: ai_family,
+                socket_type: ai_socktype,
+                protocol: ai_protocol,
+            }
         })
     }
 }
@@ -40,9 +46,13 @@ pub fn getaddrinfo(
     service: Option<&CStr>,
     hints: Option<Hints>,
 ) -> Result<*mut addrinfo> {
-    let hints = hints.map(|Hints([ai_flags, ai_family, ai_socktype, ai_protocol])| {
+    let hints = hints.map(|hints| addrinfo {
+        ai_flags: hints.flags,
+        ai_family: hints.family,
+        ai_socktype: hints.socket_type,
+        ai_protocol: hints.protocol,
         // SAFETY: the other fields are a length and pointers.
-        addrinfo { ai_flags, ai_family, ai_socktype, ai_protocol, ..unsafe { mem::zeroed() } }
+        ..unsafe { mem::zeroed() }
     });
     let (host, service) = (Str::from(host).raw(), Str::from(service).raw());
     let (hints, mut list) = (hints.as_ref().map_or(ptr::null(), ptr::from_ref), ptr::null_mut());

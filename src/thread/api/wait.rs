@@ -6,7 +6,7 @@ use core::ptr;
 use core::time::Duration;
 
 use super::abort_on_error;
-use crate::raw::Result;
+use crate::raw::{Error, Result};
 use crate::sys::{check, check_code, clock, retry};
 use crate::thread::{Barrier, Condition, Mutex, Once, Semaphore};
 
@@ -120,7 +120,7 @@ pub unsafe extern "C" fn uv_barrier_wait(barrier: *mut Barrier) -> c_int {
     // SAFETY: the caller passes an initialised object.
     match unsafe { libc::pthread_barrier_wait(barrier) } {
         libc::PTHREAD_BARRIER_SERIAL_THREAD => 1,
-        returned => -returned,
+        returned => check_code(returned).map_or_else(Error::code, |()| 0),
     }
 }
 

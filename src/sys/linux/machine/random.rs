@@ -5,7 +5,7 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::raw::{Buf, Error, Result};
-use crate::sys::fd::{self};
+use crate::sys::fd;
 use crate::sys::linux::retry_len;
 use crate::sys::metadata::FileKind;
 
